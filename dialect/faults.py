@@ -1,0 +1,90 @@
+"""Faults in a user's program, each with its graph, node and source line."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from xdsl.ir import BlockArgument, Operation
+from xdsl.utils.exceptions import DiagnosticException
+
+from .applications import ApplyOp
+from .graph import GraphOp, ReturnOp
+from .nodes import ClosureOp, ConstantOp
+from .provenance import Provenance, SourceLine
+from .text import decode
+
+Place = Operation | BlockArgument
+"""A node, a graph or a parameter."""
+
+
+def graph_of(place: Place) -> GraphOp | None:
+    op = place.block.parent_op() if isinstance(place, BlockArgument) else place
+    op = op if op is None or isinstance(op, GraphOp) else op.parent_op()
+    return op if isinstance(op, GraphOp) else None
+
+
+def node_label(place: Place) -> str:
+    """What to call a node in a message: `%3 = MatMul (logits)`, `%para1 (x)`."""
+    if isinstance(place, GraphOp):
+        return place.graph_name
+    provenance = Provenance.of(place.location)
+    name = f" ({provenance.name})" if provenance.name else ""
+    if isinstance(place, BlockArgument):
+        if provenance.number is not None:
+            return f"%para{provenance.number}{name}"
+        return f"%{place.name_hint or f'arg{place.index}'}{name}"
+    if isinstance(place, ApplyOp | ReturnOp):
+        what = place.primitive.prim_name
+    elif isinstance(place, ClosureOp):
+        what = f"@{decode(place.symbol)}"
+    else:
+        what = place.name.removeprefix("anf.")
+    hint = place.results[0].name_hint if place.results else None
+    number = hint if provenance.number is None else provenance.number
+    return f"{what}{name}" if number is None else f"%{number} = {what}{name}"
+
+
+def shown_at(place: Place) -> Place:
+    """Where a dump shows `place`: a constant or closure is printed inside its user."""
+    if isinstance(place, ConstantOp | ClosureOp) and place.result.first_use is not None:
+        return place.result.first_use.operation
+    return place
+
+
+def source_of(place: Place) -> SourceLine | None:
+    own = Provenance.of(place.location).source
+    return own or Provenance.of(shown_at(place).location).source
+
+
+def describe(place: Place) -> str:
+    """`node %3 = MatMul in graph net.1, at net.py:7: y = matmul(x, w)`"""
+    graph = graph_of(place)
+    if place is graph:
+        text = f"graph {node_label(place)}"
+    else:
+        text = f"node {node_label(shown_at(place))}"
+        text += "" if graph is None else f" in graph {graph.graph_name}"
+    if (source := source_of(place)) is None:
+        return text
+    code = (source.text or "").strip()
+    return f"{text}, at {source}: {code}" if code else f"{text}, at {source}"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One thing that is wrong, where it is, and further lines that explain it."""
+
+    message: str
+    place: Place | None = None
+    notes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        where = () if self.place is None else (describe(self.place),)
+        return "\n  ".join((self.message, *where, *self.notes))
+
+
+class FaultError(DiagnosticException):
+    """Raised with every fault that a pass, a printer or a run has found."""
+
+    def __init__(self, faults: Fault | Iterable[Fault]) -> None:
+        self.faults = (faults,) if isinstance(faults, Fault) else tuple(faults)
+        super().__init__("\n".join(map(str, self.faults)))

@@ -1,0 +1,76 @@
+"""What a `builtin.module` of graphs says about the whole program."""
+
+from collections.abc import Iterable
+
+from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr, UnitAttr
+from xdsl.ir import Operation
+from xdsl.utils.exceptions import DiagnosticException
+
+from .graph import GraphOp
+from .literals import StrAttr
+
+_ENTRY = "anf.entry"
+_UNCLOSED = "anf.unclosed"
+_ERROR = "anf.error"
+
+
+def make_module(
+    graphs: Iterable[GraphOp],
+    entry: GraphOp | None = None,
+    *,
+    unclosed: bool = False,
+    error_text: str | None = None,
+) -> ModuleOp:
+    module = ModuleOp(list[Operation](graphs))
+    if entry is not None:
+        set_entry(module, entry)
+    if unclosed:
+        module.attributes[_UNCLOSED] = UnitAttr()
+    if error_text is not None:
+        module.attributes[_ERROR] = StrAttr(error_text)
+    return module
+
+
+def set_entry(module: ModuleOp, entry: GraphOp) -> None:
+    module.attributes[_ENTRY] = entry.reference
+
+
+def graphs_of(module: ModuleOp) -> dict[str, GraphOp]:
+    """Every graph, declarations included, by symbol and in the module's order."""
+    return {op.symbol: op for op in module.ops if isinstance(op, GraphOp)}
+
+
+def entry_of(module: ModuleOp) -> GraphOp | None:
+    """The graph that `anf.entry` names, else `@main`, else the first public or any."""
+    graphs = {s: g for s, g in graphs_of(module).items() if not g.is_declaration}
+    named = module.attributes.get(_ENTRY)
+    if isinstance(named, SymbolRefAttr):
+        if named.root_reference.data not in graphs:
+            raise DiagnosticException(f"the entry {named} is not a graph with a body")
+        return graphs[named.root_reference.data]
+    public = (graph for graph in graphs.values() if graph.is_public)
+    return graphs.get("main") or next(public, None) or next(iter(graphs.values()), None)
+
+
+def roots_of(module: ModuleOp) -> list[GraphOp]:
+    """The graphs that are kept with their signatures, the entry first."""
+    entry, unclosed = entry_of(module), is_unclosed(module)
+    others = [
+        graph
+        for graph in graphs_of(module).values()
+        if graph is not entry
+        and not graph.is_declaration
+        and (unclosed or graph.is_public)
+    ]
+    return others if entry is None else [entry, *others]
+
+
+def is_unclosed(module: ModuleOp) -> bool:
+    """Whether it is a part of a program, as an `analyze_fail` file is."""
+    return _UNCLOSED in module.attributes
+
+
+def error_text_of(module: ModuleOp) -> str | None:
+    """The message of the failed compilation that left this dump, if it has one."""
+    text = module.attributes.get(_ERROR)
+    return text.data if isinstance(text, StrAttr) else None

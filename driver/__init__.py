@@ -1,0 +1,1 @@
+"""The xDSL plug-in and the `anf` command."""

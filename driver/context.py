@@ -1,0 +1,24 @@
+"""Loads the dialect together with the traits that `transforms` defines for its ops."""
+
+from functools import cache
+
+from xdsl.context import Context
+from xdsl.ir import Dialect
+
+from ..dialect import ANF
+
+
+@cache
+def load_dialect() -> Dialect:
+    """The dialect, with its effects and canonicalization patterns attached."""
+    return ANF
+
+
+def make_context() -> Context:
+    """A context that loads `anf` and every other installed dialect on demand."""
+    from xdsl.universe import Universe
+
+    context = Context(allow_unregistered=True)
+    for name, factory in Universe.get_multiverse().all_dialects.items():
+        context.register_dialect(name, factory)
+    return context

@@ -1,0 +1,39 @@
+"""What this package adds to `xdsl-opt`. Nothing is imported until it is asked for."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from xdsl.ir import Dialect
+from xdsl.universe import Universe
+
+
+def _lazy(module: str, name: str) -> Callable[[], Any]:
+    return lambda: getattr(import_module(f"xdsl_anf.{module}"), name)
+
+
+def _dialect() -> Dialect:
+    from .context import load_dialect
+
+    return load_dialect()
+
+
+UNIVERSE = Universe(
+    all_dialects={"anf": _dialect},
+    all_frontends={
+        "dat": _lazy("reader.dat", "DatFrontend"),
+        "ir": _lazy("reader.ir", "IrFrontend"),
+        "mindir": _lazy("reader.mindir", "MindirFrontend"),
+    },
+    all_targets={
+        "anf": _lazy("printer.dat", "AnfTarget"),
+        "anf-ir": _lazy("printer.ir", "AnfIrTarget"),
+        "anf-dot": _lazy("reports.draw", "AnfDotTarget"),
+    },
+    all_passes={
+        "anf-dce": _lazy("transforms.dce", "AnfDcePass"),
+        "anf-infer": _lazy("transforms.infer", "AnfInferPass"),
+        "anf-validate": _lazy("transforms.validate", "AnfValidatePass"),
+        "convert-to-anf": _lazy("transforms.lowering", "ConvertToAnfPass"),
+    },
+)

@@ -1,0 +1,1 @@
+"""What primitives mean: abstract values, inference, kernels and the interpreter."""

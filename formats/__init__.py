@@ -1,0 +1,1 @@
+"""Facts about a file format that its reader and its printer both need."""

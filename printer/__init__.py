@@ -1,0 +1,1 @@
+"""From the `anf` dialect to text dumps, models and pictures."""

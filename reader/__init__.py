@@ -1,0 +1,1 @@
+"""From text dumps and models to the `anf` dialect."""

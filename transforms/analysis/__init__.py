@@ -1,0 +1,1 @@
+"""The facts that passes act on. Nothing here changes the IR."""
