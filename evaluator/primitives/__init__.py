@@ -1,0 +1,1 @@
+"""The built-in primitives. The registry finds every module here by itself."""

@@ -1,0 +1,30 @@
+"""Primitives that give back their operand."""
+
+from typing import Any
+
+from ..abstract import Abstract
+from ..definition import PrimitiveDef, primitive
+
+
+def _same(x: Abstract) -> Abstract:
+    return x
+
+
+@primitive("identity", infer=_same, raw=True, aliases=("mutable",))
+def identity(x: Any, /, dynamic_len: bool = False) -> Any:
+    return x
+
+
+@primitive("StopGradient", infer=_same, raw=True, aliases=("stop_gradient",))
+def stop_gradient(x: Any) -> Any:
+    return x
+
+
+def _copy(x: Any) -> Any:
+    """Tensors are never changed in place, so reading a Ref already copies it."""
+    return x
+
+
+COPIES = [
+    PrimitiveDef(name, _copy, infer=_same) for name in ("TensorMove", "get_ref_value")
+]

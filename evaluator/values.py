@@ -1,0 +1,196 @@
+"""The values of a running program.
+
+| MindSpore | here |
+|---|---|
+| tensor | `numpy.ndarray`, of rank 0 too; never changed in place |
+| Bool, Int64 and Float32 scalars | `bool`, `int` and `float` |
+| other scalars | NumPy scalars, such as `numpy.int32` |
+| string, tuple, list, dictionary, slice, None, Ellipsis | Python's own |
+| type, primitive | its attribute |
+| the rest | the classes below |
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, SymbolRefAttr
+from xdsl.ir import Attribute
+
+from ..dialect import values as attributes
+from ..dialect.conversion import to_python
+from ..dialect.dtypes import DTYPE_BY_ID, DTYPE_BY_TYPE
+from ..dialect.faults import Place
+from ..dialect.literals import ListAttr, TupleAttr
+from ..dialect.tensors import TensorAttr
+from ..dialect.types import as_tensor
+from .errors import PrimitiveError
+
+Array: TypeAlias = NDArray[Any]
+DType: TypeAlias = np.dtype[Any]
+
+BOOL: DType = np.dtype(np.bool_)
+INT64: DType = np.dtype(np.int64)
+FLOAT32: DType = np.dtype(np.float32)
+
+_PYTHON_DTYPES: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT32}
+
+
+class Ref:
+    """A tensor that can be changed. A write replaces the array, so reads stay valid."""
+
+    __slots__ = ("key", "value")
+
+    def __init__(self, value: Array, key: str = "") -> None:
+        self.value = value
+        self.key = key
+
+    def write(self, value: Any) -> Ref:
+        """Stores `value` in this tensor's own dtype and shape, and returns the Ref."""
+        new, shape = np.asarray(value, self.value.dtype), self.value.shape
+        if new.shape != shape:
+            fits = new.size == 1 and self.value.size == 1
+            new = new.reshape(shape) if fits else np.broadcast_to(new, shape)
+        self.value = new
+        return self
+
+
+class Monad(Enum):
+    """The tokens that order effects."""
+
+    U = "U"
+    IO = "IO"
+
+
+@dataclass(frozen=True, slots=True)
+class Keyword:
+    key: str
+    value: Any
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Environment:
+    """Gradients by the key of their weight."""
+
+    entries: dict[object, Any] = field(default_factory=dict[object, Any])
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sparse:
+    """A sparse tensor: its kind and the operands that it was made of."""
+
+    kind: str
+    parts: tuple[Any, ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Missing:
+    """A value that the dump does not give. It may be passed along, but not read."""
+
+    reason: str
+    place: Place | None = None
+
+
+class MissingValueError(PrimitiveError):
+    def __init__(self, missing: Missing) -> None:
+        super().__init__(f"it needs {missing.reason}")
+        self.missing = missing
+
+
+def read(value: Any) -> Any:
+    """`value` as a kernel computes with it: each Ref is replaced by its tensor."""
+    kind = cast(type, type(value))
+    if kind is Ref:
+        return read(value.value)
+    if kind is tuple or kind is list:
+        return kind(map(read, value))
+    if kind is Missing:
+        raise MissingValueError(value)
+    return value
+
+
+def is_scalar(value: object) -> bool:
+    return isinstance(value, bool | int | float | np.generic)
+
+
+def make_scalar(number: Any, dtype: DType) -> Any:
+    """The run-time form of a scalar of this dtype."""
+    scalar = dtype.type(number)
+    return scalar.item() if dtype in (BOOL, INT64, FLOAT32) else scalar
+
+
+def dtype_of(value: Any) -> DType:
+    """MindSpore's dtype of a tensor or scalar: a Python float is a Float32."""
+    if isinstance(value, np.ndarray | np.generic):
+        return cast(Array, value).dtype
+    if (dtype := _PYTHON_DTYPES.get(cast(type, type(value)))) is None:
+        raise PrimitiveError(f"expected a tensor or a number, not {kind_name(value)}")
+    return dtype
+
+
+def to_dtype(value: Any) -> DType:
+    """The dtype that an operand names: a type, a tensor type or a 2.x type id."""
+    if isinstance(value, Attribute):
+        tensor = as_tensor(value)
+        found = DTYPE_BY_TYPE.get(value if tensor is None else tensor.element_type)
+    else:
+        found = DTYPE_BY_ID.get(value) if is_scalar(value) else None
+    if found is None:
+        raise PrimitiveError(f"{value} is not an element type")
+    return found.numpy
+
+
+def kind_name(value: object) -> str:
+    """What to call a run-time value in a message."""
+    if isinstance(value, np.ndarray):
+        return "a tensor"
+    if is_scalar(value):
+        return "a scalar"
+    return "None" if value is None else f"a {type(value).__name__.lower()}"
+
+
+def from_attribute(value: Attribute, place: Place | None = None) -> Any:
+    """The run-time value of a constant. `place` is kept with what is missing in it."""
+    match value:
+        case IntegerAttr() | FloatAttr():
+            if (dtype := DTYPE_BY_TYPE.get(value.get_type())) is None:
+                return to_python(value)
+            return make_scalar(to_python(value), dtype.numpy)
+        case TensorAttr():
+            if (array := value.to_numpy()) is not None:
+                return array
+            reason = f"a constant {value.type} whose data the dump left out"
+            return Missing(reason, place)
+        case TupleAttr():
+            return tuple(from_attribute(item, place) for item in value)
+        case ListAttr():
+            return [from_attribute(item, place) for item in value]
+        case attributes.DictAttr():
+            items = from_attribute(value.values, place)
+            return dict(zip(to_python(value.keys), items, strict=False))
+        case attributes.KeywordAttr():
+            return Keyword(value.key.data, from_attribute(value.value, place))
+        case attributes.UMonadAttr():
+            return Monad.U
+        case attributes.IOMonadAttr():
+            return Monad.IO
+        case attributes.ProblemAttr():
+            return Missing(f"a {value.data}, a value that MindSpore removed", place)
+        case _ if isinstance(value, _NOT_IN_A_DUMP):
+            return Missing(f"{value}, which a dump names but does not hold", place)
+        case _:
+            return to_python(value)
+
+
+_NOT_IN_A_DUMP = (
+    attributes.AbsentAttr,
+    attributes.OpaqueAttr,
+    attributes.MetaGraphAttr,
+    attributes.NamespaceAttr,
+    attributes.PythonObjectAttr,
+    SymbolRefAttr,
+)

@@ -1,0 +1,54 @@
+"""The built-in primitives that the validator of MindSpore 1.6.1 accepts.
+
+The list goes by name: one spelling of a primitive may be on it and another not.
+"""
+
+_NAMES = """
+ACos ACosGrad Abs AbsGrad AccumulateNV2 Acosh AcoshGrad Adam AddN Addcdiv Addcmul
+ApplyAdaMax ApplyAdadelta ApplyAdagrad ApplyAdagradDA ApplyAdagradV2
+ApplyAdamWithAmsgrad ApplyAddSign ApplyCenteredRMSProp ApplyFtrl ApplyGradientDescent
+ApplyKerasMomentum ApplyMomentum ApplyPowerSign ApplyProximalAdagrad ApproximateEqual
+Asin AsinGrad Asinh AsinhGrad Assign AssignAdd AssignSub Atan AtanGrad Atanh AvgPool3D
+AvgPool3DGrad BatchMatMul BatchNorm BatchToSpaceND BesselI0 BesselI0e BesselI1 BesselI1e
+BiasAdd BiasAddGrad BitwiseAnd BitwiseOr BitwiseXor BroadcastTo CSRMV CSRMul
+CSRReduceSum CSRTensorGetDenseShape CSRTensorGetIndices CSRTensorGetIndptr
+CSRTensorGetValues CTCGreedyDecoder CTCLoss CTCLossV2 CTCLossV2Grad CacheSwapTable Cdist
+CdistGrad CeLU Ceil Complex ComputeAccidentalHits Conj Conv2D Conv2DBackpropFilter
+Conv2DBackpropInput Conv2DTranspose Cos Cosh Cummin Debug Depend DepthToSpace DivNoNan
+Dropout DropoutDoMask DropoutGenMask DropoutGrad DynamicAssign
+DynamicBroadcastGradientArgs DynamicBroadcastTo DynamicReshape
+DynamicResizeNearestNeighbor DynamicShape DynamicStitch EmbeddingLookup EnvironAdd
+EnvironCreate EnvironDestroyAll EnvironGet EnvironSet Erf Erfc Erfinv Expm1
+ExtractVolumePatches FastGeLU FastGeLUGrad Flatten Floor FloorDiv FusedPullWeight
+FusedPushWeight Gather GatherD GatherNd GeLU GeLUGrad Ger GetNext
+GpuConvertToDynamicShape HShrink HShrinkGrad HSigmoid HSigmoidGrad IOU Imag IndexAdd Inv
+InvGrad Invert IsClose IsInf IsNan L2Loss LARSUpdate LayerNorm
+LayerNormBetaGammaBackprop LayerNormBetaGammaBackpropV2 LayerNormGrad LayerNormXBackprop
+LayerNormXBackpropV2 Lerp Less LessEqual Load Log1p LogSoftmax LogSoftmaxGrad LogicalAnd
+LogicalNot LogicalOr LpNorm MakeCSRTensor MakeRefKey MakeRowTensor MakeSparseTensor
+MakeTuple MapCacheIdx MapUniform MaskedFill MaskedSelect MatMul Maximum MaximumGrad
+MinimumGrad MulNoNan NeighborExchange NeighborExchangeV2 NonMaxSuppressionV3 NonZero
+OneHot OnesLike PadAndShift Partial Pooling PoolingGrad Pow Range ReLU ReLU6 ReLUV2 Real
+RealInner ReciprocalGrad ReluGrad ReluGradV2 ResizeNearestNeighbor
+ResizeNearestNeighborGrad Return Rint Roll Round RowTensorGetDenseShape
+RowTensorGetIndices RowTensorGetValues Rsqrt SGD ScalarAdd ScalarDiv ScalarFloordiv
+ScalarMod ScalarMul ScalarPow ScalarSub ScalarSummary ScalarUadd ScalarUsub ScatterAdd
+ScatterElements ScatterNdAdd ScatterNdUpdate ScatterNonAliasingAdd ScatterSub
+ScatterUpdate Select SequenceMask Sigmoid SigmoidCrossEntropyWithLogits
+SigmoidCrossEntropyWithLogitsGrad Sign Sin Sinh SmoothL1Loss SmoothL1LossGrad
+SoftMarginLoss SoftMarginLossGrad SoftShrink SoftShrinkGrad Softmax
+SoftmaxCrossEntropyWithLogits Softplus Sort SparseApplyAdadelta SparseApplyFtrl
+SparseApplyProximalAdagrad SparseApplyRMSProp SparseGatherV2 SparseTensorGetDenseShape
+SparseTensorGetIndices SparseTensorGetValues Split SplitV Sqrt Square SquaredDifference
+Squeeze StridedSliceGrad SubAndFilter Switch Tan Tanh TanhGrad TensorArrayStack
+TensorCopySlices TensorSummary Transpose Trunc TruncateMod TupleGetItem Unique
+UniqueGrad UnsortedSegmentMax UnsortedSegmentMin UpdateCache UpdateState Xdivy Xlogy
+ZerosLike _AllSwap array_len array_to_scalar bool_and bool_eq bool_not bool_or bprop_cut
+broadcast_shape dict_getitem dict_getkeys dict_getvalues dict_items dict_setitem
+extract_keyword_arg get_ref_key get_ref_value identity in_dict is_ is_constant is_not
+list_append list_getitem list_len list_setitem make_dict make_keyword_arg make_list
+make_ref memcpy_async not_in_dict scalar_eq scalar_ge scalar_gt scalar_le scalar_log
+scalar_lt scalar_ne scalar_to_array state_setitem switch_layer tuple_len tuple_setitem
+"""
+
+WHITE_LIST = frozenset(_NAMES.split())
