@@ -1,0 +1,369 @@
+"""From drafts, whose graphs use each other's values, to flat graphs with captures.
+
+    main = Graph("main")
+    x = Parameter(main, name="x")
+    main.parameters.append(x)
+    inner = Graph("inner")
+    inner.result = Node(inner, None, [x])  # a free variable
+    main.nodes.append(call := Node(main, None, [Mention(inner)]))
+    main.result = Node(main, None, [call])
+    module = assemble(source, [main, inner])
+
+The drafts are in `drafts`. Nothing here recurses, and time is linear in the output.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import TypeAlias, cast
+
+from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from ..dialect import (
+    AmbiguousOp,
+    CallOp,
+    ClosureOp,
+    ConstantOp,
+    GraphOp,
+    ReturnOp,
+    StrAttr,
+    apply_primitive,
+    make_module,
+)
+from ..dialect.collector import paused_gc
+from ..dialect.constants import is_exact
+from ..dialect.limits import MAX_CAPTURES
+from ..dialect.text import encode
+from .drafts import (
+    Ambiguous,
+    Constant,
+    Graph,
+    Mention,
+    Node,
+    Operand,
+    Parameter,
+    Reference,
+)
+from .source import Source
+
+_Owned: TypeAlias = Parameter | Node
+
+
+@paused_gc()
+def assemble(
+    source: Source,
+    graphs: Sequence[Graph],
+    entry: Graph | None = None,
+    *,
+    names: Mapping[Hashable, Operand] | None = None,
+    unclosed: bool = False,
+    error_text: str | None = None,
+) -> ModuleOp:
+    """The module of `graphs`, in their order. `entry` defaults to the first.
+
+    - `names` gives the meaning of each `Reference.key`.
+    - A mentioned graph without a `result` is declared, in `graphs` or not.
+    - The first graph of a name gets it as its symbol, and later ones a `label`.
+    - If a graph uses others' values but the entry does not reach it, the last of those
+      others gets an unused closure of it, which records what it captures.
+
+    Raises `ReadError` for an undefined reference, a node that depends on itself, a
+    value used outside its graph (unless `unclosed`), and too many captures.
+    """
+    held = [graph for graph in graphs if graph.result is not None]
+    entry = entry or next(iter(held), None)
+    doubts = _resolve(source, held, names or {})
+    # Only a cycle shows that some candidate of an ambiguous operand is impossible.
+    attempts = [False, True] if doubts else []
+    while True:
+        scopes = _Scopes(source, held, entry, unclosed)
+        try:
+            ops = _Builder(scopes, graphs).build()
+        except _CycleError as cycle:
+            if not attempts:
+                cause = f"this node of {cycle.node.graph.name} depends on itself"
+                raise source.error(cycle.node.position, cause) from None
+            _rule_out(source, doubts, through_doubts=attempts.pop(0))
+        else:
+            first = None if entry is None else ops[entry]
+            if first is not None:
+                first.sym_visibility = None
+            return make_module(
+                ops.values(), first, unclosed=unclosed, error_text=error_text
+            )
+
+
+def _statements(graph: Graph) -> list[Node]:
+    return [] if graph.result is None else [*graph.nodes, graph.result]
+
+
+def _resolve(
+    source: Source, graphs: list[Graph], names: Mapping[Hashable, Operand]
+) -> list[Ambiguous]:
+    """Replaces every `Reference`, and gives the ambiguous operands."""
+    doubts: dict[Ambiguous, None] = {}
+    for graph in graphs:
+        for node in _statements(graph):
+            for index, operand in enumerate(node.operands):
+                if type(operand) is Reference:
+                    if operand.key not in names:
+                        cause = f"{operand.text} is not defined in {graph.name}"
+                        raise source.error(
+                            operand.position, f"{cause} or a graph around it"
+                        )
+                    operand = node.operands[index] = names[operand.key]
+                if type(operand) is Ambiguous:
+                    doubts[operand] = None
+    return list(doubts)
+
+
+def _rule_out(source: Source, doubts: list[Ambiguous], *, through_doubts: bool) -> None:
+    """Drops each candidate that is computed from the operand that may mean it."""
+    for candidate in dict.fromkeys(c for doubt in doubts for c in doubt.candidates):
+        seen: set[Operand | Graph] = {candidate, candidate.graph}
+        stack: list[Operand | Graph] = [candidate]
+        while stack:
+            inputs: Sequence[Operand | Graph] = ()
+            match item := stack.pop():
+                case Node():
+                    inputs = item.operands
+                case Mention():
+                    inputs = (item.graph,)
+                case Graph():
+                    inputs = _statements(item)
+                case Ambiguous():
+                    if candidate in item.candidates:
+                        item.candidates = [
+                            c for c in item.candidates if c is not candidate
+                        ]
+                        item.certain &= not through_doubts
+                    if not item.candidates:
+                        cause = f"all that {item.text} can mean is computed from it"
+                        raise source.error(item.position, cause)
+                    inputs = item.candidates if through_doubts else ()
+                case _:
+                    pass
+            stack += (other for other in inputs if other not in seen)
+            seen.update(inputs)
+
+
+class _Scopes:
+    """What each graph captures: others' values that it or a graph it mentions uses."""
+
+    def __init__(
+        self, source: Source, graphs: list[Graph], entry: Graph | None, unclosed: bool
+    ) -> None:
+        self._source = source
+        self._budget = MAX_CAPTURES
+        self.captures: dict[Graph, dict[_Owned, None]] = {g: {} for g in graphs}
+        self.mentioned: dict[Graph, dict[Graph, None]] = {g: {} for g in graphs}
+        self.unused_closures: dict[Graph, list[Mention]] = {}
+        self._users: dict[Graph, list[Graph]] = {g: [] for g in graphs}
+        uses = [use for graph in graphs for use in self._scan(graph)]
+        self._starts = self._unreached(graphs, entry)
+        for node, value in uses:
+            self._capture(node.graph, value)
+            if not unclosed and entry is not None and self.captures[entry]:
+                raise source.error(
+                    node.position,
+                    f"{node.graph.name} uses a value of {value.graph.name},"
+                    " which is not a graph around it",
+                )
+        self._anchor(graphs)
+
+    def _scan(self, graph: Graph) -> Iterator[tuple[Node, _Owned]]:
+        """Notes the graphs that `graph` mentions, and gives its uses of free values."""
+        mentioned = self.mentioned[graph]
+        for node in _statements(graph):
+            for operand in node.operands:
+                if type(operand) is Node or type(operand) is Parameter:
+                    if operand.graph is not graph:
+                        yield node, operand
+                elif type(operand) is Mention:
+                    if operand.graph not in mentioned:
+                        mentioned[operand.graph] = None
+                        self._users.setdefault(operand.graph, []).append(graph)
+                elif type(operand) is Ambiguous:
+                    for candidate in operand.candidates:
+                        yield node, candidate
+
+    def _capture(self, graph: Graph, value: _Owned) -> None:
+        stack = [graph]
+        while stack:
+            graph = stack.pop()
+            if graph is not value.graph and value not in self.captures[graph]:
+                self.captures[graph][value] = None
+                stack += self._users[graph]
+                self._budget -= max(1, len(self._users[graph]))
+        if self._budget < 0:
+            cause = f"the closures need more than {MAX_CAPTURES:,} captures"
+            raise self._source.error(graph.position, cause)
+
+    def _unreached(self, graphs: list[Graph], entry: Graph | None) -> list[Graph]:
+        """The entry, then each graph that none of the earlier ones reaches."""
+        starts: list[Graph] = []
+        seen: set[Graph] = set()
+        for start in graphs if entry is None else [entry, *graphs]:
+            if start not in seen:
+                starts.append(start)
+                seen.add(start)
+                stack = [start]
+                while stack:
+                    inner = self.mentioned.get(stack.pop(), {})
+                    stack += (graph for graph in inner if graph not in seen)
+                    seen.update(inner)
+        return starts
+
+    def _anchor(self, graphs: list[Graph]) -> None:
+        rank = {graph: index for index, graph in enumerate(graphs)}
+        for graph in reversed(self._starts):
+            if captures := list(self.captures[graph]):
+                owner = max((value.graph for value in captures), key=rank.__getitem__)
+                self.unused_closures.setdefault(owner, []).append(Mention(graph))
+                self._users[graph].append(owner)
+                for value in captures:
+                    self._capture(owner, value)
+
+
+class _CycleError(Exception):
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+
+class _Builder:
+    def __init__(self, scopes: _Scopes, graphs: Sequence[Graph]) -> None:
+        self._scopes = scopes
+        mentioned = (g for inner in scopes.mentioned.values() for g in inner)
+        self._symbols = _unique_symbols(list(dict.fromkeys((*graphs, *mentioned))))
+        self._references = {
+            graph: SymbolRefAttr(encode(symbol))
+            for graph, symbol in self._symbols.items()
+        }
+        self._exact: dict[Constant, bool] = {}
+        self._values: dict[Operand, SSAValue] = {}
+        self._block = Block()
+
+    def build(self) -> dict[Graph, GraphOp]:
+        return {graph: self._graph(graph) for graph in self._symbols}
+
+    def _graph(self, graph: Graph) -> GraphOp:
+        op = GraphOp(
+            self._symbols[graph],
+            None if graph.result is None else Region(self._body(graph, graph.result)),
+            captures=len(self._scopes.captures.get(graph, ())),
+            public=False,
+            flags=graph.flags,
+            weights=graph.weights,
+            location=graph.location,
+        )
+        op.attributes.update(graph.attributes)
+        if self._symbols[graph] != graph.name:
+            op.label = StrAttr(graph.name)
+        if graph.order is not None:
+            op.order_text = graph.order
+        return op
+
+    def _body(self, graph: Graph, result: Node) -> Block:
+        arguments = [*self._scopes.captures[graph], *graph.parameters]
+        block = self._block = Block(arg_types=[value.type for value in arguments])
+        values = self._values = dict[Operand, SSAValue]()
+        for value, argument in zip(arguments, block.args, strict=True):
+            values[value] = argument
+            argument.location = value.location
+            name = value.name if isinstance(value, Parameter) else ""
+            if name.isascii() and name.isidentifier() and name[0] != "_":
+                argument.name_hint = name
+        for node in graph.nodes:
+            if node not in values:
+                self._emit(node)
+        for late in (*self._scopes.unused_closures.get(graph, ()), *result.operands):
+            if late not in values and not isinstance(late, Constant):
+                self._emit(late)
+        op = ReturnOp(
+            self._value(result.operands[0]),
+            primitive=result.primitive,
+            location=result.location,
+        )
+        op.attributes.update(result.attributes or {})
+        block.add_op(op)
+        return block
+
+    def _inputs(self, item: Operand) -> Sequence[Operand]:
+        if type(item) is Node:
+            return item.operands
+        if type(item) is Mention:
+            return list(self._scopes.captures.get(item.graph, ()))
+        return cast(Ambiguous, item).candidates
+
+    def _emit(self, root: Operand) -> None:
+        """Adds the op of `root`, after those that it needs and that are missing."""
+        values = self._values
+        path: dict[Operand, None] = {root: None}
+        stack = [iter(self._inputs(root))]
+        while stack:
+            for item in stack[-1]:
+                if item not in values and type(item) is not Constant:
+                    if item in path:
+                        nodes = (n for n in reversed(path) if isinstance(n, Node))
+                        raise _CycleError(next(nodes))
+                    path[item] = None
+                    stack.append(iter(self._inputs(item)))
+                    break
+            else:
+                stack.pop()
+                item = path.popitem()[0]
+                values[item] = self._add(item)
+
+    def _add(self, item: Operand) -> SSAValue:
+        operands = [self._value(operand) for operand in self._inputs(item)]
+        op: Operation
+        if type(item) is Node:
+            if item.primitive is None:
+                op = CallOp(
+                    operands[0], operands[1:], item.type, location=item.location
+                )
+            else:
+                op = apply_primitive(
+                    item.primitive, operands, item.type, location=item.location
+                )
+            if item.attributes:
+                op.attributes.update(item.attributes)
+        elif type(item) is Mention:
+            op = ClosureOp(self._references[item.graph], operands, item.type)
+        else:
+            doubt = cast(Ambiguous, item)
+            if doubt.certain and len(operands) == 1:
+                return operands[0]
+            op = AmbiguousOp(doubt.text, operands, doubt.type)
+        self._block.add_op(op)
+        return op.results[0]
+
+    def _value(self, operand: Operand) -> SSAValue:
+        """The value of an operand that is emitted already, or of a constant."""
+        if (value := self._values.get(operand)) is not None:
+            return value
+        constant = cast(Constant, operand)
+        op = ConstantOp(constant.value, constant.type)
+        self._block.add_op(op)
+        if (exact := self._exact.get(constant)) is None:
+            exact = self._exact[constant] = is_exact(constant.value)
+        if exact:
+            self._values[constant] = op.results[0]
+        return op.results[0]
+
+
+def _unique_symbols(graphs: list[Graph]) -> dict[Graph, str]:
+    taken = {graph.name for graph in graphs} | {""}
+    copies = {"": 1}
+    symbols: dict[Graph, str] = {}
+    for graph in graphs:
+        symbol = graph.name
+        if graph.name in copies:
+            while symbol in taken:
+                copies[graph.name] += 1
+                symbol = f"{graph.name}~{copies[graph.name]}"
+            taken.add(symbol)
+        copies.setdefault(graph.name, 1)
+        symbols[graph] = symbol
+    return symbols

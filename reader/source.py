@@ -1,0 +1,92 @@
+"""The text of a dump, and errors that point into it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import IO
+
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.lexer import Input, Span
+
+from ..dialect.limits import MAX_FILE_BYTES
+
+_BEFORE, _AFTER = 60, 40
+"""How many characters an error quotes on each side of its place."""
+_MAX_CAUSE = 400
+
+
+class ReadError(ParseError):
+    """A file that cannot be read. Make one with `Source.error` or `ReadError.about`.
+
+    net.dat:2:42: %7 is not defined in net.1
+        %2 = Primitive::Add{prim_type=1}(%1, %7)
+                                             ^
+    """
+
+    @staticmethod
+    def about(name: str, cause: str) -> ReadError:
+        """An error about a whole file, or about one that has no lines."""
+        return ReadError(Span(-1, -1, Input("", name)), cause)
+
+    @property
+    def line(self) -> int | None:
+        return None if self.span.start < 0 else self.span.get_location().line
+
+    def __str__(self) -> str:
+        span = self.span
+        cause = _printable(self.msg[:_MAX_CAUSE])
+        cause += "..." if len(self.msg) > _MAX_CAUSE else ""
+        if span.start < 0:
+            return f"{span.input.name}: {cause}"
+        start = max(span.input.get_start_of_line(span.start), span.start - _BEFORE)
+        end = min(span.input.get_end_of_line(span.start), span.start + _AFTER)
+        heading = f"{span.get_location()}: {cause}"
+        quoted = _printable(str(span.input.content[start:end]))
+        if not quoted.strip():
+            return heading
+        return f"{heading}\n{quoted}\n{' ' * (span.start - start)}^"
+
+
+def _printable(text: str) -> str:
+    """`text` without what a terminal would act on."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A text and the name of its file. A position is an index into `text`."""
+
+    name: str
+    text: str
+
+    @staticmethod
+    def of(content: str | bytes, name: str) -> Source:
+        """UTF-8 `content` without its BOM, and with LF for CRLF.
+
+        A lone CR stays, as do trailing spaces and blank lines. A byte that is not UTF-8
+        becomes the text `\\xNN`. Refuses what is too large, empty or binary.
+        """
+        if len(content) > MAX_FILE_BYTES:
+            raise ReadError.about(name, f"the file is over {MAX_FILE_BYTES >> 30} GiB")
+        if isinstance(content, bytes):
+            content = content.decode("utf-8", "backslashreplace")
+        source = Source(name, content.removeprefix("\ufeff").replace("\r\n", "\n"))
+        if not source.text or source.text.isspace():
+            raise source.error(0, "the file is empty")
+        if (nul := source.text.find("\0", 0, 64)) >= 0:
+            raise source.error(nul, "the file is not UTF-8 text (binary, or UTF-16?)")
+        return source
+
+    def error(self, position: int, cause: str) -> ReadError:
+        position = max(0, min(position, len(self.text)))
+        return ReadError(Span(position, position, Input(self.text, self.name)), cause)
+
+
+def read_bytes(stream: IO[bytes]) -> bytes:
+    """All of `stream`, or just enough of it for `Source.of` to refuse it."""
+    chunks: list[bytes] = []
+    size = 0
+    while size <= MAX_FILE_BYTES and (chunk := stream.read(1 << 24)):
+        chunks.append(chunk)
+        size += len(chunk)
+    return b"".join(chunks)
