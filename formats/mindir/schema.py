@@ -115,6 +115,9 @@ REFERENCE = b"REF::"
 CONSTANT = b"Constant"
 """The `op_type` of a constant."""
 
+PRODUCER = b"xdsl-anf"
+"""The `producer_name` of a model that was not read from another."""
+
 DATA_ALIGNMENT = 64
 """In a file of external data: the header's size, and what tensors are padded to."""
 

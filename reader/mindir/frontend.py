@@ -12,7 +12,7 @@ from xdsl.utils.frontend import Frontend
 
 from ...dialect import ANF
 from ...dialect.limits import MAX_FILE_BYTES
-from ...formats.mindir.schema import FormatError, ModelProto, Proto
+from ...formats.mindir.schema import PRODUCER, FormatError, ModelProto, Proto
 from ..source import ReadError, read_bytes
 from .graphs import build_module
 from .weights import WeightStore
@@ -64,7 +64,8 @@ def _parse(content: bytes) -> Proto:
     except DecodeError:
         model = ModelProto()
     if not all(map(model.HasField, ("producer_name", "model_version", "graph"))):
-        if content.startswith(b"\n") and b"\x12\tMindSpore" in content[:32]:
+        start = content[:32]
+        if start.startswith(b"\n") and (b"MindSpore" in start or PRODUCER in start):
             raise FormatError("the model is truncated or damaged")
         raise FormatError(
             "not a MindIR model: it may be encrypted (export it without enc_key),"
