@@ -71,6 +71,8 @@ def _same_bits(value: Any) -> Hashable:
 class AbstractScalar(Abstract):
     dtype: DType
     value: Any = field(default=ANY, compare=False)
+    filler: bool = False
+    """Whether it may be the literal 0 that MindSpore puts in a dead tuple slot."""
     _bits: Hashable = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -81,7 +83,7 @@ class AbstractScalar(Abstract):
         return DTYPE_BY_NUMPY[self.dtype].type
 
     def broaden(self) -> AbstractScalar:
-        return self if self.value is ANY else AbstractScalar(self.dtype)
+        return self if self.value is ANY else replace(self, value=ANY)
 
 
 MAX_CONSTANT_SIZE = 1024
@@ -307,6 +309,11 @@ class AbstractAtom(Abstract):
 
 
 @dataclass(frozen=True, slots=True)
+class AbstractUnused(AbstractAtom):
+    """A placeholder. Nothing reads it, so a join with it is the other value."""
+
+
+@dataclass(frozen=True, slots=True)
 class AbstractType(Abstract):
     """A type used as a value."""
 
@@ -352,17 +359,18 @@ UNDETERMINED = AbstractAtom(types.UNDETERMINED)
 """Not decided yet. Most primitives give it back when they are given it."""
 UNKNOWN = AbstractAtom(types.UNKNOWN)
 """It may be anything, so a join with it is unknown."""
-DEAD = AbstractAtom(types.PROBLEM)
-"""Nothing reads it, so a join with it is the other value."""
+DEAD = AbstractUnused(types.PROBLEM)
 
 
 def is_monad(value: Abstract) -> bool:
-    return value is U_MONAD or value is IO_MONAD
+    return isinstance(value, AbstractAtom) and types.is_monad(value.type)
 
 
 def is_vague(value: Abstract) -> bool:
     """Whether too little is known of it to object to it or to compute with it."""
-    return isinstance(value, AbstractAtom) and not isinstance(value.type, _PRECISE)
+    return isinstance(value, AbstractAtom) and (
+        isinstance(value, AbstractUnused) or not isinstance(value.type, _PRECISE)
+    )
 
 
 _PRECISE = (

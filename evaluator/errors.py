@@ -1,4 +1,6 @@
-"""What inference rules and kernels raise."""
+"""What rules, kernels and runs raise."""
+
+from ..dialect.faults import FaultError
 
 
 class PrimitiveError(Exception):
@@ -11,3 +13,24 @@ class PrimitiveError(Exception):
 
 class NotConstantError(Exception):
     """A rule needs a value that inference does not know, so the node keeps its type."""
+
+
+class InputError(FaultError):
+    """An input of a run is missing, or does not fit its parameter."""
+
+
+class StepLimitError(FaultError):
+    """A run has not finished within its `max_steps`."""
+
+
+OBJECTIONS = (
+    PrimitiveError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    MemoryError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
+"""What a rule or a kernel, or NumPy under it, raises over operands that do not fit."""

@@ -89,9 +89,13 @@ class Signature:
             keywords["primitive"] = primitive
         return rest, keywords
 
+    @property
+    def required(self) -> int:
+        """How many positional parameters have no default."""
+        return sum(item.default is REQUIRED for item in self.positional)
+
     def _arity(self) -> str:
-        most = len(self.positional)
-        least = sum(item.default is REQUIRED for item in self.positional)
+        least, most = self.required, len(self.positional)
         count = f"{least} to {most}" if least < most else str(most)
         count = f"at least {least}" if self.variadic else count
         names = ", ".join(item.name for item in self.positional)

@@ -12,6 +12,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, TypeAlias, cast
@@ -72,6 +73,16 @@ class Keyword:
     value: Any
 
 
+class Closure:
+    """A graph or a primitive, with its captures and the arguments bound so far."""
+
+    __slots__ = ("bound", "target")
+
+    def __init__(self, target: Any, bound: tuple[Any, ...] = ()) -> None:
+        self.target = target
+        self.bound = bound
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Environment:
     """Gradients by the key of their weight."""
@@ -103,14 +114,22 @@ class MissingValueError(PrimitiveError):
 
 def read(value: Any) -> Any:
     """`value` as a kernel computes with it: each Ref is replaced by its tensor."""
-    kind = cast(type, type(value))
-    if kind is Ref:
+    if isinstance(value, Ref):
         return read(value.value)
+    kind = cast(type, type(value))
     if kind is tuple or kind is list:
         return kind(map(read, value))
     if kind is Missing:
         raise MissingValueError(value)
     return value
+
+
+def truth(value: Any) -> bool:
+    """A condition: a scalar, or a tensor of one element."""
+    value = read(value)
+    if not (is_scalar(value) or isinstance(value, np.ndarray)) or np.size(value) != 1:
+        raise PrimitiveError(f"{kind_name(value)} cannot be a condition")
+    return bool(value)
 
 
 def is_scalar(value: object) -> bool:
@@ -147,15 +166,30 @@ def to_dtype(value: Any) -> DType:
 def kind_name(value: object) -> str:
     """What to call a run-time value in a message."""
     if isinstance(value, np.ndarray):
-        return "a tensor"
+        return f"a tensor of shape {list(cast(Array, value).shape)}"
+    if isinstance(value, Closure):
+        return "a function"
     if is_scalar(value):
         return "a scalar"
     return "None" if value is None else f"a {type(value).__name__.lower()}"
 
 
-def from_attribute(value: Attribute, place: Place | None = None) -> Any:
-    """The run-time value of a constant. `place` is kept with what is missing in it."""
+def from_attribute(
+    value: Attribute,
+    place: Place | None = None,
+    graph: Callable[[str], Any] | None = None,
+) -> Any:
+    """The run-time value of a constant. `place` is kept with what is missing in it.
+
+    `graph` gives the value of a graph inside the constant, from its symbol.
+    """
+
+    def inner(item: Attribute) -> Any:
+        return from_attribute(item, place, graph)
+
     match value:
+        case SymbolRefAttr() if graph is not None:
+            return graph(value.root_reference.data)
         case IntegerAttr() | FloatAttr():
             if (dtype := DTYPE_BY_TYPE.get(value.get_type())) is None:
                 return to_python(value)
@@ -166,14 +200,13 @@ def from_attribute(value: Attribute, place: Place | None = None) -> Any:
             reason = f"a constant {value.type} whose data the dump left out"
             return Missing(reason, place)
         case TupleAttr():
-            return tuple(from_attribute(item, place) for item in value)
+            return tuple(map(inner, value))
         case ListAttr():
-            return [from_attribute(item, place) for item in value]
+            return list(map(inner, value))
         case attributes.DictAttr():
-            items = from_attribute(value.values, place)
-            return dict(zip(to_python(value.keys), items, strict=False))
+            return dict(zip(to_python(value.keys), inner(value.values), strict=False))
         case attributes.KeywordAttr():
-            return Keyword(value.key.data, from_attribute(value.value, place))
+            return Keyword(value.key.data, inner(value.value))
         case attributes.UMonadAttr():
             return Monad.U
         case attributes.IOMonadAttr():
@@ -192,5 +225,6 @@ _NOT_IN_A_DUMP = (
     attributes.MetaGraphAttr,
     attributes.NamespaceAttr,
     attributes.PythonObjectAttr,
+    attributes.SymbolicKeyAttr,
     SymbolRefAttr,
 )

@@ -10,8 +10,8 @@ def _same(x: Abstract) -> Abstract:
     return x
 
 
-@primitive("identity", infer=_same, raw=True, aliases=("mutable",))
-def identity(x: Any, /, dynamic_len: bool = False) -> Any:
+@primitive("identity", infer=_same, raw=True)
+def identity(x: Any) -> Any:
     return x
 
 

@@ -1,0 +1,87 @@
+"""Applying one primitive to run-time values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TextIO, TypeAlias, cast
+
+import numpy as np
+
+from ..dialect.primitive import PrimitiveAttr
+from .definition import PrimitiveDef
+from .errors import PrimitiveError
+from .registry import lookup
+from .values import Monad, Ref, kind_name, read
+
+Observer: TypeAlias = Callable[[PrimitiveAttr, Sequence[Any]], None]
+
+_AS_THEY_ARE = frozenset({np.ndarray, int, bool, float, str})
+
+
+def application(
+    primitive: PrimitiveAttr,
+    stream: TextIO | None = None,
+    observer: Observer | None = None,
+) -> Callable[..., Any]:
+    """A function from the operands of `primitive` to its result."""
+    definition = lookup(primitive.prim_name)
+    if definition is None or definition.kernel is None or definition.signature is None:
+        return _without_kernel(primitive)
+    kernel, signature, raw = definition.kernel, definition.signature, definition.raw
+    # A container may hold a monad, so it loses only those that it has no room for.
+    keep = 0 if not raw else 1 << 62 if signature.variadic else signature.required
+    in_place = bool(definition.writes or definition.may_write)
+    bindings: dict[int, tuple[list[Any], dict[str, Any]]] = {}
+
+    def apply(*operands: Any) -> Any:
+        count = len(operands)
+        while count > keep and type(operands[count - 1]) is Monad:
+            count -= 1
+        if (binding := bindings.get(count)) is None:
+            binding = bindings[count] = signature.bind(primitive, count)
+            if "stream" in signature.supplied:
+                binding[1]["stream"] = stream
+        values: Sequence[Any] = operands[:count]
+        if in_place:
+            values = [_operand(definition, *pair) for pair in enumerate(values)]
+        elif not raw:
+            values = [v if type(v) in _AS_THEY_ARE else read(v) for v in values]
+        if observer is not None:
+            observer(primitive, values)
+        result = kernel(*values, *binding[0], **binding[1])
+        return result if raw or type(result) is np.ndarray else _as_tensors(result)
+
+    return apply
+
+
+def _without_kernel(primitive: PrimitiveAttr) -> Callable[..., Any]:
+    def refuse(*_: Any) -> Any:
+        if primitive.kind in ("DoSignaturePrimitive", "UnpackGraphPrimitive"):
+            raise PrimitiveError("it has no kernel, as it is not expanded yet")
+        raise PrimitiveError("it has no kernel")
+
+    return refuse
+
+
+def _operand(definition: PrimitiveDef, index: int, value: Any) -> Any:
+    is_written = index in definition.writes
+    if isinstance(value, Ref) and (is_written or index in definition.may_write):
+        read(value)
+        return value
+    if definition.raw:
+        return value
+    value = read(value)
+    if is_written and isinstance(value, np.ndarray):
+        raise PrimitiveError(
+            f"it writes operand {index}, which must be a Ref, not {kind_name(value)}"
+        )
+    return value
+
+
+def _as_tensors(result: Any) -> Any:
+    """NumPy gives a scalar where MindSpore gives a tensor of rank 0."""
+    if isinstance(result, np.generic):
+        return np.asarray(cast(Any, result))
+    if type(result) is tuple:
+        return tuple(map(_as_tensors, cast(tuple[Any, ...], result)))
+    return result

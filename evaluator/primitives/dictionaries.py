@@ -1,0 +1,130 @@
+"""Dictionaries and keyword arguments."""
+
+from typing import Any, cast
+
+from ..abstract import (
+    ANY,
+    Abstract,
+    AbstractDictionary,
+    AbstractKeyword,
+    AbstractList,
+    AbstractScalar,
+    AbstractSequence,
+    AbstractTuple,
+)
+from ..abstraction import from_value
+from ..definition import PrimitiveDef, primitive
+from ..errors import PrimitiveError
+from ..operands import expect
+from ..values import BOOL, Keyword, kind_name, read
+
+
+def _entries(dictionary: Any) -> dict[Any, Any]:
+    if isinstance(dictionary, Abstract):
+        known = expect(dictionary, AbstractDictionary)
+        return dict(zip(known.keys, known.elements, strict=True))
+    if isinstance(dictionary, dict):
+        return cast(dict[Any, Any], dictionary)
+    raise PrimitiveError(f"expected a dictionary, not {kind_name(read(dictionary))}")
+
+
+def _key(key: Any) -> Any:
+    return key.constant if isinstance(key, Abstract) else read(key)
+
+
+def _abstract(entries: dict[Any, Abstract]) -> Abstract:
+    return AbstractDictionary(tuple(entries.values()), tuple(entries))
+
+
+def _make(keys: Any, values: Any) -> dict[Any, Any]:
+    if len(keys := _key(keys)) != len(values):
+        raise PrimitiveError(f"there are {len(keys)} keys but {len(values)} values")
+    return dict(zip(keys, values, strict=True))
+
+
+def _infer_make(keys: Abstract, values: Abstract) -> Abstract:
+    return _abstract(_make(keys, expect(values, AbstractSequence).elements))
+
+
+def _get(dictionary: Any, key: Any) -> Any:
+    entries = _entries(dictionary)
+    if (key := _key(key)) not in entries:
+        raise PrimitiveError(f"the key {key!r} is not among {list(entries)}")
+    return entries[key]
+
+
+def _set(dictionary: Any, key: Any, value: Any) -> dict[Any, Any]:
+    return {**_entries(dictionary), _key(key): value}
+
+
+def _keys(dictionary: Any) -> tuple[Any, ...]:
+    return tuple(_entries(dictionary))
+
+
+def _values(dictionary: Any) -> tuple[Any, ...]:
+    return tuple(_entries(dictionary).values())
+
+
+def _items(dictionary: Any) -> list[Any]:
+    return list(_entries(dictionary).items())
+
+
+def _infer_items(dictionary: Abstract) -> Abstract:
+    pairs = ((from_value(key), value) for key, value in _items(dictionary))
+    return AbstractList(tuple(map(AbstractTuple, pairs)))
+
+
+def _membership(name: str, wanted: bool) -> PrimitiveDef:
+    def test(key: Any, dictionary: Any) -> bool:
+        return (_key(key) in _entries(dictionary)) == wanted
+
+    def infer(key: Abstract, dictionary: Abstract) -> Abstract:
+        known = key.value is not ANY
+        return AbstractScalar(BOOL, test(key, dictionary) if known else ANY)
+
+    return PrimitiveDef(name, test, infer=infer, raw=True)
+
+
+DICTIONARIES = [
+    PrimitiveDef(name, kernel, infer=infer, raw=True)
+    for name, kernel, infer in cast(
+        list[tuple[str, Any, Any]],
+        [
+            ("make_dict", _make, _infer_make),
+            ("dict_getitem", _get, _get),
+            ("dict_setitem", _set, lambda *operands: _abstract(_set(*operands))),
+            ("dict_getkeys", _keys, lambda *operands: from_value(_keys(*operands))),
+            ("dict_getvalues", _values, lambda *xs: AbstractTuple(_values(*xs))),
+            ("dict_items", _items, _infer_items),
+        ],
+    )
+]
+MEMBERSHIP = [_membership("in_dict", True), _membership("not_in_dict", False)]
+
+
+def _infer_keyword(key: Abstract, value: Abstract) -> Abstract:
+    return AbstractKeyword((value,), str(key.constant))
+
+
+@primitive("make_keyword_arg", infer=_infer_keyword, raw=True)
+def make_keyword_arg(key: str, value: Any) -> Keyword:
+    return Keyword(read(key), value)
+
+
+def _check_keyword(wanted: str, given: str) -> None:
+    if wanted != given:
+        raise PrimitiveError(f"expected the keyword {wanted}, not {given}")
+
+
+def _infer_extract(key: Abstract, keyword: Abstract) -> Abstract:
+    keyword = expect(keyword, AbstractKeyword, "the argument")
+    _check_keyword(key.constant, keyword.key)
+    return keyword.elements[0]
+
+
+@primitive("extract_keyword_arg", infer=_infer_extract, raw=True)
+def extract_keyword_arg(key: str, keyword: Any) -> Any:
+    if not isinstance(keyword, Keyword):
+        raise PrimitiveError(f"expected a keyword, not {kind_name(read(keyword))}")
+    _check_keyword(key, keyword.key)
+    return keyword.value

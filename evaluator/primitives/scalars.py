@@ -1,0 +1,220 @@
+"""Scalar arithmetic and logic, which are C++'s and not Python's.
+
+In 1.x `7 / 2` is 3, `-7 % 3` is -1, and an Int64 with a Float32 gives a Float64. In
+2.x, whose primitives have no `prim_type`, they are 3.5, 2 and a Float32. In both, a
+division goes through Float32, equality is within an epsilon, and integer overflow is an
+error.
+"""
+
+import math
+import operator
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ...dialect.primitive import PrimitiveAttr
+from ..abstract import Abstract, AbstractScalar
+from ..definition import PrimitiveDef, primitive
+from ..errors import PrimitiveError
+from ..operands import expect
+from ..promotion import dtype_name
+from ..values import (
+    BOOL,
+    FLOAT32,
+    INT64,
+    DType,
+    dtype_of,
+    is_scalar,
+    kind_name,
+    make_scalar,
+    read,
+    to_dtype,
+)
+
+_INT32, _FLOAT64 = np.dtype(np.int32), np.dtype(np.float64)
+_INT64_RANGE = range(-(1 << 63), 1 << 63)
+
+_Operation = Callable[[Any, Any], Any]
+
+
+def _is_2x(primitive: PrimitiveAttr) -> bool:
+    return primitive.prim_type is None or primitive.kind == "PrimFunc"
+
+
+def _number(value: Any) -> tuple[Any, DType]:
+    """A Python number and its dtype. 2.x also passes tensors of one element."""
+    value = read(value)
+    if not is_scalar(value) and not (isinstance(value, np.ndarray) and value.size == 1):
+        raise PrimitiveError(f"expected a scalar, not {kind_name(value)}")
+    return np.asarray(value).item(), dtype_of(value)
+
+
+@cache
+def _result_dtype(x: DType, y: DType, is_2x: bool) -> DType:
+    if x == y:
+        return _INT32 if x == BOOL else x
+    if _FLOAT64 in (x, y) or ({x, y} == {INT64, FLOAT32} and not is_2x):
+        return _FLOAT64
+    floats = x.kind not in "biu" or y.kind not in "biu"
+    return FLOAT32 if floats else np.promote_types(x, y)
+
+
+def _narrow(number: Any, dtype: DType) -> Any:
+    if dtype.kind in "iu":
+        limits = np.iinfo(dtype)
+        if not limits.min <= number <= limits.max:
+            raise PrimitiveError(f"the result overflows {dtype_name(dtype)}")
+        number = int(number)
+    return make_scalar(number, dtype)
+
+
+def _divisor(y: Any) -> Any:
+    if y == 0:
+        raise PrimitiveError("the divisor is zero")
+    return y
+
+
+def _divide(x: Any, y: Any) -> float:
+    return float(np.float32(x) / np.float32(_divisor(y)))
+
+
+def _floor_divide(x: Any, y: Any) -> float:
+    return float(np.floor(_divide(x, y)))
+
+
+def _modulo(x: Any, y: Any) -> Any:
+    return x % _divisor(y)
+
+
+def _remainder(x: Any, y: Any) -> Any:
+    """Between integers it has the sign of the dividend."""
+    if isinstance(x, float) or isinstance(y, float):
+        return _modulo(x, y)
+    return _modulo(abs(x), abs(y)) * (-1 if x < 0 else 1)
+
+
+def _power(x: Any, y: Any) -> float:
+    return float(np.float64(x) ** np.float64(y))
+
+
+def _equal(x: Any, y: Any) -> bool:
+    return x == y or abs(x - y) < sys.float_info.epsilon
+
+
+def _define(names: str, kernel: Any, infer: Any) -> PrimitiveDef:
+    name, *aliases = names.split()
+    return PrimitiveDef(
+        name, kernel, infer=infer, aliases=aliases, raw=True, uniform=True
+    )
+
+
+def _dtypes(*operands: Abstract) -> list[DType]:
+    return [
+        expect(operand, AbstractScalar, "each operand").dtype for operand in operands
+    ]
+
+
+def _arithmetic(
+    names: str, operation: _Operation, in_2x: _Operation | None = None
+) -> PrimitiveDef:
+    def result_dtype(x: DType, y: DType, is_2x: bool) -> DType:
+        is_true_division = is_2x and operation is _divide
+        return FLOAT32 if is_true_division else _result_dtype(x, y, is_2x)
+
+    def infer(x: Abstract, y: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
+        first, second = _dtypes(x, y)
+        return AbstractScalar(result_dtype(first, second, _is_2x(primitive)))
+
+    is_exact = operation in (operator.add, operator.sub, operator.mul)
+
+    def kernel(x: Any, y: Any, *, primitive: PrimitiveAttr) -> Any:
+        are_ints = is_exact and type(x) is int and type(y) is int
+        if are_ints and (result := operation(x, y)) in _INT64_RANGE:
+            return result
+        (x, first), (y, second), is_2x = _number(x), _number(y), _is_2x(primitive)
+        compute = in_2x if is_2x and in_2x is not None else operation
+        return _narrow(compute(x, y), result_dtype(first, second, is_2x))
+
+    return _define(names, kernel, infer)
+
+
+def _infer_test(*operands: Abstract) -> Abstract:
+    _dtypes(*operands)
+    return AbstractScalar(BOOL)
+
+
+def _test(names: str, operation: _Operation) -> PrimitiveDef:
+    def kernel(x: Any, y: Any) -> bool:
+        if type(x) is not int or type(y) is not int:
+            x, y = _number(x)[0], _number(y)[0]
+        return bool(operation(x, y))
+
+    return _define(names, kernel, _infer_test)
+
+
+def _unary(
+    names: str, operation: Callable[[Any], Any], result: Callable[[DType], DType]
+) -> PrimitiveDef:
+    def kernel(x: Any) -> Any:
+        number, dtype = _number(x)
+        return _narrow(operation(number), result(dtype))
+
+    def infer(x: Abstract) -> Abstract:
+        return AbstractScalar(result(*_dtypes(x)))
+
+    return _define(names, kernel, infer)
+
+
+def _log(x: float) -> float:
+    return math.log(x) if x > 0 else -math.inf if x == 0 else math.nan
+
+
+def _as_float(dtype: DType) -> DType:
+    return FLOAT32 if dtype.kind in "biu" else dtype
+
+
+def _as_number(dtype: DType) -> DType:
+    return _INT32 if dtype == BOOL else dtype
+
+
+UNIFORM = [
+    _arithmetic("ScalarAdd scalar_add", operator.add),
+    _arithmetic("ScalarSub scalar_sub", operator.sub),
+    _arithmetic("ScalarMul scalar_mul", operator.mul),
+    _arithmetic("ScalarDiv scalar_div", _divide),
+    _arithmetic("ScalarMod scalar_mod", _remainder, _modulo),
+    _arithmetic("ScalarPow scalar_pow", _power),
+    _arithmetic("ScalarFloordiv ScalarFloorDiv scalar_floordiv", _floor_divide),
+    _arithmetic("ScalarMax", max),
+    _arithmetic("ScalarMin", min),
+    _arithmetic("bit_and", operator.and_),
+    _arithmetic("bit_or", operator.or_),
+    _test("scalar_eq ScalarEq", _equal),
+    _test("scalar_ne ScalarNe", lambda x, y: not _equal(x, y)),
+    _test("scalar_lt ScalarLt", operator.lt),
+    _test("scalar_le ScalarLe", operator.le),
+    _test("scalar_gt ScalarGt", operator.gt),
+    _test("scalar_ge ScalarGe", operator.ge),
+    _test("bool_and", lambda x, y: x and y),
+    _test("bool_or", lambda x, y: x or y),
+    _test("bool_eq", lambda x, y: bool(x) == bool(y)),
+    _unary("bool_not BoolNot", operator.not_, lambda _: BOOL),
+    _unary("ScalarBool", bool, lambda _: BOOL),
+    _unary("ScalarUadd scalar_uadd", operator.pos, _as_number),
+    _unary("ScalarUsub scalar_usub", operator.neg, _as_number),
+    _unary("scalar_log ScalarLog", _log, _as_float),
+]
+
+
+def _infer_cast(x: Abstract, dtype: Abstract) -> Abstract:
+    return AbstractScalar(to_dtype(dtype.constant))
+
+
+@primitive(
+    "ScalarCast", infer=_infer_cast, aliases=("scalar_cast",), raw=True, fold=True
+)
+def scalar_cast(x: Any, dtype: Any) -> Any:
+    return _narrow(_number(x)[0], to_dtype(dtype))

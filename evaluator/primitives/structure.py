@@ -1,0 +1,116 @@
+"""The primitives that have ops of their own. Each can also be called as a value."""
+
+from functools import reduce
+from typing import Any
+
+from ...dialect import applications as ops
+from ...dialect.primitive import PrimitiveAttr
+from ..abstract import (
+    ANY,
+    Abstract,
+    AbstractFunction,
+    AbstractList,
+    AbstractRef,
+    AbstractScalar,
+    AbstractSequence,
+    AbstractTensor,
+    AbstractTuple,
+    Compound,
+    is_vague,
+)
+from ..definition import Kernel, PrimitiveDef, Rule
+from ..errors import PrimitiveError
+from ..lattice import JoinError, join
+from ..operands import expect
+from ..values import Closure, Missing, Ref, kind_name, truth
+from .sequences import element, infer_element
+
+
+def _infer_switch(
+    condition: Abstract, if_true: Abstract, if_false: Abstract
+) -> Abstract:
+    is_single = isinstance(condition, AbstractScalar) or (
+        isinstance(condition, AbstractTensor) and {*(condition.shape or ())} <= {1, -1}
+    )
+    if not is_single and not is_vague(condition):
+        raise PrimitiveError(f"{condition} cannot be a condition")
+    if condition.value is not ANY:
+        return if_true if truth(condition.value) else if_false
+    return _join_branches(if_true, if_false)
+
+
+def _join_branches(*branches: Abstract) -> Abstract:
+    functions = [b.targets for b in branches if isinstance(b, AbstractFunction)]
+    known = [targets for targets in functions if targets is not None]
+    if len(known) == len(branches):
+        return AbstractFunction(known[0].union(*known[1:]))
+    try:
+        return reduce(join, branches)
+    except JoinError as error:
+        raise JoinError(f"the branches do not join: {error}") from error
+
+
+def _switch(condition: Any, if_true: Any, if_false: Any) -> Any:
+    holds = condition if type(condition) is bool else truth(condition)
+    return if_true if holds else if_false
+
+
+def _infer_switch_layer(index: Abstract, branches: Abstract) -> Abstract:
+    chosen = infer_element(branches, index)
+    if index.value is not ANY:
+        return chosen
+    return _join_branches(*expect(branches, AbstractSequence).elements)
+
+
+def _partial(function: Any, *arguments: Any) -> Any:
+    if isinstance(function, Closure):
+        return Closure(function.target, function.bound + arguments)
+    if isinstance(function, PrimitiveAttr):
+        return Closure(function, arguments)
+    if isinstance(function, Missing):
+        return function
+    return Missing(f"a partial of {kind_name(function)}, which is no function")
+
+
+def _infer_load(ref: Abstract, state: Abstract) -> Abstract:
+    if isinstance(ref, Compound):
+        return ref.map(lambda element: _infer_load(element, state))
+    return ref.tensor if isinstance(ref, AbstractRef) else ref
+
+
+def _load(ref: Any, state: Any) -> Any:
+    if type(ref) is tuple:
+        return tuple(_load(item, state) for item in ref)  # pyright: ignore
+    return ref.value if isinstance(ref, Ref) else ref
+
+
+def _first(value: Any, *attached: Any) -> Any:
+    return value
+
+
+def _define(
+    names: tuple[str, ...], kernel: Kernel, infer: Rule, *, lazy: bool = True
+) -> PrimitiveDef:
+    name, *aliases = names
+    return PrimitiveDef(
+        name, kernel, infer=infer, aliases=aliases, raw=True, takes_undetermined=lazy
+    )
+
+
+STRUCTURE = [
+    _define(("MakeTuple", "make_tuple"), lambda *xs: xs, lambda *xs: AbstractTuple(xs)),
+    _define(("make_list", "MakeList"), lambda *xs: [*xs], lambda *xs: AbstractList(xs)),
+    _define(ops.TupleGetItemOp.NAMES, element, infer_element, lazy=False),
+    _define(ops.PartialOp.NAMES, _partial, lambda *_: AbstractFunction(), lazy=False),
+    _define(ops.SwitchOp.NAMES, _switch, _infer_switch),
+    _define(
+        ops.SwitchLayerOp.NAMES,
+        lambda index, branches: element(branches, index),
+        _infer_switch_layer,
+        lazy=False,
+    ),
+    _define(ops.DependOp.NAMES, lambda value, attached: value, _first, lazy=False),
+    _define(ops.UpdateStateOp.NAMES, _first, _first),
+    _define(ops.LoadOp.NAMES, _load, _infer_load),
+    _define(("Return", "return"), lambda value: value, _first, lazy=False),
+]

@@ -1,0 +1,75 @@
+"""Strings, Print, and the primitives that stop a program."""
+
+from typing import Any, TextIO, cast
+
+import numpy as np
+
+from ..abstract import DEAD, STRING, Abstract, AbstractScalar, AbstractTensor
+from ..definition import PrimitiveDef, primitive
+from ..errors import PrimitiveError
+from ..promotion import dtype_name
+from ..values import BOOL, Array, truth
+
+_DONE = np.zeros(1, np.int32)
+"""What Print and Assert give. MindSpore fixes its type but not its value."""
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        array = cast(Array, value)
+        shape, dtype = list(array.shape), dtype_name(array.dtype)
+        gap = "\n" if array.ndim > 1 else ""
+        return f"Tensor(shape={shape}, dtype={dtype}, value={gap}{array})"
+    if isinstance(value, tuple | list):
+        items = ", ".join(map(_text, cast(list[Any], value)))
+        return f"[{items}]" if isinstance(value, list) else f"({items})"
+    return str(np.float32(value) if type(value) is float else value)
+
+
+def _infer_done(*_: Abstract) -> Abstract:
+    return AbstractTensor(_DONE.dtype, _DONE.shape)
+
+
+@primitive("Print", infer=_infer_done, effect=True)
+def print_values(*values: Any, stream: TextIO | None) -> Array:
+    for value in values:
+        print(_text(value), file=stream)
+    return _DONE
+
+
+@primitive("Assert", infer=_infer_done, effect=True)
+def check(condition: Any, /, data: Any = ()) -> Array:
+    if not truth(condition):
+        raise PrimitiveError(f"the assertion failed: {_text(data)}")
+    return _DONE
+
+
+@primitive("raise", infer=lambda *_: DEAD, aliases=("Raise",), effect=True)
+def raise_error(*parts: Any) -> None:
+    raise PrimitiveError(f"the program raises {': '.join(map(_text, parts))}")
+
+
+@primitive("JoinedStr", infer=lambda *_: STRING, aliases=("joinedstr",), fold=True)
+def joined(*parts: Any) -> str:
+    return "".join(str(p) if isinstance(p, np.ndarray) else _text(p) for p in parts)  # pyright: ignore
+
+
+@primitive("string_concat", infer=lambda *_: STRING, fold=True)
+def concatenate(x: str, y: str) -> str:
+    return x + y
+
+
+def _comparison(name: str, *orders: int) -> PrimitiveDef:
+    def compare(x: str, y: str) -> bool:
+        return (x > y) - (x < y) in orders
+
+    return PrimitiveDef(name, compare, infer=lambda *_: AbstractScalar(BOOL), fold=True)
+
+
+COMPARISONS = [
+    _comparison("string_eq", 0),
+    _comparison("string_lt", -1),
+    _comparison("string_gt", 1),
+    _comparison("string_le", -1, 0),
+    _comparison("string_ge", 0, 1),
+]
