@@ -9,16 +9,13 @@ from ...dialect import (
     IO,
     NONE,
     DictAttr,
-    IOMonadAttr,
     ListAttr,
-    NoneValueAttr,
     OpaqueAttr,
     PrimitiveAttr,
     StrAttr,
     TensorAttr,
     TupleAttr,
     U,
-    UMonadAttr,
     to_python,
 )
 from ...dialect.applications import STRUCTURAL_OPS
@@ -110,11 +107,6 @@ def _wrapped(value: int, integer_name: str) -> int:
     size = 1 << int(integer_name.lstrip("UINT"))
     lowest = 0 if integer_name.startswith("U") else -size // 2
     return (value - lowest) % size + lowest
-
-
-def can_be_element(value: Attribute) -> bool:
-    """Whether MindSpore loads it from inside a constant tuple."""
-    return not isinstance(value, NoneValueAttr | UMonadAttr | IOMonadAttr)
 
 
 def encode_value(value: Attribute, proto: Proto, *, element: bool = False) -> None:
