@@ -5,12 +5,14 @@ from functools import cache
 from xdsl.context import Context
 from xdsl.ir import Dialect
 
-from ..dialect import ANF
+from ..dialect import ANF, PrimitiveOp
+from ..transforms.analysis.effects import PrimitiveEffects
 
 
 @cache
 def load_dialect() -> Dialect:
     """The dialect, with its effects and canonicalization patterns attached."""
+    PrimitiveOp.traits.add_trait(PrimitiveEffects())
     return ANF
 
 

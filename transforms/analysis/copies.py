@@ -1,0 +1,177 @@
+"""Chooses which instances get a copy of their graph.
+
+Instances share a copy unless keeping them apart saves work: in their own bodies, in
+their callers, or in the graphs that they mention.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from xdsl.ir import Operation
+
+from ... import dialect as anf
+from .demands import outline
+from .instances import Instance, Instances
+from .liveness import Liveness, reached_from
+from .program import CALL, CLOSURE, CONSTANT, OPAQUE, Graph
+
+_EFFORT = 16
+"""How many times the analysis may walk as many nodes as the output may have."""
+
+
+@dataclass(eq=False)
+class Version:
+    """A graph, or a copy of it, and the version that each of its closures mentions."""
+
+    graph: Graph
+    is_copy: bool
+    closures: "dict[int, Version]" = field(default_factory=dict[int, "Version"])
+
+
+@dataclass
+class Size:
+    """A module may grow in neither measure past its limit."""
+
+    ops: int
+    nodes: int
+
+
+def choose_versions(liveness: Liveness, limit: Size) -> list[Version]:
+    """Callers come first. When the room is used up, the rest share their originals."""
+    effort = _EFFORT * min(limit.ops, 64 * len(liveness.flow.program.kinds)) + 10_000
+    instances = Instances(liveness, effort)
+    groups = _group(liveness, instances)
+    sizes = {g: _size(liveness, g) for g in liveness.flow.live_graphs}
+    room = Size(
+        limit.ops - sum(size.ops for size in sizes.values()),
+        limit.nodes - sum(size.nodes for size in sizes.values()),
+    )
+    originals: dict[Graph, Version] = {}
+    versions: dict[int, Version] = {}
+    queue: list[tuple[Version, list[Instance]]] = []
+
+    def version_of(instance: Instance) -> Version:
+        graph, group = instance.context.graph, groups[instance]
+        if id(group) not in versions:
+            size = sizes[graph]
+            if graph not in originals:
+                version = originals[graph] = Version(graph, False)
+            elif size.ops > room.ops or size.nodes > room.nodes:
+                return originals[graph]
+            else:
+                version = Version(graph, True)
+                room.ops, room.nodes = room.ops - size.ops, room.nodes - size.nodes
+            versions[id(group)] = version
+            queue.append((version, group))
+        return versions[id(group)]
+
+    for root in instances.roots:
+        version_of(root)
+    for version, group in queue:
+        for instance in group:
+            for closure, chosen in instances.usages[instance].closures.items():
+                if closure not in version.closures:
+                    version.closures[closure] = version_of(chosen)
+    return [version for version, _ in queue]
+
+
+def _size(liveness: Liveness, graph: Graph) -> Size:
+    """What is left of a graph without copies. A copy of it comes to no more."""
+    flow = liveness.flow
+    kinds = [flow.kinds[node] for node in graph.nodes if flow.flags[node]]
+    dead_arguments = sum(not flow.flags[argument] for argument in graph.arguments)
+    dead_nodes = len(graph.nodes) - len(kinds)
+    placeholders = min(dead_arguments + dead_nodes, len(kinds))
+    nodes = sum(kind not in (CONSTANT, CLOSURE) for kind in kinds)
+    return Size(len(kinds) + placeholders + 2, nodes + 1)
+
+
+def _group(liveness: Liveness, instances: Instances) -> dict[Instance, list[Instance]]:
+    """For each instance, the list of those that share its version."""
+    matters = _carriers_of_savings(liveness, instances)
+    by_graph: dict[Graph, list[Instance]] = defaultdict(list)
+    mentioned_by: dict[Graph, set[Graph]] = defaultdict(set)
+    for instance, usage in instances.usages.items():
+        by_graph[instance.context.graph].append(instance)
+        for chosen in usage.closures.values():
+            mentioned_by[chosen.context.graph].add(instance.context.graph)
+
+    def own_traits(instance: Instance) -> Hashable:
+        graph = instance.context.graph
+        if not matters or _is_marked(liveness, graph):
+            return None
+        demands = enumerate(instances.parameter_demands(instance), graph.start)
+        return (
+            frozenset(instances.usages[instance].work),
+            tuple(outline(demand) for p, demand in demands if p in matters),
+            instances.result(instance),
+        )
+
+    numbers: dict[Instance, int] = {}
+
+    def renumber(graph: Graph, traits: list[Hashable]) -> int:
+        seen: dict[Hashable, int] = {}
+        for instance, trait in zip(by_graph[graph], traits, strict=True):
+            numbers[instance] = seen.setdefault(trait, len(seen))
+        return len(seen)
+
+    def mentions(instance: Instance) -> Hashable:
+        closures = instances.usages[instance].closures.items()
+        return numbers[instance], tuple(
+            (c, numbers[i]) for c, i in closures if c in matters
+        )
+
+    counts = {g: renumber(g, list(map(own_traits, by_graph[g]))) for g in by_graph}
+    pending = dict.fromkeys(by_graph)
+    while pending:
+        graph, _ = pending.popitem()
+        if counts[graph] == len(by_graph[graph]) or _is_marked(liveness, graph):
+            continue
+        count = renumber(graph, list(map(mentions, by_graph[graph])))
+        if count > counts[graph]:
+            counts[graph] = count
+            pending.update(
+                dict.fromkeys(sorted(mentioned_by[graph], key=lambda g: g.start))
+            )
+
+    groups: dict[tuple[Graph, int], list[Instance]] = defaultdict(list)
+    for instance, number in numbers.items():
+        groups[instance.context.graph, number].append(instance)
+    return {instance: group for group in groups.values() for instance in group}
+
+
+def _is_marked(liveness: Liveness, graph: Graph) -> bool:
+    """A marker names one node, so its graph is never copied."""
+    places = (liveness.flow.program.places[node] for node in graph.effects)
+    return any(
+        not isinstance(place, Operation) or anf.marker_of(place) is not None
+        for place in places
+    )
+
+
+def _carriers_of_savings(liveness: Liveness, instances: Instances) -> set[int]:
+    """The work that some instance skips, and the values that its results go into."""
+    flow, program = liveness.flow, liveness.flow.program
+    always: dict[Graph, set[int]] = {}
+    for instance, usage in instances.usages.items():
+        graph = instance.context.graph
+        always[graph] = always.get(graph, usage.work) & usage.work
+    saved: list[int] = []
+    onward: dict[int, list[int]] = defaultdict(list)
+    for value, inputs in flow.inputs.items():
+        for source in inputs:
+            onward[source].append(value)
+    for graph, work in always.items():
+        for node in graph.nodes:
+            kind = program.kinds[node]
+            if not flow.flags[node]:
+                continue
+            if kind not in (OPAQUE, CALL):
+                for operand in program.operands[node]:
+                    onward[operand].append(node)
+            elif node not in work:
+                saved.append(node)
+            if kind == CLOSURE:
+                onward[program.targets[node].result].append(node)
+    return reached_from(saved, onward)

@@ -1,0 +1,166 @@
+"""The rewrite patterns that carry out a plan."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.pattern_rewriter import (
+    PatternRewriter,
+    RewritePattern,
+    op_type_rewrite_pattern,
+)
+from xdsl.rewriter import InsertPoint
+
+from ...dialect import (
+    CallTargetAttr,
+    ConstantOp,
+    DependOp,
+    GraphOp,
+    PartialOp,
+    TupleAttr,
+)
+from ...dialect.nodes import TARGETS
+from ..analysis.plan import GraphPlan, NewConstant, NewOperand, Plan
+from ..rewriting import apply_to
+
+
+def carry_out(plan: Plan) -> None:
+    apply_to(EraseDead(), plan.dead_graphs)
+    forwarded = False
+    for changes in plan.graphs:
+        if changes.changes_anything():
+            forwarded |= _rewrite_graph(changes)
+    if plan.dead_graphs or forwarded:
+        gone = {graph.graph_name for graph in plan.dead_graphs}
+        nodes = (op for changes in plan.graphs for op in changes.graph.block.ops)
+        apply_to(
+            DropStaleTargets(gone, forwarded), (op for op in nodes if op.attributes)
+        )
+
+
+def _rewrite_graph(plan: GraphPlan) -> bool:
+    """Says whether a partial has become a bare function."""
+    for value, type in plan.types:
+        # xDSL's way makes a new value, which is quadratic in a wide tuple that uses it.
+        value._type = type  # pyright: ignore[reportPrivateUsage]
+    apply_to(ShrinkConstant(plan.values), plan.values)
+    replace = ReplaceOperands(plan.operands)
+    apply_to(replace, plan.operands)
+    apply_to(replace, list(replace.users_of_empty_partials))
+    apply_to(EraseDead(), reversed(replace.empty_partials))
+    apply_to(EraseDead(), reversed(plan.dead))
+    apply_to(EraseDead(), replace.replaced_constants - set(plan.dead))
+    apply_to(FinishGraph(plan), (plan.graph,))
+    return bool(replace.empty_partials)
+
+
+class EraseDead(RewritePattern):
+    """Erases an op that is known to be dead, unless it is a constant still in use."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if type(op) is not ConstantOp or op.result.first_use is None:
+            rewriter.erase(op)
+
+
+@dataclass
+class ShrinkConstant(RewritePattern):
+    values: dict[Operation, Attribute]
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: ConstantOp, rewriter: PatternRewriter, /) -> None:
+        op.value = self.values[op]
+        rewriter.notify_op_modified(op)
+
+
+@dataclass
+class ReplaceOperands(RewritePattern):
+    """Drops dead operands, and puts in placeholders and new indexes.
+
+    Users of a partial that is left with nothing to bind take its function instead.
+    """
+
+    operands: dict[Operation, list[NewOperand]]
+    replaced_constants: set[Operation] = field(default_factory=set[Operation])
+    empty_partials: dict[Operation, SSAValue] = field(
+        default_factory=dict[Operation, SSAValue]
+    )
+    users_of_empty_partials: set[Operation] = field(default_factory=set[Operation])
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        self.users_of_empty_partials.discard(op)
+        old = list(op.operands)
+        new = [self._value(v, op, rewriter) for v in self.operands.get(op, old)]
+        self.replaced_constants.update(
+            v.owner for v in old if isinstance(v.owner, ConstantOp)
+        )
+        op.operands = new
+        rewriter.notify_op_modified(op)
+        if isinstance(op, PartialOp) and len(new) == 1 < len(old):
+            self.empty_partials[op] = new[0]
+            self.users_of_empty_partials.update(use.operation for use in op.result.uses)
+
+    def _value(
+        self, operand: NewOperand, user: Operation, rewriter: PatternRewriter
+    ) -> SSAValue:
+        if isinstance(operand, NewConstant):
+            constant = ConstantOp(operand.value, operand.type, unused=operand.unused)
+            return rewriter.insert(constant, InsertPoint.before(user)).result
+        return self.empty_partials.get(cast(Operation, operand.owner), operand)
+
+
+@dataclass
+class FinishGraph(RewritePattern):
+    """Drops dead arguments, and keeps a path from the return to each effect."""
+
+    plan: GraphPlan
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: GraphOp, rewriter: PatternRewriter, /) -> None:
+        op.order = None
+        if dead := self.plan.dead_arguments:
+            op.capture_count -= sum(index < op.capture_count for index in dead)
+            kept = tuple(a for a in op.arguments if a.index not in dead)
+            for index, argument in enumerate(kept):
+                argument.index = index
+            # Erasing them one by one is quadratic in the length of the signature.
+            op.block._args = kept  # pyright: ignore[reportPrivateUsage]
+            rewriter.notify_op_modified(op)
+        if self.plan.anchored:
+            end = op.return_op
+            for effect in _cut_off(op, set(self.plan.anchored)):
+                depend = DependOp((end.value, effect.results[0]), end.value.type)
+                end.operands = rewriter.insert(depend, InsertPoint.before(end)).results
+
+
+def _cut_off(graph: GraphOp, effects: set[Operation]) -> list[Operation]:
+    """The fewest of `effects`, in order, through which all would be reached again."""
+    reached: set[object] = {graph.return_op}
+    missing: list[Operation] = []
+    for op in reversed(graph.block.ops):
+        if op not in reached and op in effects:
+            missing.append(op)
+            reached.add(op)
+        if op in reached:
+            reached.update(operand.owner for operand in op.operands)
+    return missing[::-1]
+
+
+@dataclass
+class DropStaleTargets(RewritePattern):
+    """Drops a call's note of its targets once the note may be untrue."""
+
+    gone: set[str]
+    partials_gone: bool
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        targets = op.attributes.get(TARGETS)
+        if isinstance(targets, TupleAttr) and any(map(self._is_stale, targets)):
+            del op.attributes[TARGETS]
+            rewriter.notify_op_modified(op)
+
+    def _is_stale(self, target: Attribute) -> bool:
+        if not isinstance(target, CallTargetAttr):
+            return True
+        return target.graph_name.data in self.gone or (
+            self.partials_gone and bool(target.partial)
+        )

@@ -1,0 +1,117 @@
+"""Gives callers their own copies of a graph, for the eliminator to prune apart."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from typing import cast
+
+from xdsl.dialects.builtin import IntAttr, ModuleOp, StringAttr
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from ... import dialect as anf
+from ...dialect.nodes import MARKER, TARGETS
+from ...dialect.text import encode
+from ..analysis.copies import Size, Version, choose_versions
+from ..analysis.liveness import analyse_liveness
+from ..analysis.program import Program
+from ..rewriting import apply_to
+
+_TWIN = "anf.twin"
+"""While the pass runs, it numbers the ops that were one op in the input."""
+
+
+def specialize(module: ModuleOp, max_growth: int) -> None:
+    if anf.is_unclosed(module):
+        return
+    graphs = [g for g in anf.graphs_of(module).values() if not g.is_declaration]
+    ops = [op for graph in graphs for op in graph.block.ops]
+    nodes = sum(1 for graph in graphs for _ in graph.nodes()) + len(graphs)
+    limit = Size((len(ops) + len(graphs)) * max_growth, nodes * max_growth)
+
+    apply_to(SplitByUse(len(ops)), reversed(ops))
+    program = Program(module)
+    versions = choose_versions(analyse_liveness(program), limit)
+    copies = _make_copies(module, program, versions)
+    ops = [
+        op for graph in (*graphs, *copies) for op in graph.block.ops if op.attributes
+    ]
+    apply_to(MergeTwins(), ops)
+    if copies:
+        for op in ops:
+            op.attributes.pop(TARGETS, None)
+
+
+@dataclass
+class SplitByUse(RewritePattern):
+    """Repeats a function expression for each use, so each can take another copy."""
+
+    allowance: int
+    """How many more operands the new ops may have in all."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if not isinstance(op, anf.ClosureOp | anf.PartialOp | anf.SwitchOp):
+            return
+        if not op.result.has_more_than_one_use() or MARKER in op.attributes:
+            return
+        op.attributes[_TWIN] = IntAttr(id(op))
+        for use in list(op.result.uses)[1:]:
+            self.allowance -= (
+                1 + len(op.operands) // 8 + len(use.operation.operands) // 64
+            )
+            if self.allowance < 0:
+                return
+            twin = rewriter.insert(op.clone(), InsertPoint.after(op))
+            use.operation.operands[use.index] = twin.result
+
+
+@dataclass
+class MergeTwins(RewritePattern):
+    """Undoes `SplitByUse` wherever the twins have stayed alike."""
+
+    first: dict[object, Operation] = field(default_factory=dict[object, Operation])
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if (twin := op.attributes.pop(_TWIN, None)) is not None:
+            key = (op.parent, twin, op.properties.get("graph"), *op.operands)
+            if (first := self.first.setdefault(key, op)) is not op:
+                rewriter.replace(op, (), first.results)
+
+
+def _make_copies(
+    module: ModuleOp, program: Program, versions: list[Version]
+) -> list[anf.GraphOp]:
+    taken = set(program.graphs)
+    numbers = count(1)
+    graphs: dict[Version, anf.GraphOp] = {}
+    twins: dict[Version, dict[Operation, Operation]] = {}
+    for version in versions:
+        original = graphs[version] = cast(anf.GraphOp, version.graph.op)
+        if version.is_copy:
+            # MindSpore names its own clones so.
+            names = (encode(f"{n}_{original.graph_name}") for n in numbers)
+            copy = graphs[version] = _copy(
+                original, next(n for n in names if n not in taken)
+            )
+            taken.add(copy.symbol)
+            Rewriter.insert_op(copy, InsertPoint.at_end(module.body.block))
+            twins[version] = dict(zip(original.block.ops, copy.block.ops, strict=True))
+    for version in versions:
+        for closure, target in version.closures.items():
+            if (
+                isinstance(op := program.places[closure], anf.ClosureOp)
+                and target.is_copy
+            ):
+                op = twins[version][op] if version.is_copy else op
+                op.properties["graph"] = graphs[target].reference
+                graphs[version].order = None
+    return [graphs[version] for version in twins]
+
+
+def _copy(original: anf.GraphOp, symbol: str) -> anf.GraphOp:
+    copy = original.clone()
+    copy.sym_name, copy.sym_visibility = StringAttr(symbol), StringAttr("private")
+    copy.label = copy.order = None
+    for old, new in zip(original.arguments, copy.arguments, strict=True):
+        new.location = old.location
+    return copy

@@ -1,0 +1,184 @@
+"""`anf-validate`: MindSpore's test of whether its runtime can take a program.
+
+Each rule is a rewrite pattern that changes nothing and notes its faults, so that one
+run reports them all.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from .. import dialect as anf
+from ..dialect import Fault, FaultError
+from ..dialect.collector import paused_gc
+from ..dialect.constants import leaves
+from ..dialect.faults import Place
+from ..dialect.nodes import constant_of
+from ..dialect.types import element_types
+from ..evaluator.registry import lookup
+from .analysis.arity import miscounted_calls, miscounted_operands
+from .analysis.reachability import reachable_graphs
+from .rewriting import apply_to
+
+_PYTHON_PRIM_TYPES = (
+    anf.PrimType.PYTHON_INFER,
+    anf.PrimType.USER_CUSTOM,
+    anf.PrimType.PYTHON_CHECK,
+)
+_UNEXPANDED_NAMES = ("resolve", "Resolve", "J", "UnpackGraph", "unpack_graph")
+_UNEXPANDED_KINDS = ("DoSignaturePrimitive", "UnpackGraphPrimitive")
+
+_ILLEGAL_TYPES: dict[type[Attribute], str] = {
+    anf.RecordType: "AbstractClass",
+    anf.JTaggedType: "AbstractJTagged",
+    anf.EnvType: "AbstractScalar(Type: EnvType)",
+    anf.ProblemType: "AbstractScalar(Type: kMetaTypeProblem)",
+    anf.ExternalType: "AbstractScalar(Type: kMetaTypeExternal)",
+    anf.DictType: "AbstractDictionary",
+    anf.SliceType: "AbstractSlice",
+    anf.KeywordType: "AbstractKeywordArg",
+    anf.EllipsisType: "AbstractEllipsis",
+    anf.UndeterminedType: "AbstractUndetermined",
+}
+"""By MindSpore's name for the abstract value, which is what users search for."""
+
+
+@dataclass
+class _Rule(RewritePattern):
+    faults: list[Fault]
+    strict: bool
+
+    def _constants(self, op: Operation) -> Iterator[Attribute]:
+        """What a constant holds. MindSpore does not look inside its tuples."""
+        if isinstance(op, anf.ConstantOp):
+            yield from leaves(op.value) if self.strict else (op.value,)
+
+
+class CheckPrimitive(_Rule):
+    """A primitive, applied or passed as a value, is one that the runtime has."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        for value in (
+            (op.prim,) if isinstance(op, anf.PrimitiveOp) else self._constants(op)
+        ):
+            if isinstance(value, anf.MetaGraphAttr):
+                self.faults.append(Fault(f"Illegal primitive: {value.label.data}", op))
+            elif isinstance(value, anf.PrimitiveAttr) and not _is_legal(value):
+                name = value.prim_name
+                what = value.get_attr("info", name) if name == "fake_bprop" else name
+                self.faults.append(Fault(f"Illegal primitive: {what}", op))
+
+
+def _is_legal(primitive: anf.PrimitiveAttr) -> bool:
+    name = primitive.prim_name
+    if primitive.prim_type is None:
+        unexpanded = name in _UNEXPANDED_NAMES or primitive.kind in _UNEXPANDED_KINDS
+        return not unexpanded and name != "fake_bprop"
+    if primitive.prim_type in _PYTHON_PRIM_TYPES or primitive.has_attr("is_load"):
+        return True
+    definition = lookup(name)
+    return name == "TensorMove" or (definition is not None and definition.white_listed)
+
+
+class CheckValue(_Rule):
+    """No Python object is left; when strict, nor is a stand-in for a dead node."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        for value in self._constants(op):
+            if _is_interpreted(value):
+                self.faults.append(Fault("Should not use Python object in runtime", op))
+            elif self.strict and isinstance(value, anf.ProblemAttr):
+                self.faults.append(
+                    Fault(f"Illegal value in the graph: {value.data}", op)
+                )
+
+
+def _is_interpreted(value: Attribute | None) -> bool:
+    return isinstance(value, anf.PythonObjectAttr) and (
+        value.kind.data == "InterpretedObject"
+    )
+
+
+class CheckTypes(_Rule):
+    """Each node and parameter has a type that the runtime can hold."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        for value in op.parameters if isinstance(op, anf.GraphOp) else op.results:
+            place = value if isinstance(value, BlockArgument) else op
+            if type(value.type) in _ILLEGAL_TYPES or self.strict:
+                self._check(value, place)
+
+    def _check(self, value: SSAValue, place: Place) -> None:
+        constant = constant_of(value)
+        if isinstance(constant, anf.StrAttr | anf.ProblemAttr) or _is_interpreted(
+            constant
+        ):
+            return
+        if value.type == anf.UNKNOWN and constant is None:
+            if not isinstance(place, anf.ClosureOp):
+                self.faults.append(Fault("Untyped node in the graph", place))
+            return
+        stack, seen = [value.type], set[int]()
+        while stack:
+            part = stack.pop()
+            if (abstract := _ILLEGAL_TYPES.get(type(part))) is not None:
+                message = f"Illegal type in the graph: {abstract}"
+                self.faults.append(
+                    Fault(message, place, (f"its type is {value.type}",))
+                )
+                return
+            if id(part) not in seen:
+                seen.add(id(part))
+                stack += element_types(part) or ()
+
+
+class CheckOperandCount(_Rule):
+    """When strict: a known primitive gets as many operands as it takes."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if isinstance(op, anf.PrimitiveOp) and (problem := miscounted_operands(op)):
+            self.faults.append(Fault(f"Wrong number of arguments: {problem}", op))
+
+
+@dataclass
+class _EveryRule(RewritePattern):
+    rules: list[_Rule]
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        for rule in self.rules:
+            rule.match_and_rewrite(op, rewriter)
+
+
+@paused_gc()
+def find_faults(module: ModuleOp, strict: bool = False) -> list[Fault]:
+    """Every fault in the graphs that the roots reach, in the module's order."""
+    faults: list[Fault] = []
+    rules = [CheckPrimitive, CheckValue, CheckTypes, *[CheckOperandCount] * strict]
+    pattern = _EveryRule([rule(faults, strict) for rule in rules])
+    for graph in reachable_graphs(module):
+        apply_to(pattern, (graph, *graph.block.ops))
+    if strict:
+        faults += [
+            Fault(f"Wrong number of arguments: {problem}", call)
+            for call, problem in miscounted_calls(module)
+        ]
+    return faults
+
+
+@dataclass(frozen=True)
+class AnfValidatePass(ModulePass):
+    """Fails, with every fault that it finds, if the program is not legal to run."""
+
+    name = "anf-validate"
+
+    strict: bool = False
+    """Whether to find what MindSpore's validator misses, too."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if faults := find_faults(op, self.strict):
+            raise FaultError(faults)
