@@ -26,6 +26,7 @@ from ..dialect import (
     ClosureOp,
     ConstantOp,
     GraphOp,
+    PrimitiveAttr,
     ReturnOp,
     StrAttr,
     apply_primitive,
@@ -282,7 +283,7 @@ class _Builder:
                 self._emit(late)
         op = ReturnOp(
             self._value(result.operands[0]),
-            primitive=result.primitive,
+            primitive=cast(PrimitiveAttr | None, result.primitive),
             location=result.location,
         )
         op.attributes.update(result.attributes or {})
@@ -322,6 +323,10 @@ class _Builder:
             if item.primitive is None:
                 op = CallOp(
                     operands[0], operands[1:], item.type, location=item.location
+                )
+            elif isinstance(item.primitive, str):
+                op = AmbiguousOp(
+                    item.primitive, operands, item.type, location=item.location
                 )
             else:
                 op = apply_primitive(

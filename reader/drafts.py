@@ -51,8 +51,9 @@ class Node:
     """One application. The reader also appends it to `graph.nodes`."""
 
     graph: Graph
-    primitive: PrimitiveAttr | None
-    """None for a call, whose first operand is then the callee."""
+    primitive: PrimitiveAttr | str | None
+    """None for a call, whose first operand is then the callee. A string is the
+    reference of an `anf.ambiguous` that the text spells out as a node."""
     operands: list[Operand]
     type: Attribute = UNKNOWN
     location: LocationAttr = UNKNOWN_LOC

@@ -1,0 +1,74 @@
+"""The graphs of a dump, found before it is read, as any may be mentioned early."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import SymbolRefAttr
+from xdsl.ir import Attribute
+
+from ...dialect.text import encode
+from ..drafts import Graph
+from .statements import split_context
+
+_HEADING = re.compile(
+    r"^(?:# \[No\.[0-9]++\](.*)|funcgraph (fg_\w++)(?:\[fg_(\w++)\])?\()", re.MULTILINE
+)
+_OWNER = re.compile(r"%[0-9]++ [:=] \$\((.{0,1000}?)\):")
+
+
+class Heading(NamedTuple):
+    graph: Graph
+    parent: str
+    suffix: str
+    end: int
+    """Just after the parenthesis that opens the parameters."""
+
+
+class Index:
+    start: int | None
+    """Where the first `# [No.K]` or `funcgraph` line is."""
+
+    def __init__(self, text: str) -> None:
+        self.start = None
+        self.headings: dict[int, Heading] = {}
+        """By the position of their `funcgraph` line."""
+        self.by_name: dict[str, Graph] = {}
+        self.by_id: dict[str, Graph] = {}
+        self.repeated: Graph | None = None
+        """The first graph whose id an earlier one has."""
+        title = ""
+        for match in _HEADING.finditer(text):
+            self.start = match.start() if self.start is None else self.start
+            if match[2] is None:
+                title = match[1].strip()
+                continue
+            name, suffix = split_context(title)
+            graph, title = Graph(name or _default_name(match[2]), match.start()), ""
+            self.headings[match.start()] = Heading(
+                graph, match[3] or "", suffix, match.end()
+            )
+            self.by_name.setdefault(graph.name, graph)
+            if self.by_id.setdefault(match[2], graph) is not graph:
+                self.repeated = self.repeated or graph
+        self.references: dict[str, Attribute] = {
+            short: SymbolRefAttr(encode(graph.name))
+            for short, graph in self.by_id.items()
+        }
+        names = set(_OWNER.findall(text))
+        self.owners = {graph for name, graph in self.by_name.items() if name in names}
+        self.missing: list[Graph] = []
+        self.mentioned: set[Graph] = set()
+
+    def mention(self, short: str, name: str | None) -> Graph:
+        """The graph `fg_N`. One that the file does not hold is called `name`."""
+        if (graph := self.by_id.get(short)) is None:
+            graph = self.by_id[short] = Graph(name or _default_name(short))
+            self.missing.append(graph)
+        self.mentioned.add(graph)
+        return graph
+
+
+def _default_name(short: str) -> str:
+    return short.replace("_", ".", 1)
