@@ -1,0 +1,39 @@
+"""Reads the `.ir` text dumps of MindSpore 1.x and 2.x, `analyze_fail.ir` included."""
+
+from dataclasses import dataclass
+from typing import IO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.frontend import Frontend
+
+from ...dialect.collector import paused_gc
+from ..source import Source, read_bytes
+from .builder import Builder
+from .outline import Outline, first_header
+
+__all__ = ["IrFrontend", "is_ir_text", "read_ir"]
+
+
+def is_ir_text(text: str) -> bool:
+    """Whether `text` has the syntax of a `.ir` dump, and not that of a `.dat`."""
+    start = first_header(text)
+    return start is not None and "\nfuncgraph fg_" not in f"\n{text[:start]}"
+
+
+@paused_gc()
+def read_ir(content: str | bytes, name: str = "<text>") -> ModuleOp:
+    """The module of a dump. `name` is for messages. Raises `ReadError`."""
+    source = Source.of(content, name)
+    return Builder(Outline(source)).build()
+
+
+@dataclass(frozen=True)
+class IrFrontend(Frontend):
+    """MindSpore's `.ir` text dump."""
+
+    name = "ir"
+
+    def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
+        ctx.get_optional_dialect("anf")
+        return read_ir(read_bytes(input), input_name)

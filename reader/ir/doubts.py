@@ -1,0 +1,108 @@
+"""Narrows down what a repeated debug name refers to. No step guesses.
+
+1. The operand's type is that of the value that it means.
+2. MindSpore prints a captured node above the first node that mentions the closure.
+3. MindSpore prints only nodes that are used. If just one reference can account for a
+   node, it means that node.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ...dialect import UNKNOWN
+from ...formats.ir.words import may_be_called
+from ..drafts import Ambiguous, Graph, Mention, Node, Operand, Parameter
+
+
+@dataclass(slots=True)
+class Doubt:
+    operand: Ambiguous
+    user: Graph
+    called: bool
+
+
+def settle(doubts: Sequence[Doubt], graphs: Sequence[Graph], *, unclosed: bool) -> None:
+    """Shortens each list of candidates. In an unclosed dump only types can tell."""
+    for doubt in doubts:
+        operand = doubt.operand
+        _keep(operand, [c for c in operand.candidates if _fits(c, doubt, unclosed)])
+    if not unclosed and (left := [d for d in doubts if len(d.operand.candidates) > 1]):
+        _keep_earlier(left, graphs)
+        _give_unused(left, graphs)
+
+
+def _keep(operand: Ambiguous, candidates: list[Parameter | Node]) -> None:
+    operand.candidates = candidates or operand.candidates
+
+
+def _fits(candidate: Parameter | Node, doubt: Doubt, unclosed: bool) -> bool:
+    if doubt.called:
+        return may_be_called(candidate.type)
+    wanted, type = doubt.operand.type, candidate.type
+    if type is wanted or wanted is UNKNOWN:
+        return True
+    return (unclosed and type is UNKNOWN) or type == wanted
+
+
+def _operands(graph: Graph) -> Iterator[tuple[int, Operand]]:
+    for index, node in enumerate((*graph.nodes, graph.result)):
+        for operand in () if node is None else node.operands:
+            yield index, operand
+
+
+def _keep_earlier(doubts: Sequence[Doubt], graphs: Sequence[Graph]) -> None:
+    first_mentions: dict[Graph, dict[Graph, int]] = {}
+    for graph in graphs:
+        for index, operand in _operands(graph):
+            if isinstance(operand, Mention):
+                first_mentions.setdefault(operand.graph, {}).setdefault(graph, index)
+    by_owner: dict[Graph, list[Doubt]] = {}
+    for doubt in doubts:
+        by_owner.setdefault(doubt.operand.candidates[0].graph, []).append(doubt)
+    for owner, own in by_owner.items():
+        needed = _first_needed(owner, [doubt.user for doubt in own], first_mentions)
+        places: dict[Parameter | Node, int] = {n: i for i, n in enumerate(owner.nodes)}
+        for doubt in own:
+            limit = needed.get(doubt.user, len(places))
+            candidates = doubt.operand.candidates
+            _keep(doubt.operand, [c for c in candidates if places.get(c, -1) < limit])
+
+
+def _first_needed(
+    owner: Graph, users: list[Graph], mentions: dict[Graph, dict[Graph, int]]
+) -> dict[Graph, int]:
+    """For each of `users`, the first node of `owner` from which it can be reached."""
+    inner: dict[Graph, list[Graph]] = {user: [] for user in users if user is not owner}
+    queue = list(inner)
+    for graph in queue:
+        for other in mentions.get(graph, ()):
+            if other is not owner:
+                if other not in inner:
+                    queue.append(other)
+                inner.setdefault(other, []).append(graph)
+    direct = [(mentions[g][owner], g) for g in queue if owner in mentions.get(g, ())]
+    needed: dict[Graph, int] = {}
+    for index, graph in sorted(direct, key=lambda pair: pair[0]):
+        stack = [graph]
+        while stack:
+            if (graph := stack.pop()) not in needed:
+                needed[graph] = index
+                stack += inner[graph]
+    return needed
+
+
+def _give_unused(doubts: Sequence[Doubt], graphs: Sequence[Graph]) -> None:
+    uses = Counter[Operand]()
+    for graph in graphs:
+        for _, operand in _operands(graph):
+            uses.update(
+                operand.candidates if isinstance(operand, Ambiguous) else (operand,)
+            )
+    for doubt in doubts:
+        candidates = doubt.operand.candidates
+        unused = [c for c in candidates if isinstance(c, Node) and uses[c] == 1]
+        if len(unused) == 1:
+            doubt.operand.candidates = [*unused]

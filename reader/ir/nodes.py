@@ -1,0 +1,75 @@
+"""A node, and what will go into its provenance."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from xdsl.ir import Attribute
+
+from ...dialect import Provenance, TensorAttr
+from ...formats.ir import decorations
+from ...formats.ir.decorations import Stamps
+from ..drafts import Ambiguous, Constant, Node, Operand, Reference
+from .comments import Comments
+from .outline import Statement
+from .types import Typed
+
+
+@dataclass(slots=True, eq=False)
+class Printed:
+    """A node as one statement shows it."""
+
+    draft: Node
+    statement: Statement
+    text: str
+    """The statement without its `$(owner):`."""
+    owner: str | None
+    comments: Comments
+    operand_types: list[Typed] | None
+    result_tail: str
+    suffix: str = ""
+    excerpts: dict[int, str] = field(default_factory=lambda: {})
+    shares_name: bool = False
+
+    def locate(self, stamps: Stamps) -> None:
+        """Gives the node its provenance, once its operands are settled."""
+        node, comments = self.draft, self.comments
+        extras: list[tuple[str, str]] = []
+        if comments.full_name is not None:
+            extras.append((decorations.FULL_NAME, comments.full_name))
+        if self.suffix:
+            extras.append((decorations.SUFFIX, self.suffix))
+        if self.shares_name:
+            extras.append((decorations.SHARED_NAME, ""))
+        operands = node.operands[node.primitive is None :]
+        if fitting := self._type_decorations(operands):
+            slots = [(_type_of(one), type(one) is Constant) for one in operands]
+            stamp = stamps.of([*slots, (node.type, False)])
+            extras += (*fitting, (decorations.STAMP, stamp))
+        node.location = Provenance(
+            self.statement.name,
+            self.statement.number,
+            comments.scope,
+            tuple(comments.trail),
+            tuple(extras),
+        ).to_location()
+
+    def _type_decorations(self, operands: list[Operand]) -> list[tuple[str, str]]:
+        found = [(f"{decorations.EXCERPT}{i}", e) for i, e in self.excerpts.items()]
+        for index, typed in enumerate(self.operand_types or ()):
+            operand = operands[index]
+            known = type(operand) is Constant and type(operand.value) is TensorAttr
+            if typed.tail != (decorations.KNOWN_VALUE if known else ""):
+                found.append((f"{decorations.TAIL}{index}", typed.tail))
+        if self.result_tail:
+            found.append((decorations.TAIL, self.result_tail))
+        if more := self.statement.type_lines[1:]:
+            found.append((decorations.MORE, "\n".join(more)))
+        return found
+
+
+def _type_of(operand: Operand) -> Attribute:
+    assert not isinstance(operand, Reference)
+    if isinstance(operand, Ambiguous) and len(operand.candidates) == 1:
+        return operand.candidates[0].type
+    return operand.type
