@@ -14,7 +14,7 @@ that the return does not reach are attached to it by `Depend`.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
@@ -52,6 +52,7 @@ class Layout:
     """`module` must verify, and is never changed.
 
     With `free_variables=False` every capture becomes a parameter bound by `Partial`.
+    The nodes in `keep` are printed even if they are unused, as effects are.
     Raises `FaultError` if the module holds an op of another dialect.
     """
 
@@ -63,7 +64,13 @@ class Layout:
     from each that is left. In an unclosed module they are in the module's order."""
 
     @paused_gc()
-    def __init__(self, module: ModuleOp, *, free_variables: bool = True) -> None:
+    def __init__(
+        self,
+        module: ModuleOp,
+        *,
+        free_variables: bool = True,
+        keep: Iterable[Operation] = (),
+    ) -> None:
         _refuse_other_dialects(module)
         self.module = self._given = module
         self._copies: dict[SSAValue, SSAValue] = {}
@@ -75,11 +82,11 @@ class Layout:
             captures_to_partials(self.module, {self.copy(value) for value in bound})
             self._origins, bound = find_origins(self.module)
         self._find_printed()
-        if lost := self._lost_effects():
+        if lost := self._lost_effects({self.counterpart(op) for op in keep}):
             self._detach()
             for nodes in lost:
-                copies = {cast(Operation, self.copy(value).owner) for value in nodes}
-                attach_to_result(owner_of(self.copy(nodes[0])), copies)
+                copies = {self.counterpart(op) for op in nodes}
+                attach_to_result(owner_of(self.copy(nodes[0].results[0])), copies)
             self._origins, _ = find_origins(self.module)
             self._find_printed()
         self._statements: dict[GraphOp, list[Operation]] = {}
@@ -90,6 +97,12 @@ class Layout:
     def copy(self, value: SSAValue) -> SSAValue:
         """What a value of the given module is in `self.module`."""
         return self._copies.get(value, value)
+
+    def counterpart(self, op: Operation) -> Operation:
+        """What a node or return of the given module is in `self.module`."""
+        if op.results:
+            return cast(Operation, self.copy(op.results[0]).owner)
+        return graphs_of(self.module)[cast(GraphOp, op.parent_op()).symbol].return_op
 
     def origin(self, value: SSAValue) -> SSAValue:
         """What a capture stands for. Any other value is its own origin."""
@@ -179,7 +192,7 @@ class Layout:
         )
         return [value for value, capture in pairs if capture in self._printed]
 
-    def _lost_effects(self) -> list[list[SSAValue]]:
+    def _lost_effects(self, keep: set[Operation]) -> list[list[Operation]]:
         """For each graph that has any, the effects and marked nodes left unprinted."""
         unprinted = [
             [op for op in graph.block.ops if op.results[:1] and self._is_lost(op)]
@@ -190,13 +203,13 @@ class Layout:
         pure = self._pure_graphs()
         lost = (
             [
-                op.results[0]
+                op
                 for op in ops
-                if marker_of(op) is not None or self._acts(op, pure)
+                if op in keep or marker_of(op) is not None or self._acts(op, pure)
             ]
             for ops in unprinted
         )
-        return [values for values in lost if values]
+        return [nodes for nodes in lost if nodes]
 
     def _is_lost(self, op: Operation) -> bool:
         return op.results[0] not in self._printed and not isinstance(
