@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Final, Literal, TypeAlias
+from typing import Final, TypeAlias
 
 from .program import Graph
 
@@ -58,8 +58,8 @@ class Called:
     depth: int
 
 
-Demand: TypeAlias = Slots | Called | Literal[True] | None
-"""True is the whole value, and None is none of it."""
+Demand: TypeAlias = Slots | Called | bool | None
+"""True is the whole value, and None is none of it. False is not used."""
 
 
 def _depth(parts: Iterable[Known | Demand]) -> int:
@@ -82,13 +82,13 @@ def elements(items: Iterable[Known]) -> Known:
 
 def join_known(first: Known, second: Known) -> Known:
     """Either of two values. Past a fixed width, it learns no more."""
-    if isinstance(first, Functions) and isinstance(second, Functions):
-        if len(first.members) < _KNOWN_WIDTH:
-            return functions(first.members | second.members)
-    elif isinstance(first, Elements) and isinstance(second, Elements):
-        if len(first.items) == len(second.items):
-            return elements(map(join_known, first.items, second.items))
-    return first or second
+    match first, second:
+        case Functions(some), Functions(others) if len(some) < _KNOWN_WIDTH:
+            return functions(some | others)
+        case Elements(some), Elements(others) if len(some) == len(others):
+            return elements(map(join_known, some, others))
+        case _:
+            return first or second
 
 
 def _bounded(demand: Demand) -> Demand:

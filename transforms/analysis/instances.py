@@ -107,7 +107,7 @@ class Instances:
     def _forward(self, context: Context) -> Generator[Context, Known, Known]:
         graph, program = context.graph, self._program
         self._effort -= graph.end - graph.start
-        known = {v: k for v, k in enumerate(context.arguments, graph.start) if k}
+        known: dict[int, Known] = dict(enumerate(context.arguments, graph.start))
         for node in graph.nodes:
             kind = program.kinds[node]
             if kind in (OPAQUE, CONSTANT) or not self._liveness.flow.flags[node]:

@@ -21,6 +21,7 @@ from .effects import (
     primitive_has_effect,
     views_changed_tensor,
 )
+from .reachability import graphs_in
 
 # The kinds of value. They are plain integers, as an enum's members are slow to reach.
 OPAQUE: Final = 0
