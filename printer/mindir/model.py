@@ -69,9 +69,10 @@ class Weight(NamedTuple):
 @paused_gc()
 def build_model(module: ModuleOp) -> tuple[Proto, list[Weight]]:
     """The message without the entry's weights, and those. Raises `FaultError`."""
-    if entry_of(module) is None:
+    layout = adapt(module)
+    if not layout.graphs:
         raise FaultError(Fault("the module has no graph to write"))
-    writer = _ModelWriter(adapt(module))
+    writer = _ModelWriter(layout)
     weights = writer.write()
     if writer.faults:
         raise FaultError(writer.faults)
