@@ -1,13 +1,46 @@
-"""What primitives mean: their registry, inference, and an interpreter."""
+"""What primitives mean: their registry, abstract values, evaluators, an interpreter."""
 
+from .abstract import (
+    ANY,
+    Abstract,
+    AbstractAtom,
+    AbstractDictionary,
+    AbstractFunction,
+    AbstractKeyword,
+    AbstractList,
+    AbstractRef,
+    AbstractScalar,
+    AbstractSlice,
+    AbstractTensor,
+    AbstractTuple,
+    AbstractType,
+)
+from .abstraction import from_type, from_value
 from .definition import Inferred, PrimitiveDef, primitive
 from .errors import InputError, PrimitiveError, StepLimitError
+from .evaluators import clear_caches, evaluate, objection
 from .inputs import random_inputs
 from .interpreter import ChangedWeight, Function, RunResult, run
+from .lattice import join
+from .operands import expect
+from .python_view import is_subtype, python_rule, to_dictionary
 from .registry import lookup, register, registered
 from .values import Ref
 
 __all__ = [
+    "ANY",
+    "Abstract",
+    "AbstractAtom",
+    "AbstractDictionary",
+    "AbstractFunction",
+    "AbstractKeyword",
+    "AbstractList",
+    "AbstractRef",
+    "AbstractScalar",
+    "AbstractSlice",
+    "AbstractTensor",
+    "AbstractTuple",
+    "AbstractType",
     "ChangedWeight",
     "Function",
     "Inferred",
@@ -17,10 +50,20 @@ __all__ = [
     "Ref",
     "RunResult",
     "StepLimitError",
+    "clear_caches",
+    "evaluate",
+    "expect",
+    "from_type",
+    "from_value",
+    "is_subtype",
+    "join",
     "lookup",
+    "objection",
     "primitive",
+    "python_rule",
     "random_inputs",
     "register",
     "registered",
     "run",
+    "to_dictionary",
 ]

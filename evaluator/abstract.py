@@ -160,6 +160,7 @@ class Compound(Abstract):
     """How many levels it nests."""
     size: int = field(init=False, repr=False, compare=False)
     """How many values it holds at all levels."""
+    has_function: bool = field(init=False, repr=False, compare=False)
     _hash: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -169,6 +170,7 @@ class Compound(Abstract):
             elements=elements,
             depth=1 + max((element.depth for element in inner), default=0),
             size=len(elements) + sum(element.size for element in inner),
+            has_function=any(map(has_function, elements)),
             _hash=hash(elements),
         )
 
@@ -360,6 +362,12 @@ UNDETERMINED = AbstractAtom(types.UNDETERMINED)
 UNKNOWN = AbstractAtom(types.UNKNOWN)
 """It may be anything, so a join with it is unknown."""
 DEAD = AbstractUnused(types.PROBLEM)
+
+
+def has_function(value: Abstract) -> bool:
+    if isinstance(value, Compound):
+        return value.has_function
+    return isinstance(value, AbstractFunction)
 
 
 def is_monad(value: Abstract) -> bool:

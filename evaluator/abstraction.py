@@ -13,6 +13,7 @@ from ..dialect import types, values
 from ..dialect.constants import type_of
 from ..dialect.conversion import to_python
 from ..dialect.dtypes import DTYPE_BY_TYPE
+from ..dialect.graph import GraphOp
 from ..dialect.literals import ListAttr, SequenceAttr
 from ..dialect.primitive import PrimitiveAttr
 from ..dialect.tensors import TensorAttr
@@ -97,6 +98,16 @@ def from_type(type: Attribute) -> Abstract:
         case _:
             dtype = DTYPE_BY_TYPE.get(type)
             return AbstractAtom(type) if dtype is None else AbstractScalar(dtype.numpy)
+
+
+def declared_arguments(graph: GraphOp) -> list[Abstract]:
+    """What a graph says of its arguments. An untyped weight is like its default."""
+    declared = [argument.type for argument in graph.arguments]
+    weights = graph.weights
+    for index, weight in enumerate(weights, len(declared) - len(weights)):
+        if isinstance(declared[index], types.UnknownType):
+            declared[index] = types.RefType(weight.type)
+    return [from_type(type) for type in declared]
 
 
 def _keys(keys: SequenceAttr) -> tuple[Any, ...]:

@@ -28,8 +28,7 @@ def application(
     if definition is None or definition.kernel is None or definition.signature is None:
         return _without_kernel(primitive)
     kernel, signature, raw = definition.kernel, definition.signature, definition.raw
-    # A container may hold a monad, so it loses only those that it has no room for.
-    keep = 0 if not raw else 1 << 62 if signature.variadic else signature.required
+    keep = definition.kept_operands
     in_place = bool(definition.writes or definition.may_write)
     bindings: dict[int, tuple[list[Any], dict[str, Any]]] = {}
 

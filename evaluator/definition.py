@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -69,6 +70,16 @@ class PrimitiveDef:
     def signature(self) -> Signature | None:
         function = self.kernel or self.infer
         return None if function is None else Signature.of(function, self.attributes)
+
+    @property
+    def kept_operands(self) -> int:
+        """Trailing monads are dropped, but not from among this many first operands.
+
+        A container may hold a monad, so it loses only those that it has no room for.
+        """
+        if not self.raw or self.signature is None:
+            return 0
+        return sys.maxsize if self.signature.variadic else self.signature.required
 
 
 class _Options(TypedDict, total=False):

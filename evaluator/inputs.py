@@ -14,7 +14,6 @@ from ..dialect import types
 from ..dialect.faults import Fault, FaultError
 from ..dialect.graph import GraphOp
 from ..dialect.module import entry_of, graphs_of
-from ..dialect.provenance import Provenance
 from . import abstract
 from .abstract import (
     Abstract,
@@ -24,8 +23,9 @@ from .abstract import (
     AbstractSequence,
     AbstractTensor,
 )
-from .abstraction import from_type
+from .abstraction import declared_arguments, from_type
 from .errors import InputError
+from .messages import parameter_name
 from .values import Array, DType, Environment, Monad, Ref, kind_name, make_scalar
 
 Inputs: TypeAlias = Sequence[Any] | Mapping[str, Any]
@@ -75,8 +75,9 @@ def bind_inputs(graph: GraphOp, inputs: Inputs) -> list[Any]:
         if key not in keys
     ]
     defaults, arguments = _defaults(graph), list[Any]()
-    for key, parameter in keys.items():
-        expected = _expected(graph, parameter)
+    for (key, parameter), expected in zip(
+        keys.items(), declared_arguments(graph), strict=True
+    ):
         wanted = _plain(expected) if expected is not abstract.UNKNOWN else "a value"
         if key in inputs or parameter.index in defaults:
             value = inputs[key] if key in inputs else defaults[parameter.index]
@@ -108,8 +109,9 @@ def random_inputs(
     graph = find_entry(module, entry)
     generator, defaults = np.random.default_rng(seed), _defaults(graph)
     inputs: dict[str, Any] = {}
-    for parameter in graph.parameters:
-        expected = _expected(graph, parameter)
+    for parameter, expected in zip(
+        graph.parameters, declared_arguments(graph), strict=True
+    ):
         if parameter.index not in defaults and expected not in _IMPLIED:
             try:
                 inputs[f"arg{parameter.index}"] = _random(expected, generator)
@@ -119,12 +121,8 @@ def random_inputs(
     return inputs
 
 
-def _name(parameter: BlockArgument) -> str:
-    return Provenance.of(parameter.location).name or parameter.name_hint or ""
-
-
 def _label(parameter: BlockArgument) -> str:
-    key, name = f"arg{parameter.index}", _name(parameter)
+    key, name = f"arg{parameter.index}", parameter_name(parameter)
     return f"{key} ({name})" if name and name != key else key
 
 
@@ -139,20 +137,12 @@ def _defaults(graph: GraphOp) -> dict[int, Array]:
     return {index: array for index, array in arrays if array is not None}
 
 
-def _expected(graph: GraphOp, parameter: BlockArgument) -> Abstract:
-    expected = from_type(parameter.type)
-    from_end = parameter.index - len(graph.arguments)
-    if expected is abstract.UNKNOWN and -from_end <= len(graph.weights):
-        return from_type(types.RefType(graph.weights[from_end].type))
-    return expected
-
-
 def _as_argument(value: Any, expected: Abstract, parameter: BlockArgument) -> Any:
     may_change = isinstance(expected, AbstractRef) or expected is abstract.UNKNOWN
     if not may_change or not isinstance(value, np.ndarray):
         return value
     key = expected.key if isinstance(expected, AbstractRef) else ""
-    return Ref(cast(Array, value), key or _name(parameter))
+    return Ref(cast(Array, value), key or parameter_name(parameter))
 
 
 def _fit(value: Any, expected: Abstract) -> Any:

@@ -34,7 +34,7 @@ def join(a: Abstract, b: Abstract, *, strict: bool = True) -> Abstract:
     Where MindSpore has no such type it raises `JoinError`. If it is not `strict` it
     gives an unknown rank, or an unknown value.
     """
-    return _join(a, b, strict, in_slot=not strict)
+    return _join(a, b, strict, in_slot=False)
 
 
 def _join(a: Abstract, b: Abstract, strict: bool, in_slot: bool) -> Abstract:
@@ -110,14 +110,20 @@ def _bounds(tensor: AbstractTensor) -> tuple[Shape, Shape] | None:
 
 
 def complete(inferred: Abstract, declared: Abstract) -> Abstract:
-    """`inferred`, with what it leaves open taken from `declared`."""
+    """`inferred`, with what it leaves open taken from `declared`.
+
+    Whether a tensor is a Ref is open too: in 2.x it depends on its later users.
+    """
+    if declared is UNKNOWN:
+        return inferred
     if inferred is UNKNOWN or inferred is UNDETERMINED:
-        return inferred if declared is UNKNOWN else declared
+        return declared
     match inferred, declared:
         case AbstractTensor(), AbstractTensor() if inferred.dtype == declared.dtype:
-            if _is_narrower(declared, inferred):
-                return replace(inferred, shape=declared.shape, bounds=declared.bounds)
-            return inferred
+            known = declared if _is_narrower(declared, inferred) else inferred
+            if isinstance(declared, AbstractRef):
+                return replace(declared, shape=known.shape, bounds=known.bounds)
+            return known.tensor if isinstance(known, AbstractRef) else known
         case Compound(), Compound() if _same_form(inferred, declared):
             others = iter(declared.elements)
             return inferred.map(lambda element: complete(element, next(others)))

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 
-from xdsl.ir import Operation
+from xdsl.ir import BlockArgument, Operation
 
 from ..dialect.faults import describe
 from ..dialect.graph import GraphOp
+from ..dialect.provenance import Provenance
 from .abstract import Abstract
 
 _SHOWN = 6
 """How many calls are listed at each end of a long chain."""
+
+
+def parameter_name(parameter: BlockArgument) -> str:
+    return Provenance.of(parameter.location).name or parameter.name_hint or ""
 
 
 def operand_note(operands: Sequence[Abstract]) -> tuple[str, ...]:

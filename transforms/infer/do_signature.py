@@ -1,0 +1,54 @@
+"""DoSignature: `S-Prim-Add(x, 1)` becomes `Add(x, Cast(1, F32))`."""
+
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter
+
+from ...dialect.applications import PrimitiveOp, apply_primitive
+from ...dialect.faults import graph_of
+from ...dialect.nodes import CallOp
+from ...dialect.primitive import PrimitiveAttr
+from ...evaluator.abstract import AbstractFunction, PrimitiveTarget
+from ...evaluator.do_signature import expand_signature, precision_of, wrapped_primitive
+from ...evaluator.errors import NotConstantError, PrimitiveError
+from .building import Builder, InformedPattern
+
+
+class ExpandDoSignature(InformedPattern):
+    """Appends defaults and inserts casts. Waits if those depend on an unknown type."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if isinstance(op, PrimitiveOp):
+            wrapper, operands = op.prim, tuple(op.operands)
+        elif isinstance(op, CallOp):
+            wrapper, operands = self._only_primitive(op.operands[0]), op.operands[1:]
+        else:
+            return
+        if wrapper is None or (inner := wrapped_primitive(wrapper)) is None:
+            return
+        graph = graph_of(op)
+        precision = None if graph is None else precision_of(graph)
+        try:
+            arguments = expand_signature(inner, self.known(operands), precision)
+        except (NotConstantError, PrimitiveError):
+            # Inference has reported each objection in a node that can be reached.
+            return
+        builder = Builder(rewriter, op, inner.prim_type is not None)
+        values: list[SSAValue] = []
+        for argument in arguments:
+            if argument.index is None:
+                value = builder.constant(argument.abstract.value)
+            else:
+                value = operands[argument.index]
+            for dtype in argument.casts:
+                value = builder.cast(value, dtype)
+            values.append(value)
+        node = apply_primitive(inner, values, op.result.type, location=op.location)
+        node.attributes.update(op.attributes)
+        self.replace(op, rewriter.insert(node).result, rewriter)
+
+    def _only_primitive(self, callee: SSAValue) -> PrimitiveAttr | None:
+        function = self.values.get(callee)
+        if isinstance(function, AbstractFunction) and len(function.targets or ()) == 1:
+            (target,) = function.targets or ()
+            return target.primitive if isinstance(target, PrimitiveTarget) else None
+        return None

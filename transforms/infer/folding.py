@@ -1,0 +1,23 @@
+"""Replaces scalar primitives by the constants that inference found."""
+
+from xdsl.pattern_rewriter import PatternRewriter, op_type_rewrite_pattern
+
+from ...dialect.applications import PrimitiveOp
+from ...dialect.conversion import scalar_attr
+from ...dialect.nodes import ConstantOp
+from ...evaluator.abstract import ANY, AbstractScalar
+from ...evaluator.registry import lookup
+from .building import InformedPattern
+
+
+class FoldScalars(InformedPattern):
+    """Folds a node of known value in every call, unless its primitive has an effect."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: PrimitiveOp, rewriter: PatternRewriter, /) -> None:
+        known, definition = self.values.get(op.result), lookup(op.prim.prim_name)
+        if not isinstance(known, AbstractScalar) or known.value is ANY:
+            return
+        if definition is not None and not definition.effect:
+            constant = ConstantOp(scalar_attr(known.value, known.type))
+            self.replace(op, rewriter.insert(constant).result, rewriter)
