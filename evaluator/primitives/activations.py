@@ -1,0 +1,284 @@
+"""Activation functions and their gradients.
+
+A gradient takes the operand `x` or the result `y`, and the result's gradient `dy`,
+in an order that differs from one to the next.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..abstract import Abstract, Shape
+from ..definition import primitive
+from ..errors import PrimitiveError
+from ..values import Array
+from ._numbers import (
+    along,
+    choice,
+    dtype_or,
+    erfc,
+    log_softmax,
+    rounded_once,
+    sigmoid,
+    softplus,
+    sum_to,
+    widen,
+)
+from ._pointwise import binary, pointwise, real, unary
+from ._shapes import (
+    agree,
+    alike,
+    along_axis,
+    axes_of,
+    axis_of,
+    derive,
+    integer,
+    known_shape,
+    like,
+    put,
+    ranked,
+    retyped,
+)
+
+_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+_GELU_SCALE, _GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715
+_FAST_GELU = 1.702
+
+
+def _elu(x: Array, alpha: float) -> Array:
+    return np.where(x > 0, x, alpha * np.expm1(x))
+
+
+def _hard_sigmoid(x: Array) -> Array:
+    return np.clip(x + 3, 0, 6) / 6
+
+
+def _silu_slope(x: Array) -> Array:
+    return sigmoid(x) * (1 + x * sigmoid(-x))
+
+
+def _mish_slope(x: Array) -> Array:
+    gate = np.tanh(softplus(x))
+    return gate + x * (1 - gate * gate) * sigmoid(x)
+
+
+def _gelu_gate(x: Array, approximate: Any = "tanh") -> Array:
+    if choice(approximate, ("none", "tanh")) == "none":
+        return erfc(-x / math.sqrt(2)) / 2
+    return (1 + np.tanh(_GELU_SCALE * (x + _GELU_CUBIC * x * x * x))) / 2
+
+
+def _gelu_slope(x: Array, approximate: Any = "tanh") -> Array:
+    gate = _gelu_gate(x, approximate)
+    if choice(approximate, ("none", "tanh")) == "none":
+        return gate + x * np.exp(-x * x / 2) / math.sqrt(2 * math.pi)
+    return gate + 2 * x * gate * (1 - gate) * _GELU_SCALE * (
+        1 + 3 * _GELU_CUBIC * x * x
+    )
+
+
+SIMPLE = [
+    unary("ReLU", lambda x: np.maximum(x, np.zeros((), x.dtype))),
+    binary("ReluGrad", lambda dy, x: np.where(x > 0, dy, 0)),
+    unary("ReLU6", lambda x: np.clip(x, 0, 6)),
+    binary("ReLU6Grad", lambda dy, x: np.where((x > 0) & (x <= 6), dy, 0)),
+    unary("Sigmoid", sigmoid, real),
+    binary("SigmoidGrad", lambda y, dy: y * (1 - y) * dy),
+    unary("HSigmoid", _hard_sigmoid),
+    binary("HSigmoidGrad", lambda dy, x: np.where(np.abs(x) < 3, dy / 6, 0)),
+    unary("HSwish", lambda x: x * _hard_sigmoid(x)),
+    binary(
+        "HSwishGrad", lambda dy, x: dy * np.where(np.abs(x) < 3, x / 3 + 0.5, x > 0)
+    ),
+    unary("SiLU", lambda x: x * sigmoid(x), real),
+    binary("SiLUGrad", lambda dy, x: dy * _silu_slope(x)),
+    unary("Softplus", softplus, real),
+    binary("SoftplusGrad", lambda dy, x: dy * sigmoid(x)),
+    unary("Softsign", lambda x: x / (1 + np.abs(x)), real),
+    unary("Mish MishExt", lambda x: x * np.tanh(softplus(x)), real),
+    binary("MishGradExt", lambda dy, x: dy * _mish_slope(x)),
+    unary("SeLU SeLUExt", lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA)),
+    binary(
+        "SeluGrad",
+        lambda dy, y: dy * np.where(y > 0, _SELU_SCALE, y + _SELU_SCALE * _SELU_ALPHA),
+    ),
+    binary("EluGrad", lambda dy, y: np.where(y > 0, dy, dy * (y + 1))),
+    unary("GeLU Gelu", lambda x: x * _gelu_gate(x), real),
+    unary("FastGeLU", lambda x: x * sigmoid(_FAST_GELU * x), real),
+    binary("FastGeLUGrad", lambda dy, x: dy * _silu_slope(_FAST_GELU * x)),
+]
+
+
+@pointwise("GeLUGrad GeluGrad")
+def gelu_grad(dy: Array, x: Array, y: Array, /) -> Array:
+    return dy * _gelu_slope(x)
+
+
+@pointwise("GeluExt", real)
+def gelu_ext(x: Array, /, approximate: Any = "none") -> Array:
+    return x * _gelu_gate(x, approximate)
+
+
+@pointwise("GeluGradExt")
+def gelu_ext_grad(dy: Array, x: Array, /, approximate: Any = "none") -> Array:
+    return dy * _gelu_slope(x, approximate)
+
+
+@pointwise("Elu EluExt", real)
+def elu(x: Array, /, alpha: float = 1.0) -> Array:
+    return _elu(x, alpha)
+
+
+@pointwise("EluGradExt")
+def elu_grad(dy: Array, x: Array, /, alpha: float = 1.0, is_result: Any = 0) -> Array:
+    return dy * np.where(x > 0, 1, x + alpha if is_result else alpha * np.exp(x))
+
+
+@pointwise("CeLU", real)
+def celu(x: Array, /, alpha: float = 1.0) -> Array:
+    return np.where(x > 0, x, alpha * np.expm1(x / alpha))
+
+
+@pointwise("LeakyReLUExt LeakyRelu", negative_slope="alpha")
+def leaky_relu(x: Array, /, negative_slope: float = 0.01) -> Array:
+    return np.where(x > 0, x, negative_slope * x)
+
+
+@pointwise("LeakyReLUGradExt")
+def leaky_relu_grad(
+    dy: Array, x: Array, /, negative_slope: float = 0.01, is_result: bool = False
+) -> Array:
+    return np.where(x > 0, dy, negative_slope * dy)
+
+
+@pointwise("SoftplusExt", real)
+def softplus_ext(x: Array, /, beta: float = 1, threshold: float = 20) -> Array:
+    return np.where(beta * x > threshold, x, softplus(beta * x) / beta)
+
+
+@pointwise("SoftplusGradExt")
+def softplus_ext_grad(
+    dy: Array, x: Array, /, beta: float = 1, threshold: float = 20
+) -> Array:
+    return np.where(beta * x > threshold, dy, dy * sigmoid(beta * x))
+
+
+@pointwise("Hardtanh")
+def hard_tanh(x: Array, /, min_val: float = -1, max_val: float = 1) -> Array:
+    return np.clip(x, min_val, max_val)
+
+
+@pointwise("HardtanhGrad")
+def hard_tanh_grad(
+    dy: Array, x: Array, /, min_val: float = -1, max_val: float = 1
+) -> Array:
+    return np.where((x > min_val) & (x < max_val), dy, 0)
+
+
+@pointwise("Threshold")
+def threshold(x: Array, /, threshold: float, value: float) -> Array:
+    return np.where(x <= threshold, value, x)
+
+
+@pointwise("ThresholdGrad")
+def threshold_grad(dy: Array, x: Array, /, threshold: float) -> Array:
+    return np.where(x <= threshold, 0, dy)
+
+
+@pointwise("HShrink")
+def hard_shrink(x: Array, /, lambd: float = 0.5) -> Array:
+    return np.where(np.abs(x) <= lambd, 0, x)
+
+
+@pointwise("SoftShrink")
+def soft_shrink(x: Array, /, lambd: float = 0.5) -> Array:
+    return x - np.clip(x, -lambd, lambd)
+
+
+@pointwise("HShrinkGrad SoftShrinkGrad")
+def shrink_grad(dy: Array, x: Array, /, lambd: float = 0.5) -> Array:
+    return np.where(np.abs(x) <= lambd, 0, dy)
+
+
+def _prelu_rule(x: Abstract, weight: Abstract) -> Abstract:
+    (size,), shape = known_shape(ranked(weight, 1, "the weight")), known_shape(x)
+    if size != 1:
+        channels = shape[1] if len(shape) > 1 else 1
+        agree(channels, size, "the numbers of channels and of weights")
+    return x
+
+
+def _slopes(x: Array, weight: Array) -> Array:
+    return along(weight, 1, x.ndim) if x.ndim > 1 else weight.reshape(())
+
+
+@primitive("PReLU", infer=_prelu_rule)
+def prelu(x: Array, weight: Array, /) -> Array:
+    return np.where(x > 0, x, _slopes(x, weight) * x)
+
+
+@primitive("PReLUGrad", infer=like(1, 2))
+@rounded_once
+def prelu_grad(dy: Array, x: Array, weight: Array, /) -> tuple[Array, Array]:
+    slopes = _slopes(x, weight)
+    dweight = sum_to(np.where(x > 0, 0, x * dy), slopes.shape)
+    return np.where(x > 0, dy, slopes * dy), dweight.reshape(weight.shape)
+
+
+def _glu_rule(x: Abstract, *, axis: Any) -> Abstract:
+    def shape_of(shape: Shape) -> Shape:
+        size = shape[axis_of(axis, len(shape))] if shape else 1
+        if size > 0 and size % 2:
+            raise PrimitiveError(f"a size of {size} has no two halves")
+        return put(shape, axis, size // 2)
+
+    return derive(shape_of, x)
+
+
+@primitive("GLU", infer=_glu_rule)
+@rounded_once
+def glu(x: Array, /, axis: Any = -1) -> Array:
+    value, gate = np.split(x, 2, integer(axis))
+    return value * sigmoid(gate)
+
+
+@primitive("GluGrad", infer=like(1))
+@rounded_once
+def glu_grad(dy: Array, x: Array, /, axis: Any = -1) -> Array:
+    value, gate = np.split(x, 2, integer(axis))
+    through = dy * sigmoid(gate)
+    return np.concatenate([through, through * value * sigmoid(-gate)], integer(axis))
+
+
+@primitive("Softmax", infer=along_axis)
+@rounded_once
+def softmax(x: Array, /, axis: Any = -1) -> Array:
+    axes = axes_of(axis, x.ndim)
+    powers = np.exp(x - x.max(axes, keepdims=True, initial=-np.inf))
+    return powers / powers.sum(axes, keepdims=True)
+
+
+@primitive("SoftmaxBackward", infer=alike)
+@rounded_once
+def softmax_grad(dy: Array, y: Array, /, axis: Any = -1) -> Array:
+    return y * (dy - (dy * y).sum(axes_of(axis, y.ndim), keepdims=True))
+
+
+def _log_softmax_rule(x: Abstract, *, axis: Any, dtype: Any) -> Abstract:
+    x = along_axis(x, axis=axis)
+    return retyped(x, dtype_or(dtype, x.dtype))
+
+
+@primitive("LogSoftmax", infer=_log_softmax_rule, aliases=["LogSoftmaxExt"])
+def log_softmax_(x: Array, /, axis: Any = -1, dtype: Any = None) -> Array:
+    """With None for an axis, it is the first for ranks 0, 1 and 3, else the second."""
+    x = x.astype(dtype_or(dtype, x.dtype), copy=False)
+    axis = int(x.ndim not in (0, 1, 3)) if axis is None else axis
+    return np.asarray(log_softmax(widen(x), axes_of(axis, x.ndim)), x.dtype)
+
+
+@primitive("LogSoftmaxGrad", infer=alike)
+@rounded_once
+def log_softmax_grad(y: Array, dy: Array, /, axis: Any = -1) -> Array:
+    return dy - np.exp(y) * dy.sum(axes_of(axis, y.ndim), keepdims=True)

@@ -1,0 +1,259 @@
+"""Elementwise arithmetic, comparisons and selection on tensors that broadcast."""
+
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from ...dialect.primitive import PrimitiveAttr
+from ..abstract import NONE, Abstract, AbstractTuple
+from ..definition import PrimitiveDef, primitive
+from ..values import Array, DType
+from ._numbers import choice, floating, is_integral, sum_to, widen
+from ._pointwise import (
+    binary,
+    bits,
+    broadcast_together,
+    operand_dtype,
+    pointwise,
+    real,
+    truth,
+)
+from ._shapes import (
+    alike,
+    boolean,
+    broadcast,
+    combine,
+    retyped,
+    tensor,
+    tensor_or_scalar,
+    tensors,
+)
+
+
+def _truncated_quotient(x: Array, y: Array) -> Array:
+    return (x - np.fmod(x, y)) // y if is_integral(x.dtype) else np.trunc(x / y)
+
+
+def _quotient(x: Array, y: Array) -> Array:
+    """Integers divide as in C."""
+    return _truncated_quotient(x, y) if is_integral(x.dtype) else x / y
+
+
+def _floored_quotient(x: Array, y: Array) -> Array:
+    """Floats round the quotient, where NumPy works from the remainder."""
+    return x // y if is_integral(x.dtype) else np.floor(x / y)
+
+
+def _power(x: Array, y: Array) -> Array:
+    """An integer's negative power is rounded towards zero."""
+    if x.dtype.kind != "i":
+        return x**y
+    return np.where(y < 0, np.where(np.abs(x) == 1, x ** (y & 1), 0), x ** np.abs(y))
+
+
+def _complex(dtype: DType) -> tuple[DType, DType]:
+    result = np.result_type(dtype, np.complex64)
+    return result, result
+
+
+ARITHMETIC = [
+    binary("Add TensorAdd AddV2", np.add),
+    binary("Sub", np.subtract),
+    binary("Mul Muls", np.multiply),
+    binary("RealDiv", _quotient),
+    binary("Divs", np.divide, real),
+    binary("FloorDiv FloorDivScalar", _floored_quotient),
+    binary("TruncateDiv", _truncated_quotient),
+    binary("Mod TruncateMod FmodTensor FmodScalar", np.fmod),
+    binary(
+        "FloorMod RemainderTensorTensor RemainderTensorScalar RemainderScalarTensor",
+        np.remainder,
+    ),
+    binary("Pow PowTensorScalar PowScalarTensor", _power),
+    binary("Maximum", np.maximum),
+    binary("Minimum", np.minimum),
+    binary("SquaredDifference", lambda x, y: np.square(x - y)),
+    binary("DivNoNan", lambda x, y: np.where(y == 0, 0, _quotient(x, y))),
+    binary("MulNoNan", lambda x, y: np.where(y == 0, 0, x * y)),
+    binary("Xdivy", lambda x, y: np.where(x == 0, 0, x / y), real),
+    binary(
+        "Xlogy XLogYScalarOther XLogYScalarSelf",
+        lambda x, y: np.where((x == 0) & ~np.isnan(y), 0, x * np.log(y)),
+        real,
+    ),
+    binary("Atan2 Atan2Ext", np.arctan2, real),
+    binary("Hypot", np.hypot, real),
+    binary("LogAddExp", np.logaddexp, real),
+    binary("LogAddExp2", np.logaddexp2, real),
+    binary("Complex", lambda x, y: x + 1j * y, _complex),
+    binary("Gcd", np.gcd, bits),
+    binary("Lcm", np.lcm, bits),
+    binary("BitwiseAnd BitwiseAndTensor BitwiseAndScalar", np.bitwise_and, bits),
+    binary("BitwiseOr BitwiseOrTensor BitwiseOrScalar", np.bitwise_or, bits),
+    binary("BitwiseXor BitwiseXorTensor BitwiseXorScalar", np.bitwise_xor, bits),
+    binary("LeftShift", np.left_shift, bits),
+    binary("RightShift", np.right_shift, bits),
+]
+
+COMPARISONS = [
+    binary("Equal EqScalar", np.equal, truth),
+    binary("NotEqual", np.not_equal, truth),
+    binary("Less LessScalar", np.less, truth),
+    binary("LessEqual", np.less_equal, truth),
+    binary("Greater", np.greater, truth),
+    binary("GreaterEqual GreaterEqualScalar", np.greater_equal, truth),
+    binary("LogicalAnd", np.logical_and, truth),
+    binary("LogicalOr", np.logical_or, truth),
+    binary("LogicalXor", np.logical_xor, truth),
+]
+
+
+def _scaled(x: Array, factor: Any) -> Array:
+    return x if factor == 1 else x * np.asarray(factor).astype(x.dtype)
+
+
+@pointwise("AddExt AddScalar")
+def add_scaled(x: Array, y: Array, /, alpha: Any = 1) -> Array:
+    return x + _scaled(y, alpha)
+
+
+@pointwise("SubExt SubScalar")
+def subtract_scaled(x: Array, y: Array, /, alpha: Any = 1) -> Array:
+    return x - _scaled(y, alpha)
+
+
+@pointwise("Addcmul AddcmulExt")
+def add_product(x: Array, y: Array, z: Array, value: Array, /) -> Array:
+    return x + value * y * z
+
+
+@pointwise("Addcdiv AddcdivExt")
+def add_quotient(x: Array, y: Array, z: Array, value: Array, /) -> Array:
+    return x + _quotient(value * y, z)
+
+
+@pointwise("Lerp LerpScalar", real)
+def lerp(start: Array, end: Array, weight: Array, /) -> Array:
+    return start + weight * (end - start)
+
+
+@pointwise("IsClose", truth)
+def is_close(
+    x: Array, y: Array, /, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False
+) -> Array:
+    return np.isclose(widen(x), widen(y), rtol, atol, equal_nan)
+
+
+@pointwise("ApproximateEqual", truth)
+def approximate_equal(x: Array, y: Array, /, *, tolerance: float = 1e-5) -> Array:
+    return np.abs(x - y) < tolerance
+
+
+def _operate(formula: Any, dtype: DType, *operands: Any) -> Array:
+    given = (widen(np.asarray(x).astype(dtype, copy=False)) for x in operands)
+    return np.asarray(formula(*given), dtype)
+
+
+def _div_dtype(dtype: DType, primitive: PrimitiveAttr) -> DType:
+    return floating(dtype) if primitive.kind == "PrimFunc" else dtype
+
+
+def _div_rule(x: Abstract, y: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
+    result = broadcast_together((x, y), primitive)
+    return retyped(result, _div_dtype(result.dtype, primitive))
+
+
+@primitive("Div", infer=_div_rule, fold=True, same_dtype=[("x", "y")])
+def div(x: Any, y: Any, /, *, primitive: PrimitiveAttr) -> Array:
+    """Integers stay integers in 1.x, and become Float32 in 2.x."""
+    return _operate(_quotient, _div_dtype(operand_dtype((x, y)), primitive), x, y)
+
+
+def _div_mod_rule(
+    x: Abstract, y: Abstract, *, rounding_mode: Any, primitive: PrimitiveAttr
+) -> Abstract:
+    result = broadcast_together((x, y), primitive)
+    return retyped(result, floating(result.dtype)) if rounding_mode is None else result
+
+
+@primitive("DivMod", infer=_div_mod_rule, aliases=["DivMods"], same_dtype=[("x", "y")])
+def div_mod(x: Any, y: Any, /, rounding_mode: Any = None) -> Array:
+    dtype = operand_dtype((x, y))
+    if rounding_mode is None:
+        return _operate(np.divide, floating(dtype), x, y)
+    floor = choice(rounding_mode, {1: "trunc", 2: "floor"}) == "floor"
+    return _operate(_floored_quotient if floor else _truncated_quotient, dtype, x, y)
+
+
+def _add_n_rule(xs: Abstract) -> Abstract:
+    return alike(*tensors(xs))
+
+
+@primitive("AddN", infer=_add_n_rule, aliases=["AccumulateNV2"])
+def add_n(xs: tuple[Array, ...], /) -> Array:
+    return reduce(np.add, xs)
+
+
+def _clamp_rule(*operands: Abstract, primitive: PrimitiveAttr) -> Abstract:
+    return broadcast_together([x for x in operands if x != NONE], primitive)
+
+
+@primitive("ClampTensor", infer=_clamp_rule, aliases=["ClampScalar", "ClipByValue"])
+def clamp(x: Array, low: Any = None, high: Any = None, /) -> Array:
+    dtype = operand_dtype([value for value in (x, low, high) if value is not None])
+    x = x if low is None else _operate(np.maximum, dtype, x, low)
+    return x if high is None else _operate(np.minimum, dtype, x, high)
+
+
+def _select_rule(
+    condition: Abstract, x: Abstract, y: Abstract, *, primitive: PrimitiveAttr
+) -> Abstract:
+    values = broadcast_together((x, y), primitive)
+    return combine(broadcast, values, boolean(condition, "the condition"))
+
+
+@primitive("Select", infer=_select_rule, aliases=["SelectV2"], same_dtype=[("x", "y")])
+def select(condition: Any, x: Any, y: Any, /) -> Array:
+    dtype = operand_dtype((x, y))
+    return np.where(condition, np.asarray(x, dtype), np.asarray(y, dtype))
+
+
+def _masked_fill_rule(x: Abstract, mask: Abstract, value: Abstract) -> Abstract:
+    mask, value = boolean(mask, "the mask"), tensor_or_scalar(value)
+    return combine(broadcast, tensor(x), mask, value)
+
+
+@primitive("MaskedFill", infer=_masked_fill_rule, aliases=["MaskedFillScalar"])
+def masked_fill(x: Array, mask: Array, value: Any, /) -> Array:
+    return np.where(mask, np.asarray(value).astype(x.dtype), x)
+
+
+def _extreme_grad(name: str, first_wins: Any) -> PrimitiveDef:
+    """A tie gives the gradient to the second operand in 1.x, and half each in 2.x."""
+
+    def kernel(
+        x: Array,
+        y: Array,
+        dy: Array,
+        /,
+        grad_x: bool = True,
+        grad_y: bool = True,
+        *,
+        primitive: PrimitiveAttr,
+    ) -> tuple[Array, Array]:
+        first, tie = first_wins(x, y), (x == y) & (primitive.kind == "PrimFunc")
+        dx = np.where(tie, dy / 2, np.where(first, dy, 0)).astype(dy.dtype)
+        return sum_to(dx, x.shape), sum_to(np.asarray(dy - dx), y.shape)
+
+    def rule(x: Abstract, y: Abstract, dy: Abstract) -> Abstract:
+        combine(broadcast, x, y, dy)
+        return AbstractTuple((x, y))
+
+    return PrimitiveDef(name, kernel, infer=rule)
+
+
+GRADIENTS = [
+    _extreme_grad("MaximumGrad", np.greater),
+    _extreme_grad("MinimumGrad", np.less),
+]

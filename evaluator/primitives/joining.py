@@ -1,0 +1,223 @@
+"""Joining tensors, splitting them and repeating them."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
+from ..definition import PrimitiveDef, primitive
+from ..errors import NotConstantError, PrimitiveError
+from ..promotion import common_dtype
+from ..values import Array
+from ._numbers import array, choice
+from ._shapes import (
+    agree,
+    axis_of,
+    combine,
+    count,
+    derive,
+    inserted,
+    integer,
+    ints,
+    known_shape,
+    put,
+    ranked,
+    same_dtype,
+    same_shape,
+    shape_in,
+    show,
+    tensor_or_scalar,
+    tensors,
+    total,
+    with_rank,
+)
+from ._views import view
+
+
+def _concatenated(shapes: Sequence[Shape], axis: Any) -> Shape:
+    first = shapes[0]
+    axis = axis_of(axis, len(first))
+    for shape in shapes:
+        if not shape or len(shape) != len(first):
+            raise PrimitiveError(f"{show(first)} and {show(shape)} cannot be joined")
+        for i, sizes in enumerate(zip(first, shape, strict=True)):
+            if i != axis:
+                agree(*sizes, f"on axis {i}, {show(first)} and {show(shape)}")
+    others = same_shape(*(put(shape, axis) for shape in shapes))
+    return inserted(others, axis, total([shape[axis] for shape in shapes]))
+
+
+def _concat_rule(xs: Abstract, *, axis: Any, primitive: Any) -> Abstract:
+    parts = tensors(xs)
+    promotes = primitive.kind == "PrimFunc"
+    dtype = common_dtype(x.dtype for x in parts) if promotes else same_dtype(*parts)
+
+    def shape_of(*shapes: Shape) -> Shape:
+        return _concatenated(shapes, axis)
+
+    return combine(shape_of, *parts, dtype=dtype)
+
+
+@primitive("Concat", infer=_concat_rule)
+def concat(xs: Sequence[Array], /, axis: Any = 0, *, primitive: Any) -> Array:
+    dtype = common_dtype(x.dtype for x in xs)
+    return np.concatenate([x.astype(dtype, copy=False) for x in xs], integer(axis))
+
+
+def _stack_rule(xs: Abstract, *, axis: Any) -> Abstract:
+    parts = tensors(xs)
+    each = combine(same_shape, *parts, dtype=same_dtype(*parts))
+    return derive(lambda shape: inserted(shape, axis, len(parts)), each)
+
+
+@primitive("Stack", infer=_stack_rule, aliases=["StackExt", "Pack"])
+def stack(xs: Sequence[Array], /, axis: Any = 0) -> Array:
+    return np.stack(xs, integer(axis))
+
+
+def _length(shape: Shape, axis: Any) -> int:
+    if not shape:
+        raise PrimitiveError("a tensor of rank 0 cannot be split")
+    return shape[axis_of(axis, len(shape))]
+
+
+def _unstack_rule(x: Abstract, *, axis: Any, num: int | None) -> Abstract:
+    if (length := max(_length(known_shape(x), axis), num or -1)) < 0:
+        raise NotConstantError
+    return AbstractTuple((derive(lambda shape: put(shape, axis), x),) * length)
+
+
+@primitive("Unstack", infer=_unstack_rule, aliases=["UnstackExt", "Unpack"])
+def unstack(x: Array, /, axis: Any = 0, *, num: int | None = None) -> tuple[Array, ...]:
+    return tuple(np.moveaxis(x, integer(axis), 0))
+
+
+def _equal_parts(length: int, parts: Any) -> Shape:
+    if (parts := integer(parts)) < 1 or (length > 0 and length % parts):
+        raise PrimitiveError(f"a size of {length} does not split into {parts} parts")
+    return (length // parts,) * parts
+
+
+def _given_parts(length: int, sizes: Any) -> Shape:
+    """One size may be -1, which takes what is left."""
+    sizes = ints(sizes)
+    if sizes.count(-1) == 1 and length >= sum(sizes) + 1:
+        sizes = put(sizes, sizes.index(-1), length - sum(sizes) - 1)
+    if length >= 0 and (sum(sizes) != length or min(sizes, default=0) < 0):
+        raise PrimitiveError(f"the parts {show(sizes)} do not add up to {length}")
+    return sizes
+
+
+def _parts_of_size(length: int, size: Any) -> Shape:
+    if length < 0:
+        raise NotConstantError
+    if (size := integer(size)) < 1:
+        raise PrimitiveError(f"a part cannot have size {size}")
+    return tuple(min(size, length - start) for start in range(0, length or 1, size))
+
+
+def _chunks(length: int, parts: Any) -> Shape:
+    if (parts := integer(parts)) < 1:
+        raise PrimitiveError(f"it cannot make {parts} parts")
+    return _parts_of_size(length, -(-length // parts)) if length else (0,) * parts
+
+
+def _parts_rule(x: Abstract, sizes: Shape, axis: Any) -> Abstract:
+    def part(size: int) -> Abstract:
+        return derive(lambda shape: put(shape, axis, size), x)
+
+    return AbstractTuple(tuple(map(part, sizes)))
+
+
+def _parts(x: Array, sizes: Shape, axis: Any) -> tuple[Array, ...]:
+    return tuple(np.split(x, list(accumulate(sizes))[:-1], integer(axis)))
+
+
+def _split_rule(x: Abstract, *, axis: Any, output_num: Any) -> Abstract:
+    shape = tensor_or_scalar(x).shape
+    length = -1 if shape is None else _length(shape, axis)
+    return _parts_rule(x, _equal_parts(length, output_num), axis)
+
+
+@primitive("Split", infer=_split_rule)
+def split(x: Array, /, axis: Any = 0, output_num: Any = 1) -> tuple[Array, ...]:
+    return _parts(x, _equal_parts(_length(x.shape, axis), output_num), axis)
+
+
+def _splitter(names: str, sizes_of: Callable[[int, Any], Shape]) -> list[PrimitiveDef]:
+    def kernel(x: Array, /, size_splits: Any, axis: Any = 0) -> tuple[Array, ...]:
+        return _parts(x, sizes_of(_length(x.shape, axis), size_splits), axis)
+
+    def rule(x: Abstract, *, size_splits: Any, axis: Any) -> Abstract:
+        return _parts_rule(
+            x, sizes_of(_length(known_shape(x), axis), size_splits), axis
+        )
+
+    name, *aliases = names.split()
+    attributes = {"axis": "split_dim"}
+    copy = PrimitiveDef(
+        name, kernel, infer=rule, aliases=aliases, attributes=attributes
+    )
+    return [copy, view(copy, f"{name}View")]
+
+
+SPLITS = [
+    *_splitter("SplitWithSize SplitV", _given_parts),
+    *_splitter("SplitTensor", _parts_of_size),
+    *_splitter("Chunk", _chunks),
+    view(unstack, "UnstackExtView"),
+]
+
+
+def _tile_rule(x: Abstract, multiples: Abstract) -> Abstract:
+    x, times = tensor_or_scalar(x), shape_in(multiples)
+    if times is None:
+        return AbstractTensor(x.dtype, None)
+
+    def shape_of(shape: Shape) -> Shape:
+        pairs = with_rank(shape, len(times)), with_rank(times, len(shape))
+        return tuple(map(count, zip(*pairs, strict=True)))
+
+    return derive(shape_of, x)
+
+
+@primitive("Tile", infer=_tile_rule, aliases=["Repeat"])
+def tile(x: Any, multiples: Any, /) -> Array:
+    return np.tile(array(x), ints(multiples))
+
+
+def _repeat_rule(x: Abstract, repeats: Abstract, *, axis: Any) -> Abstract:
+    times = shape_in(repeats) or (-1,)
+
+    def shape_of(shape: Shape) -> Shape:
+        shape, place = ((count(shape),), 0) if axis is None else (shape, axis)
+        if len(times) == 1:
+            return put(shape, place, count((_length(shape, place), times[0])))
+        agree(_length(shape, place), len(times), "the size and the number of repeats")
+        return put(shape, place, total(times))
+
+    return derive(shape_of, x)
+
+
+@primitive(
+    "RepeatInterleaveInt", infer=_repeat_rule, aliases=["RepeatInterleaveTensor"]
+)
+def repeat(x: Array, repeats: Any, /, axis: Any = None, size: Any = None) -> Array:
+    return np.repeat(x, ints(repeats), axis)
+
+
+def _meshgrid_rule(xs: Abstract, *, indexing: Any) -> Abstract:
+    parts = tensors(xs)
+    sizes = [known_shape(ranked(x, 1, "each element"))[0] for x in parts]
+    if choice(indexing, ("ij", "xy")) == "xy":
+        sizes[:2] = reversed(sizes[:2])
+    grid = AbstractTensor(same_dtype(*parts), tuple(sizes))
+    return AbstractTuple((grid,) * len(parts))
+
+
+@primitive("Meshgrid", infer=_meshgrid_rule)
+def meshgrid(xs: Sequence[Array], /, indexing: Any = "xy") -> tuple[Array, ...]:
+    swapped = choice(indexing, ("ij", "xy")) == "xy"
+    return tuple(np.meshgrid(*xs, indexing="xy" if swapped else "ij"))

@@ -1,0 +1,205 @@
+"""Matrix products, and the diagonals and triangles of matrices."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..abstract import NONE, Abstract, AbstractTensor, Shape
+from ..definition import PrimitiveDef, primitive
+from ..errors import PrimitiveError
+from ..values import Array
+from ._numbers import widen
+from ._shapes import (
+    agree,
+    broadcast,
+    combine,
+    derive,
+    integer,
+    ints,
+    ranked,
+    require_fit,
+    same_dtype,
+    same_shape,
+    shape_in,
+    show,
+    tensor,
+)
+
+
+def _matrices(shape: Shape) -> Shape:
+    if len(shape) < 2:
+        raise PrimitiveError(f"it needs rank 2 or more, not shape {show(shape)}")
+    return shape
+
+
+def _product_shape(x: Shape, y: Shape) -> Shape:
+    """As in `numpy.matmul`, a vector is a row on the left and a column on the right."""
+    if not x or not y:
+        raise PrimitiveError("an operand has rank 0")
+    agree(x[-1], y[-2:][0], f"the inner sizes of {show(x)} and {show(y)}")
+    return (*broadcast(x[:-2], y[:-2]), *x[-2:-1], *y[1:][-1:])
+
+
+def _product(x: Array, y: Array) -> Array:
+    _product_shape(x.shape, y.shape)
+    return np.asarray(np.matmul(widen(x), widen(y)), x.dtype)
+
+
+def _product_rule(x: Abstract, y: Abstract) -> AbstractTensor:
+    return combine(_product_shape, x, y, dtype=same_dtype(tensor(x), tensor(y)))
+
+
+def _transposed(x: Abstract, transpose: bool) -> AbstractTensor:
+    def shape_of(shape: Shape) -> Shape:
+        *batch, rows, columns = _matrices(shape)
+        return (*batch, columns, rows) if transpose else shape
+
+    return derive(shape_of, x)
+
+
+def _batch_rule(
+    x: Abstract, y: Abstract, *, transpose_a: bool, transpose_b: bool
+) -> Abstract:
+    return _product_rule(_transposed(x, transpose_a), _transposed(y, transpose_b))
+
+
+def _matrix_rule(x: Abstract, y: Abstract, **options: bool) -> Abstract:
+    x, y = ranked(x, 2, "the first operand"), ranked(y, 2, "the second operand")
+    return _batch_rule(x, y, **options)
+
+
+def _turned(x: Array, transpose: bool) -> Array:
+    return x.swapaxes(-1, -2) if transpose else x
+
+
+def _mat_mul(
+    x: Array, y: Array, /, transpose_a: bool = False, transpose_b: bool = False
+) -> Array:
+    return _product(_turned(x, transpose_a), _turned(y, transpose_b))
+
+
+PRODUCTS = [
+    PrimitiveDef("MatMul", _mat_mul, infer=_matrix_rule, aliases=["Mm"]),
+    PrimitiveDef(
+        "BatchMatMul", _mat_mul, infer=_batch_rule, aliases=["BatchMatMulExt"]
+    ),
+    PrimitiveDef("MatMulExt", _product, infer=_product_rule, aliases=["Mv", "Dot"]),
+]
+
+
+def _added_rule(bias: Abstract, x: Abstract, y: Abstract) -> Abstract:
+    result = _product_rule(x, y)
+    require_fit(tensor(bias).shape, result.shape)
+    return result
+
+
+@primitive("Addmm", infer=_added_rule, aliases=["Addmv", "Baddbmm"])
+def add_product(
+    bias: Array, x: Array, y: Array, /, beta: Any = 1, alpha: Any = 1
+) -> Array:
+    """A `beta` of 0 ignores the bias, even its NaNs."""
+    result = alpha * _product(widen(x), widen(y))
+    return np.asarray(result + beta * widen(bias) if beta else result, x.dtype)
+
+
+def _dense_rule(x: Abstract, weight: Abstract, bias: Abstract) -> Abstract:
+    weight = derive(_reversed, weight)
+    return _product_rule(x, weight) if bias == NONE else _added_rule(bias, x, weight)
+
+
+def _reversed(shape: Shape) -> Shape:
+    return shape[::-1]
+
+
+@primitive("Dense", infer=_dense_rule)
+def dense(x: Array, weight: Array, bias: Array | None = None, /) -> Array:
+    product = _product(x, weight.T)
+    return product if bias is None else product + bias
+
+
+def _joined(*shapes: Shape) -> Shape:
+    return tuple(size for shape in shapes for size in shape)
+
+
+def _outer_rule(x: Abstract, y: Abstract) -> Abstract:
+    x, y = ranked(x, 1), ranked(y, 1)
+    return combine(_joined, x, y, dtype=same_dtype(x, y))
+
+
+@primitive("Outer", infer=_outer_rule, aliases=["Ger"])
+def outer(x: Array, y: Array, /) -> Array:
+    return np.outer(x, y)
+
+
+def _matrices_rule(x: Abstract, *_: Abstract) -> Abstract:
+    return derive(_matrices, x)
+
+
+def _triangle(names: str, cut: Callable[[Array, int], Array]) -> PrimitiveDef:
+    def kernel(x: Array, diagonal: Any = 0, /) -> Array:
+        return cut(x, integer(diagonal))
+
+    name, *aliases = names.split()
+    return PrimitiveDef(name, kernel, infer=_matrices_rule, aliases=aliases)
+
+
+TRIANGLES = [_triangle("Tril TrilExt", np.tril), _triangle("Triu", np.triu)]
+
+
+def _diag_rule(x: Abstract) -> Abstract:
+    return combine(_joined, x, x)
+
+
+@primitive("Diag", infer=_diag_rule)
+def diag(x: Array, /) -> Array:
+    return np.diag(x.ravel()).reshape(x.shape * 2)
+
+
+def _half(shape: Shape) -> Shape:
+    return same_shape(shape[: len(shape) // 2], shape[len(shape) // 2 :])
+
+
+def _diag_part_rule(x: Abstract) -> Abstract:
+    return derive(_half, x)
+
+
+@primitive("DiagPart", infer=_diag_part_rule)
+def diag_part(x: Array, /) -> Array:
+    shape = _half(x.shape)
+    return x.reshape(np.prod(shape), -1).diagonal().reshape(shape)
+
+
+def _trace_rule(x: Abstract) -> Abstract:
+    return AbstractTensor(ranked(x, 2).dtype, ())
+
+
+@primitive("Trace", infer=_trace_rule)
+def trace(x: Array, /) -> Array:
+    return np.asarray(np.trace(widen(x)), x.dtype)
+
+
+def _trace_grad_rule(dy: Abstract, shape: Abstract) -> Abstract:
+    return AbstractTensor(tensor(dy).dtype, shape_in(shape))
+
+
+@primitive("TraceGrad", infer=_trace_grad_rule)
+def trace_grad(dy: Array, shape: Any, /) -> Array:
+    rows, columns = ints(shape)
+    return np.where(np.eye(rows, columns, dtype=bool), dy, np.zeros_like(dy))
+
+
+def _square(shape: Shape) -> Shape:
+    size = agree(*_matrices(shape)[-2:], "the sizes of a square matrix")
+    return (*shape[:-2], size, size)
+
+
+def _inverse_rule(x: Abstract) -> Abstract:
+    return derive(_square, x)
+
+
+@primitive("MatrixInverse", infer=_inverse_rule, aliases=["MatrixInverseExt"])
+def inverse(x: Array, /, *, adjoint: bool = False) -> Array:
+    return np.linalg.inv(widen(_turned(x, True).conj() if adjoint else x)).astype(
+        x.dtype
+    )
