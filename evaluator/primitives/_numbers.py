@@ -68,11 +68,6 @@ def choice(value: Any, names: Sequence[str] | Mapping[int, str]) -> str:
     return name
 
 
-def channels_last(data_format: Any) -> bool:
-    formats = {0: "nchw", 1: "nhwc", 14: "ncdhw", -1: "defaultformat"}
-    return choice(data_format, formats) == "nhwc"
-
-
 def along(vector: Array, axis: int, rank: int) -> Array:
     """A vector, shaped to broadcast along one axis of a tensor of this rank."""
     return vector.reshape([-1 if i == axis % rank else 1 for i in range(rank)])

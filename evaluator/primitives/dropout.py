@@ -1,0 +1,39 @@
+"""Dropout and random tensors. A run never draws numbers, as none could be compared."""
+
+import numpy as np
+
+from ..abstract import Abstract, AbstractTensor
+from ..definition import PrimitiveDef, primitive
+from ..errors import PrimitiveError
+from ..values import FLOAT32, Array
+from ._pointwise import pointwise
+from ._shapes import like, shape_in
+
+
+@primitive(
+    "Dropout",
+    infer=like(0, 0),
+    effect=True,
+    attributes={"seed0": "Seed0", "seed1": "Seed1"},
+)
+def dropout(
+    x: Array, /, keep_prob: float = 0.5, seed0: int = 0, seed1: int = 0
+) -> tuple[Array, Array]:
+    if keep_prob != 1:
+        raise PrimitiveError("it draws random numbers unless it keeps every element")
+    return x, np.ones_like(x)
+
+
+@pointwise("DropoutGrad")
+def dropout_grad(dy: Array, mask: Array, /, *, keep_prob: float = 0.5) -> Array:
+    return dy * mask / keep_prob
+
+
+def _sample_rule(shape: Abstract) -> Abstract:
+    return AbstractTensor(FLOAT32, shape_in(shape))
+
+
+SAMPLES = [
+    PrimitiveDef(name, infer=_sample_rule, effect=True)
+    for name in ("StandardNormal", "StandardLaplace", "UniformReal")
+]

@@ -1,0 +1,264 @@
+"""Loss functions and their gradients."""
+
+from typing import Any
+
+import numpy as np
+
+from ..abstract import Abstract, AbstractTensor, AbstractTuple
+from ..definition import primitive
+from ..errors import PrimitiveError
+from ..values import Array
+from ._numbers import choice, log_softmax, rounded_once, sigmoid, softplus
+from ._pointwise import pointwise
+from ._shapes import (
+    agree,
+    alike,
+    broadcast,
+    combine,
+    derive,
+    indices,
+    known_shape,
+    like,
+    like_first,
+    ranked,
+    tensor,
+)
+
+_TINY = 1e-12
+
+
+def _mode(reduction: Any) -> str:
+    return choice(reduction, ("sum", "mean", "none"))
+
+
+def _reduce(losses: Array, reduction: Any) -> Array:
+    if (mode := _mode(reduction)) == "none":
+        return losses
+    return losses.sum() / (losses.size if mode == "mean" else 1)
+
+
+def _spread(dy: Array, slopes: Array, reduction: Any) -> Array:
+    """The gradient through `_reduce`."""
+    return dy * slopes / (slopes.size if _mode(reduction) == "mean" else 1)
+
+
+def _loss_rule(x: Abstract, target: Abstract, *_: Abstract, reduction: Any) -> Abstract:
+    each = combine(broadcast, x, target)
+    return each if _mode(reduction) == "none" else AbstractTensor(each.dtype, ())
+
+
+def _or_one(weight: Array | None) -> Any:
+    return 1 if weight is None else weight
+
+
+def _softmax_loss_rule(logits: Abstract, labels: Abstract) -> Abstract:
+    each = alike(ranked(logits, 2, "the logits"), ranked(labels, 2, "the labels"))
+    return AbstractTuple((derive(lambda shape: shape[:1], each), each))
+
+
+@primitive("SoftmaxCrossEntropyWithLogits", infer=_softmax_loss_rule)
+@rounded_once
+def softmax_loss(logits: Array, labels: Array, /) -> tuple[Array, Array]:
+    """Each row's loss, and its gradient."""
+    logs = log_softmax(logits, -1)
+    return -np.where(labels == 0, 0, labels * logs).sum(-1), np.exp(logs) - labels
+
+
+def _batch(logits: Abstract, labels: Abstract) -> int:
+    rows = known_shape(ranked(logits, 2, "the logits"))[0]
+    (given,) = known_shape(ranked(indices(labels, "the labels"), 1, "the labels"))
+    return agree(rows, given, "the numbers of rows and of labels")
+
+
+def _marks(logits: Array, labels: Array, counted: Any = True) -> Array:
+    """True at the label of each row that counts."""
+    classes = logits.shape[-1]
+    if (wrong := labels[((labels < 0) | (labels >= classes)) & counted]).size:
+        raise PrimitiveError(f"label {wrong[0]} is outside {classes} classes")
+    return (labels[..., None] == np.arange(classes)) & np.asarray(counted)[..., None]
+
+
+def _sparse_loss_rule(logits: Abstract, labels: Abstract, *, is_grad: bool) -> Abstract:
+    _batch(logits, labels)
+    return logits if is_grad else AbstractTensor(tensor(logits).dtype, ())
+
+
+@primitive("SparseSoftmaxCrossEntropyWithLogits", infer=_sparse_loss_rule)
+@rounded_once
+def sparse_softmax_loss(
+    logits: Array, labels: Array, /, *, is_grad: bool = False
+) -> Array:
+    """The mean loss, or else its gradient."""
+    logs, marks = log_softmax(logits, -1), _marks(logits, labels)
+    return (np.exp(logs) - marks if is_grad else -logs[marks].sum()) / len(logits)
+
+
+def _nll_rule(
+    logits: Abstract, labels: Abstract, weight: Abstract, *, reduction: Any
+) -> Abstract:
+    rows, weight = _batch(logits, labels), ranked(weight, 1, "the weight")
+    classes = known_shape(ranked(logits, 2))[1]
+    agree(classes, known_shape(weight)[0], "the numbers of classes and of weights")
+    shape = (rows,) if _mode(reduction) == "none" else ()
+    dtype = tensor(logits).dtype
+    return AbstractTuple((AbstractTensor(dtype, shape), AbstractTensor(dtype, ())))
+
+
+@primitive("NLLLoss", infer=_nll_rule)
+@rounded_once
+def nll_loss(
+    logits: Array,
+    labels: Array,
+    weight: Array,
+    /,
+    reduction: Any = "mean",
+    ignore_index: int = -100,
+) -> tuple[Array, Array]:
+    """The loss, and the total weight of the rows that count."""
+    marks, mode = _marks(logits, labels, labels != ignore_index), _mode(reduction)
+    losses, total = np.where(marks, -logits * weight, 0).sum(-1), (marks * weight).sum()
+    if mode == "none":
+        return losses, total
+    return losses.sum() / (total if mode == "mean" else 1), total
+
+
+@primitive("NLLLossGrad", infer=like_first)
+@rounded_once
+def nll_loss_grad(
+    logits: Array,
+    dy: Array,
+    labels: Array,
+    weight: Array,
+    total: Array,
+    /,
+    reduction: Any = "mean",
+    ignore_index: int = -100,
+) -> Array:
+    slopes = -weight * dy.reshape(-1, 1) / (total if _mode(reduction) == "mean" else 1)
+    return np.where(_marks(logits, labels, labels != ignore_index), slopes, 0)
+
+
+@pointwise("SigmoidCrossEntropyWithLogits")
+def sigmoid_loss(logits: Array, labels: Array, /) -> Array:
+    return softplus(logits) - logits * labels
+
+
+@pointwise("SigmoidCrossEntropyWithLogitsGrad")
+def sigmoid_loss_grad(logits: Array, labels: Array, dy: Array, /) -> Array:
+    return (sigmoid(logits) - labels) * dy
+
+
+@primitive("BCEWithLogitsLoss", infer=_loss_rule)
+@rounded_once
+def binary_logits_loss(
+    x: Array,
+    target: Array,
+    weight: Array | None = None,
+    positive_weight: Array | None = None,
+    /,
+    reduction: Any = "mean",
+) -> Array:
+    losses = _or_one(positive_weight) * target * softplus(-x) + (1 - target) * softplus(
+        x
+    )
+    return _reduce(losses * _or_one(weight), reduction)
+
+
+@primitive("BinaryCrossEntropyWithLogitsBackward", infer=like(1))
+@rounded_once
+def binary_logits_loss_grad(
+    dy: Array,
+    x: Array,
+    target: Array,
+    weight: Array | None = None,
+    positive_weight: Array | None = None,
+    /,
+    reduction: Any = "mean",
+) -> Array:
+    slopes = (1 - target) * sigmoid(x) - _or_one(positive_weight) * target * sigmoid(-x)
+    return _spread(dy, slopes * _or_one(weight), reduction)
+
+
+@primitive("BinaryCrossEntropy", infer=_loss_rule)
+@rounded_once
+def binary_loss(
+    x: Array, target: Array, weight: Array | None = None, /, reduction: Any = "mean"
+) -> Array:
+    losses = -target * np.log(x + _TINY) - (1 - target) * np.log(1 - x + _TINY)
+    return _reduce(losses * _or_one(weight), reduction)
+
+
+@primitive("BinaryCrossEntropyGrad", infer=like_first)
+@rounded_once
+def binary_loss_grad(
+    x: Array,
+    target: Array,
+    dy: Array,
+    weight: Array | None = None,
+    /,
+    reduction: Any = "mean",
+) -> Array:
+    slopes = (x - target) / np.maximum(x * (1 - x), _TINY)
+    return _spread(dy, slopes * _or_one(weight), reduction)
+
+
+@primitive("SmoothL1Loss", infer=_loss_rule)
+@rounded_once
+def smooth_l1_loss(
+    x: Array, target: Array, /, beta: float = 1.0, reduction: Any = "none"
+) -> Array:
+    error = np.abs(x - target)
+    losses = np.where(error < beta, error * error / 2 / beta, error - beta / 2)
+    return _reduce(losses, reduction)
+
+
+@primitive("SmoothL1LossGrad", infer=like_first)
+@rounded_once
+def smooth_l1_loss_grad(
+    x: Array, target: Array, dy: Array, /, beta: float = 1.0, reduction: Any = "none"
+) -> Array:
+    error = x - target
+    slopes = np.where(np.abs(error) < beta, error / beta, np.sign(error))
+    return _spread(dy, slopes, reduction)
+
+
+@primitive("KLDivLoss", infer=_loss_rule)
+@rounded_once
+def divergence(logs: Array, target: Array, /, reduction: Any = "mean") -> Array:
+    return _reduce(np.where(target > 0, target * (np.log(target) - logs), 0), reduction)
+
+
+@primitive("KLDivLossGrad", infer=like(1))
+@rounded_once
+def divergence_grad(
+    dy: Array, logs: Array, target: Array, /, reduction: Any = "mean"
+) -> Array:
+    return _spread(dy, np.where(target > 0, -target, 0), reduction)
+
+
+@primitive("MSELossExt", infer=_loss_rule)
+@rounded_once
+def squared_loss(x: Array, target: Array, /, reduction: Any = "mean") -> Array:
+    return _reduce(np.square(x - target), reduction)
+
+
+@primitive("MSELossGradExt", infer=like(1))
+@rounded_once
+def squared_loss_grad(
+    dy: Array, x: Array, target: Array, /, reduction: Any = "mean"
+) -> Array:
+    return _spread(dy, 2 * (x - target), reduction)
+
+
+@primitive("L1LossExt", infer=_loss_rule)
+@rounded_once
+def absolute_loss(x: Array, target: Array, /, reduction: Any = "mean") -> Array:
+    return _reduce(np.abs(x - target), reduction)
+
+
+@primitive("L1LossBackwardExt", infer=like(1))
+@rounded_once
+def absolute_loss_grad(
+    dy: Array, x: Array, target: Array, /, reduction: Any = "mean"
+) -> Array:
+    return _spread(dy, np.sign(x - target), reduction)
