@@ -155,7 +155,7 @@ class Instances:
         if instance.demand is not None:
             wants[graph.returned].append(instance.demand)
         for node in reversed(graph.nodes):
-            if node not in wants:
+            if node not in wants or not self._liveness.flow.flags[node]:
                 continue
             kind, demand = program.kinds[node], join_demands(wants[node])
             if kind in (OPAQUE, CALL):

@@ -1,0 +1,317 @@
+"""Generates well-formed higher-order programs from a source of random choices.
+
+Generation is directed by types, of which there are few, so that tuples and graphs are
+often shared. `reference.py` gives the primitives their meaning.
+"""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+from xdsl.dialects.builtin import i1, i64
+
+from xdsl_anf import dialect as anf
+from xdsl_anf.dialect.types import sequence_type
+
+NUMBER, REF, STATE = "number", "ref", "state"
+
+
+@dataclass(frozen=True)
+class Tuple:
+    elements: tuple
+
+
+@dataclass(frozen=True)
+class Function:
+    parameters: tuple
+    result: object
+
+
+@dataclass(frozen=True)
+class Features:
+    branches: bool = True
+    """Switches and recursion."""
+    dynamic: bool = True
+    """Run-time indexes and Depend."""
+    escapes: bool = True
+    effects: bool = True
+
+
+@dataclass
+class Generated:
+    module: object
+    result: object
+    """The type of the entry's result. It takes two numbers, then a Ref."""
+
+
+@dataclass
+class _Body:
+    graph: anf.GraphOp
+    values: list = field(default_factory=list)
+    state: object = None
+
+
+def primitive(name, **attrs):
+    return anf.PrimitiveAttr(name, attrs, prim_type=anf.PrimType.USER_CUSTOM)
+
+
+def generate(random, features=None, size=60):
+    return _Generator(random, features or Features(), size).program()
+
+
+class _Generator:
+    def __init__(self, random, features, size):
+        self.random, self.features, self.fuel = random, features, size
+        self.typed = self.chance(0.6)
+        self.graphs, self.finished = [], []
+        self.salts = count(1)
+        pair = Tuple((NUMBER, NUMBER))
+        self.data = [NUMBER, NUMBER, pair, pair, Tuple((NUMBER, pair, NUMBER))]
+        self.types = list(self.data)
+        for _ in range(2):
+            function = Function(self.some(self.types, 0, 2), self.pick(self.types))
+            self.types += [function, Tuple((self.pick(self.types), function))]
+
+    def chance(self, probability):
+        return self.random.randrange(100) >= 100 * (1 - probability)
+
+    def pick(self, options):
+        return options[self.random.randrange(len(options))]
+
+    def some(self, options, least, most):
+        return tuple(
+            self.pick(options) for _ in range(self.random.randint(least, most))
+        )
+
+    def program(self):
+        result = self.pick(self.types if self.features.escapes else self.data)
+        main = self.graph((), (NUMBER, NUMBER, REF), name="main")
+        if self.features.effects:
+            main.state = self.add(main, anf.ConstantOp(anf.U), STATE)
+        self.finish(main, result, 6)
+        return Generated(anf.make_module(self.graphs, main.graph), describe(result))
+
+    def ir_type(self, type):
+        if not self.typed:
+            return anf.UNKNOWN
+        if isinstance(type, Tuple):
+            return sequence_type(map(self.ir_type, type.elements))
+        ref = anf.RefType(anf.tensor_type(i64, ()))
+        return {NUMBER: i64, REF: ref, STATE: anf.UMONAD, bool: i1}.get(type, anf.FUNC)
+
+    def graph(self, captures, parameters, name=None):
+        types = [*captures, *parameters]
+        graph = anf.GraphOp(
+            name or f"g{len(self.graphs)}",
+            [self.ir_type(type) for type in types],
+            captures=len(captures),
+            public=name is not None,
+        )
+        self.graphs.append(graph)
+        body = _Body(graph, list(zip(graph.arguments, types, strict=True)))
+        body.state = next((v for v, type in body.values if type == STATE), None)
+        return body
+
+    def finish(self, body, type, depth, result=None):
+        first_state = body.state
+        for _ in range(self.random.randint(0, 2) if body.state else 0):
+            self.effect(body, depth - 1)
+        result = result or self.value(body, type, depth, fresh=True)
+        if body.state is not first_state:
+            result = self.node(body, anf.DependOp, [result, body.state], type)
+        body.graph.block.add_op(anf.ReturnOp(result))
+
+    def add(self, body, op, type):
+        body.graph.block.add_op(op)
+        if type != STATE:
+            body.values.append((op.result, type))
+        return op.result
+
+    def node(self, body, op, operands, type):
+        return self.add(body, op(operands, self.ir_type(type)), type)
+
+    def apply(self, body, name, operands, type, **attrs):
+        op = anf.PrimitiveOp(primitive(name, **attrs), operands, self.ir_type(type))
+        return self.add(body, op, type)
+
+    def constant(self, body, value, type=None):
+        op = anf.ConstantOp(value, None if self.typed else anf.UNKNOWN)
+        return self.add(body, op, type)
+
+    def closure(self, body, graph, captures, type):
+        op = anf.ClosureOp(graph.reference, captures, self.ir_type(type))
+        return self.add(body, op, type)
+
+    def call(self, body, callee, arguments, type):
+        return self.add(body, anf.CallOp(callee, arguments, self.ir_type(type)), type)
+
+    def value(self, body, type, depth, fresh=False):
+        if type == STATE:
+            return body.state
+        at_hand = [value for value, other in body.values if other == type]
+        spent = depth <= 0 or self.fuel <= 0
+        if at_hand and (spent or type == REF or (not fresh and self.chance(0.3))):
+            return self.pick(at_hand)
+        self.fuel -= 1
+        ways = [self.construct] * 3
+        if not spent:
+            ways += [self.read, self.read, self.result_of_call, self.result_of_call]
+            ways += [self.branch, self.loop] * self.features.branches
+            ways += [self.depend] * self.features.dynamic
+        return self.pick(ways)(body, type, depth - 1)
+
+    def values(self, body, types, depth):
+        return [self.value(body, type, depth) for type in types]
+
+    def construct(self, body, type, depth):
+        if isinstance(type, Function):
+            return self.function(body, type, depth)
+        if isinstance(type, Tuple):
+            if type in self.data and self.chance(0.1):
+                return self.constant(body, self.literal(type), type)
+            elements = self.values(body, type.elements, max(depth, self.fuel > 0))
+            return self.node(body, anf.MakeTupleOp, elements, type)
+        if depth < 0 or self.fuel <= 0:
+            return self.constant(body, self.literal(type), type)
+        if self.features.escapes and self.chance(0.15):
+            whole = self.pick(self.types)
+            operand = self.value(body, whole, depth)
+            return self.apply(body, "Inspect", [operand], NUMBER, of=describe(whole))
+        operands = self.values(body, [NUMBER] * self.random.randint(1, 2), depth)
+        if self.features.effects and self.chance(0.1):
+            return self.apply(body, "Emit", operands, NUMBER, side_effect_io=True)
+        return self.apply(body, "Mix", operands, NUMBER, salt=next(self.salts))
+
+    def literal(self, type):
+        if isinstance(type, Tuple):
+            return tuple(map(self.literal, type.elements))
+        return next(self.salts)
+
+    def function(self, body, type, depth):
+        """A closure of a new or a shared graph, with arguments bound by partials."""
+        size = len(type.parameters)
+        fitting = [
+            (graph, captures, other.parameters[: len(other.parameters) - size])
+            for graph, captures, other in self.finished
+            if other.result == type.result
+            and other.parameters[len(other.parameters) - size :] == type.parameters
+            and {REF, STATE}.isdisjoint(
+                other.parameters[: len(other.parameters) - size]
+            )
+        ]
+        if fitting and (self.fuel <= 0 or self.chance(0.6)):
+            graph, captures, bound = self.pick(fitting)
+            if self.fuel <= 0 and any(t not in self.data for t in (*captures, *bound)):
+                graph = None
+        else:
+            graph = None
+        if graph is None:
+            kinds = self.types if depth > 0 and self.fuel > 0 else self.data
+            captures, bound = self.some(kinds, 0, 2), self.some(kinds, 0, 3)
+            inner = self.graph(captures, bound + type.parameters)
+            self.finish(inner, type.result, min(depth + 1, 4))
+            graph, whole = inner.graph, Function(bound + type.parameters, type.result)
+            self.finished.append((graph, captures, whole))
+        captured = self.values(body, captures, depth)
+        whole = Function(bound + type.parameters, type.result)
+        function = self.closure(body, graph, captured, whole)
+        while bound:
+            taken = self.random.randint(1, len(bound))
+            arguments, bound = self.values(body, bound[:taken], depth), bound[taken:]
+            rest = Function(bound + type.parameters, type.result)
+            function = self.node(body, anf.PartialOp, [function, *arguments], rest)
+        return function
+
+    def read(self, body, type, depth):
+        holders = [t for t in self.types if isinstance(t, Tuple) and type in t.elements]
+        holder = self.pick(holders or [Tuple((type, NUMBER))])
+        if self.features.dynamic and self.chance(0.15):
+            holder = Tuple((type, type))
+            source = self.value(body, holder, depth)
+            number = self.value(body, NUMBER, depth)
+            index = self.apply(body, "Parity", [number], NUMBER)
+            if isinstance(type, Function):
+                return self.node(body, anf.SwitchLayerOp, [index, source], type)
+            return self.node(body, anf.TupleGetItemOp, [source, index], type)
+        source = self.value(body, holder, depth + 1)
+        slot = self.pick([i for i, t in enumerate(holder.elements) if t == type])
+        index = self.constant(body, slot - len(holder.elements) * self.chance(0.2))
+        return self.node(body, anf.TupleGetItemOp, [source, index], type)
+
+    def result_of_call(self, body, type, depth):
+        known = [t for t in self.types if isinstance(t, Function) and t.result == type]
+        new = Function(self.some(self.types, 0, 2), type)
+        function = self.pick(known) if known and self.chance(0.7) else new
+        callee = self.value(body, function, depth)
+        return self.call(
+            body, callee, self.values(body, function.parameters, depth), type
+        )
+
+    def branch(self, body, type, depth):
+        condition = self.apply(body, "IsOdd", [self.value(body, NUMBER, depth)], bool)
+        arm = type if self.chance(0.3) else Function((), type)
+        arms = self.values(body, (arm, arm), depth)
+        chosen = self.node(body, anf.SwitchOp, [condition, *arms], arm)
+        return chosen if arm == type else self.call(body, chosen, [], type)
+
+    def depend(self, body, type, depth):
+        operands = self.values(body, (type, self.pick(self.data)), depth)
+        return self.node(body, anf.DependOp, operands, type)
+
+    def loop(self, body, type, depth):
+        """`head(n, carried...)` goes round `n` times, in tail position or not."""
+        types = (NUMBER, *self.some(self.types, 1, 3))
+        head, step, done = (self.graph(*s) for s in (((), types), *[(types, ())] * 2))
+        arm = Function((), type)
+        arms = [
+            self.closure(head, g.graph, head.graph.arguments, arm) for g in (step, done)
+        ]
+        condition = self.apply(head, "IsPositive", head.graph.arguments[:1], bool)
+        chosen = self.node(head, anf.SwitchOp, [condition, *arms], arm)
+        self.finish(head, type, 0, self.call(head, chosen, [], type))
+        self.finish(done, type, 2)
+
+        fewer = self.apply(step, "Decrement", step.graph.arguments[:1], NUMBER)
+        carried = self.values(step, types[1:], 2)
+        again = self.closure(step, head.graph, [], None)
+        result = self.call(step, again, [fewer, *carried], type)
+        self.finish(step, type, 2, result if self.chance(0.6) else None)
+
+        rounds = self.constant(body, self.random.randint(0, 3))
+        arguments = [rounds, *self.values(body, types[1:], depth)]
+        return self.call(
+            body, self.closure(body, head.graph, [], None), arguments, type
+        )
+
+    def effect(self, body, depth):
+        ref = self.value(body, REF, 0)
+        kind = self.pick(
+            ("Assign", "Load", "Poke", "call", "call")[: 3 + 2 * (depth > 0)]
+        )
+        if kind == "call":
+            function = Function(
+                (self.pick(self.types), REF, STATE), self.pick(self.data)
+            )
+            callee = self.value(body, function, 0)
+            if self.features.branches and self.chance(0.3):
+                odd = self.apply(body, "IsOdd", [self.value(body, NUMBER, 1)], bool)
+                arms = [odd, callee, self.function(body, function, depth)]
+                callee = self.node(body, anf.SwitchOp, arms, function)
+            arguments = self.values(body, function.parameters, depth)
+            done = self.call(body, callee, arguments, function.result)
+        elif kind == "Load":
+            done = self.node(body, anf.LoadOp, [ref, body.state], NUMBER)
+        else:
+            # Only its monad says that Poke has an effect.
+            attrs = {"side_effect_mem": True} if kind == "Assign" else {}
+            operands = [ref, self.value(body, NUMBER, depth), body.state]
+            name = "Store" if kind == "Assign" else kind
+            done = self.apply(body, name, operands, NUMBER, **attrs)
+        if kind != "Poke" or self.chance(0.5):
+            body.state = self.node(body, anf.UpdateStateOp, [body.state, done], STATE)
+
+
+def describe(type):
+    """A type as an attribute can hold it: a list is a function, its result last."""
+    if isinstance(type, Function):
+        return [*map(describe, type.parameters), describe(type.result)]
+    return tuple(map(describe, type.elements)) if isinstance(type, Tuple) else 0

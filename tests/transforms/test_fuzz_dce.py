@@ -1,0 +1,158 @@
+"""The eliminator against an independent evaluator, on generated programs.
+
+`make fuzz` runs the differential test on many more.
+"""
+
+import os
+from io import StringIO
+from random import Random
+
+import pytest
+from hypothesis import HealthCheck, Phase, given, reject, settings
+from hypothesis import strategies as st
+
+from support.mlir import show
+from support.programs import Features, generate
+from support.reference import TooLongError, evaluate
+from support.shared_graphs import generate_shared
+from xdsl_anf.dialect import graphs_of
+from xdsl_anf.printer.dat import print_dat
+from xdsl_anf.reader.dat import read_dat
+from xdsl_anf.transforms.analysis import flow, layout, liveness, plan, program
+from xdsl_anf.transforms.dce import AnfDcePass, patterns
+from xdsl_anf.transforms.validate import find_faults
+
+QUICK = 250
+CASES = int(os.environ.get("ANF_FUZZ_CASES", QUICK))
+
+
+def eliminated(module, **options):
+    module = module.clone()
+    AnfDcePass(**options).apply(None, module)
+    module.verify()
+    return module
+
+
+def read_back(module):
+    text = StringIO()
+    print_dat(module, text, check_integrity=True)
+    return read_dat(text.getvalue())
+
+
+def size(module):
+    nodes = sum(1 + sum(1 for _ in g.nodes()) for g in graphs_of(module).values())
+    return sum(1 for _ in module.walk()), nodes
+
+
+def check_program(random, fuel):
+    generated = generate(random, size=fuel)
+    try:
+        before = evaluate(generated.module, generated.result)
+    except TooLongError:
+        reject()
+    for specialize in (False, True):
+        module = eliminated(generated.module, specialize=specialize)
+        after = evaluate(module, generated.result)
+        assert (after.result, after.effects) == (before.result, before.effects)
+        assert after.work <= before.work
+        assert find_faults(module) == []
+        for new, old in zip(size(module), size(generated.module), strict=True):
+            assert new <= 2 * old
+        if not specialize:
+            assert show(eliminated(module)) == show(module)
+        # The text orders effects only by data flow, which not all of these have.
+        reread = evaluate(read_back(module), generated.result)
+        reference = evaluate(read_back(generated.module), generated.result)
+        assert len(reread.effects) == len(reference.effects)
+        if not any(effect[0] == "Poke" for effect in before.effects):
+            assert reread.result == before.result
+            assert sorted(reread.effects) == sorted(reference.effects)
+
+
+def differential(cases, phases=tuple(Phase)):
+    @settings(
+        max_examples=cases,
+        phases=phases,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(st.integers(0, 2**64), st.integers(5, 60))
+    def run(seed, fuel):
+        check_program(Random(seed), fuel)
+
+    run()
+
+
+def test_same_result_same_effects_less_work():
+    differential(CASES)
+
+
+def test_summaries_change_nothing_of_that(monkeypatch):
+    """With no room for sources, every merge goes through a summary."""
+    monkeypatch.setattr(flow, "_WIDTH", 0)
+    differential(max(CASES // 20, 60))
+
+
+def nothing(*_):
+    return None
+
+
+SABOTAGE = {
+    "nothing escapes": (
+        flow.Flow,
+        "_escape",
+        lambda s, f: s.is_function(f) and s.need((s.owners[f].result,)),
+    ),
+    "no primitive has an effect": (program, "primitive_has_effect", nothing),
+    "no untyped monad is followed": (liveness._Impurity, "_link_operands", nothing),
+    "calls have no effects": (liveness._Impurity, "_link_callees", nothing),
+    "effects are not anchored": (patterns, "_cut_off", lambda *_: []),
+    "types are not updated": (plan._Planner, "_retype", nothing),
+    "indexes are not updated": (plan._Planner, "_renumbered", nothing),
+    "callees may disagree": (layout.Layout, "_find_kept_positions", lambda _: set()),
+    "every layout may change": (layout.Layout, "_freeze", nothing),
+}
+
+
+@pytest.mark.parametrize("fault", SABOTAGE)
+def test_the_quick_run_catches_a_broken_pass(fault, monkeypatch):
+    monkeypatch.setattr(*SABOTAGE[fault])
+    with pytest.raises((AssertionError, IndexError, TypeError, ValueError)):
+        differential(QUICK, [Phase.generate])
+
+
+def share_of_avoidable_work_removed(programs, **options):
+    avoidable = removed = 0
+    for generated in programs:
+        try:
+            eager = evaluate(generated.module, generated.result)
+        except TooLongError:
+            continue
+        lazy = evaluate(generated.module, generated.result, lazy=True)
+        after = evaluate(eliminated(generated.module, **options), generated.result)
+        assert after.result == lazy.result == eager.result
+        avoidable += eager.work - lazy.work
+        removed += eager.work - after.work
+    print(f"removed {removed} of {avoidable}: {removed / avoidable:.1%}")
+    return removed / avoidable
+
+
+@pytest.mark.parametrize("specialize", [False, True])
+def test_removes_most_of_what_call_by_need_avoids(specialize):
+    features = Features(dynamic=False, escapes=False, effects=False)
+    programs = (
+        generate(Random(seed), features) for seed in range(max(CASES // 50, 100))
+    )
+    assert share_of_avoidable_work_removed(programs, specialize=specialize) >= 0.85
+
+
+def test_copies_remove_nearly_all_of_it_from_shared_graphs():
+    def programs():
+        return (generate_shared(Random(seed)) for seed in range(max(CASES // 50, 50)))
+
+    merged = share_of_avoidable_work_removed(programs())
+    apart = share_of_avoidable_work_removed(programs(), specialize=True, max_growth=100)
+    assert merged < 0.98 <= apart
