@@ -62,6 +62,8 @@ index, its own type, the type shown, and whether that is followed by `(...)`."""
 # Keys of `Provenance.extras`.
 OWNER = "dat.owner"
 """Of a node: the graph named by its `$(owner):`, if it could not be moved there."""
+PRINTED = "printed"
+"""Of a node that only inner graphs print: where it first is, as `graph:%N`."""
 PARENT = "dat.parent"
 """Of a graph of an unclosed dump: its parent's id, which may be empty."""
 KNOWN = "dat.known"

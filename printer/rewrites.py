@@ -58,8 +58,9 @@ def captures_to_partials(
         if indexes := {c.index for c in captures if chosen is None or c in chosen}:
             moved[graph.symbol] = indexes
             if len(indexes) < len(captures):
-                ordered = sorted(captures, key=lambda c: c.index in indexes)
-                _reorder_arguments(graph, [*ordered, *graph.parameters])
+                staying = [c for c in captures if c.index not in indexes]
+                moving = [c for c in captures if c.index in indexes]
+                _reorder_arguments(graph, [*staying, *moving, *graph.parameters])
             graph.capture_count -= len(indexes)
     for graph in graphs:
         for op in list(graph.body.walk()):

@@ -162,16 +162,10 @@ class _Scopes:
         self.unused_closures: dict[Graph, list[Mention]] = {}
         self._users: dict[Graph, list[Graph]] = {g: [] for g in graphs}
         uses = [use for graph in graphs for use in self._scan(graph)]
-        self._starts = self._unreached(graphs, entry)
+        self._outermost = None if unclosed else entry
         for node, value in uses:
-            self._capture(node.graph, value)
-            if not unclosed and entry is not None and self.captures[entry]:
-                raise source.error(
-                    node.position,
-                    f"{node.graph.name} uses a value of {value.graph.name},"
-                    " which is not a graph around it",
-                )
-        self._anchor(graphs)
+            self._capture(node.graph, value, node.position)
+        self._anchor(graphs, self._unreached(graphs, entry))
 
     def _scan(self, graph: Graph) -> Iterator[tuple[Node, _Owned]]:
         """Notes the graphs that `graph` mentions, and gives its uses of free values."""
@@ -189,17 +183,22 @@ class _Scopes:
                     for candidate in operand.candidates:
                         yield node, candidate
 
-    def _capture(self, graph: Graph, value: _Owned) -> None:
-        stack = [graph]
+    def _capture(self, user: Graph, value: _Owned, position: int) -> None:
+        stack = [user]
         while stack:
             graph = stack.pop()
             if graph is not value.graph and value not in self.captures[graph]:
+                if graph is self._outermost:
+                    cause = f"{user.name} uses a value of {value.graph.name}"
+                    raise self._source.error(
+                        position, f"{cause}, which is not a graph around it"
+                    )
                 self.captures[graph][value] = None
                 stack += self._users[graph]
                 self._budget -= max(1, len(self._users[graph]))
         if self._budget < 0:
             cause = f"the closures need more than {MAX_CAPTURES:,} captures"
-            raise self._source.error(graph.position, cause)
+            raise self._source.error(position, cause)
 
     def _unreached(self, graphs: list[Graph], entry: Graph | None) -> list[Graph]:
         """The entry, then each graph that none of the earlier ones reaches."""
@@ -216,15 +215,16 @@ class _Scopes:
                     seen.update(inner)
         return starts
 
-    def _anchor(self, graphs: list[Graph]) -> None:
+    def _anchor(self, graphs: list[Graph], starts: list[Graph]) -> None:
+        """Gives each of `starts` that captures anything an unused closure."""
         rank = {graph: index for index, graph in enumerate(graphs)}
-        for graph in reversed(self._starts):
+        for graph in reversed(starts):
             if captures := list(self.captures[graph]):
                 owner = max((value.graph for value in captures), key=rank.__getitem__)
                 self.unused_closures.setdefault(owner, []).append(Mention(graph))
                 self._users[graph].append(owner)
                 for value in captures:
-                    self._capture(owner, value)
+                    self._capture(owner, value, graph.position)
 
 
 class _CycleError(Exception):

@@ -10,7 +10,7 @@ _INDENT = " " * 6
 
 def _comment(entry: SourceLine | str) -> str:
     if isinstance(entry, str):
-        text = one_line(entry).strip().removeprefix("#").lstrip()
+        text = one_line(entry).strip().lstrip("# \t")
         # A note must not be taken for a line that starts or ends something.
         return f"#  {text}" if text.startswith(("[No.", "num of ")) else f"# {text}"
     code = "" if entry.text is None else entry.text.partition("\n")[0] + "/"

@@ -93,9 +93,9 @@ class StatementPrinter:
                 head = f": {owner}{type} = " if typed else f"= {owner}"
                 head = f"%{number} {head}"
             scope = "Default" if about.scope is None else one_line(about.scope)
-            suffix = (about.extras and about.extra(dat.SUFFIX)) or ""
+            suffix = about.extra(dat.SUFFIX) if about.extras else None
             call = self._call(op, terms)
-            yield f"    {head}{call} #scope: {scope}{one_line(suffix)}\n"
+            yield f"    {head}{call} #scope: {scope}{one_line(suffix or '')}\n"
             yield node_comments(about.trail, self._label(op, about))
 
     def _owner(self, op: Operation, about: Provenance, is_own: bool) -> str:

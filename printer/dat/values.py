@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, StringAttr, SymbolRefAttr
 from xdsl.ir import Attribute, TypeAttribute
+from xdsl.utils.hints import isa
 
 from ...dialect import (
     IO,
@@ -134,8 +135,8 @@ class ValuePrinter:
 
     def _bare(self, value: Attribute) -> str:
         """Inside a slice or a keyword, an integer or a truth value has no type."""
-        if isinstance(number := to_python(value), int):
-            return str(number).lower()
+        if isa(value, IntegerAttr):
+            return str(to_python(value)).lower()
         return self.text(value)
 
     def _primitive(self, primitive: PrimitiveAttr) -> str:
@@ -160,8 +161,8 @@ class ValuePrinter:
             name = attribute_key(str(to_python(key)))
             if name == "signatures" and isinstance(value, TupleAttr):
                 parts += map(self.text, value)
-            elif isinstance(flag := to_python(value), int):
-                parts.append(f"{name}={int(flag)}")
+            elif isa(value, IntegerAttr):
+                parts.append(f"{name}={int(to_python(value))}")
             else:
                 parts.append(f"{name}={self.text(value)}")
         text = f"{identifier(graph.kind.data)}::{identifier(graph.label.data)}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple, TypeAlias
 
+from xdsl.dialects.builtin import BoolAttr
 from xdsl.ir import Attribute
 
 from ...dialect import (
@@ -15,13 +16,12 @@ from ...dialect import (
     StrAttr,
     SymbolAttr,
     TupleAttr,
-    to_attribute,
 )
 from .cursor import Cursor, MismatchError
 from .values import ValueReader
 
-Term: TypeAlias = tuple[str, Attribute | None]
-"""An operand's text, and its value unless it names a node, parameter or graph."""
+Term: TypeAlias = tuple[str, Attribute | None, int]
+"""An operand's text, its value (None for a node, parameter or graph) and its offset."""
 
 _GUESSED_CHARACTERS = 200_000
 """How much text may be read again, in all, to find where one call's strings end."""
@@ -51,7 +51,7 @@ class CallReader:
         """`count` is how many operands it has, if its comment says so."""
         failure = MismatchError("", 0)
         for lenient in (False, True):
-            self._values.start(lenient=lenient)
+            self._values.start(len(text), lenient=lenient)
             for attempt in range(8 + min(500, _GUESSED_CHARACTERS // (len(text) + 1))):
                 try:
                     return self._call(Cursor(text), count, lenient, attempt > 0)
@@ -66,11 +66,11 @@ class CallReader:
     ) -> Call:
         targets = None
         if reference := cursor.match(_CALLEE):
-            callee: Term = reference[1], None
+            callee: Term = reference[1], None, 0
             targets = None if reference[2] is None else _targets(reference[2])
         else:
             value = self._callee(cursor, lenient, again)
-            callee = cursor.text[: cursor.position], value
+            callee = cursor.text[: cursor.position], value, 0
         cursor.expect("(")
         primitive = callee[1] if isinstance(callee[1], PrimitiveAttr) else None
         resolves = primitive is not None and primitive.prim_name == "resolve"
@@ -78,15 +78,15 @@ class CallReader:
         while not cursor.take(")"):
             if operands:
                 cursor.expect(", ")
+            start = cursor.position
             named = resolves and operands and type(operands[-1][1]) is NamespaceAttr
             if reference := cursor.match(_OPERAND):
-                operands.append((reference[0], None))
+                operands.append((reference[0], None, start))
             elif named and (symbol := cursor.match(_SYMBOL)):
-                operands.append((f"Symbol[{symbol[0]}]", SymbolAttr(symbol[0])))
+                operands.append((f"Symbol[{symbol[0]}]", SymbolAttr(symbol[0]), start))
             else:
-                start = cursor.position
                 value = self._values.value(cursor, ")")
-                operands.append((cursor.text[start : cursor.position], value))
+                operands.append((cursor.text[start : cursor.position], value, start))
         if not cursor.at_end:
             raise cursor.mismatch("expected the end of the call")
         if count is not None and count != len(operands):
@@ -128,7 +128,7 @@ def _targets(text: str) -> Attribute:
     def target(text: str) -> Attribute:
         if (match := _TARGET.fullmatch(text)) is None:
             return OpaqueAttr(text)
-        return CallTargetAttr(StrAttr(match[2]), to_attribute(bool(match[1])))
+        return CallTargetAttr(StrAttr(match[2]), BoolAttr.from_bool(bool(match[1])))
 
     if text.startswith("FuncUnion(") and text.endswith(")") and ", " in text:
         return TupleAttr(map(target, text[len("FuncUnion(") : -1].split(", ")))

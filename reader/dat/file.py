@@ -29,6 +29,7 @@ from .nodes import NodeReader
 _FLAG = re.compile(rf"({'|'.join(dat.GRAPH_FLAGS)}): ([01])")
 _RULE = re.compile(r"^# ?={20,}+[ \t\r]*+$", re.MULTILINE)
 _BANNER = re.compile(r"^# (?:1\.This file shows|The following shows the IR)", re.M)
+_GRAPH_END = re.compile(r"\n[ \t]*+\}")
 _LAST_LINE = re.compile(
     r"^# num of (?:total function graphs: [0-9]"
     r"|function graphs in stack: ([0-9]{1,9})(?:/([0-9]{1,9}))?)",
@@ -56,7 +57,7 @@ class FileReader:
             bool(index.missing or (last_line and last_line[1]))
             or self._nodes.has_absent_values
             or (is_failure and not index.mentioned.issuperset(graphs[1:]))
-            or not (graphs or last_line)
+            or (last_line is None and (is_failure or not graphs))
         )
         for heading, trail in self._graphs:
             extras = [(dat.SUFFIX, heading.suffix)] if heading.suffix else []
@@ -126,7 +127,7 @@ class FileReader:
             self._reader.read(heading)
         except ReadError as error:
             # Whatever is wrong with the last words of a file, this is the cause.
-            if self._source.text.find("\n}", error.span.start - 1) < 0:
+            if not _GRAPH_END.search(self._source.text, error.span.start - 1):
                 raise self._reader.cut_off(heading.graph) from None
             raise
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import SymbolRefAttr
@@ -57,9 +58,24 @@ class Index:
             for short, graph in self.by_id.items()
         }
         names = set(_OWNER.findall(text))
-        self.owners = {graph for name, graph in self.by_name.items() if name in names}
+        self._parents = {
+            heading.graph: self.by_id.get(f"fg_{heading.parent}")
+            for heading in self.headings.values()
+        }
+        self.owners: set[Graph] = set()
+        """The graphs whose nodes others may print again."""
+        for name in names & self.by_name.keys():
+            self.owners.update(self.lineage(self.by_name[name], self.owners))
         self.missing: list[Graph] = []
         self.mentioned: set[Graph] = set()
+
+    def lineage(self, graph: Graph | None, stop: Container[Graph] = ()) -> list[Graph]:
+        """`graph`, its parent and so on, as far as the file holds them or to `stop`."""
+        found: dict[Graph, None] = {}
+        while graph is not None and graph not in found and graph not in stop:
+            found[graph] = None
+            graph = self._parents[graph]
+        return list(found)
 
     def mention(self, short: str, name: str | None) -> Graph:
         """The graph `fg_N`. One that the file does not hold is called `name`."""

@@ -82,7 +82,7 @@ def split_comment(line: str) -> tuple[SourceLine | str | None, str | None]:
 @lru_cache(maxsize=1 << 14)
 def trail_entry(comment: str) -> SourceLine | str | None:
     """The source line that `comment` gives, else its text, if it has any."""
-    text = comment.strip().removeprefix("#").lstrip()
+    text = comment.strip().lstrip("# \t")
     for pattern in _LOCATIONS:
         if place := pattern.match(text):
             code = place[4].removesuffix("/") if place[4] else None

@@ -71,7 +71,7 @@ class NodeReader:
         if name in self.parameters:
             raise self._source.error(position, f"{name} is defined twice")
         shown, known = self._type(type, position)
-        about = _marked_known(about) if known else about
+        about = _with_extra(about, dat.KNOWN) if known else about
         parameter = Parameter(graph, shown, about.to_location(), about.name)
         graph.parameters.append(parameter)
         self.parameters[name] = parameter
@@ -83,7 +83,7 @@ class NodeReader:
         body, position = self._body, statement.position
         type, known = self._type(statement.type, position)
         node = self._node(statement, type)
-        about = _marked_known(about) if known else about
+        about = _with_extra(about, dat.KNOWN) if known else about
         if statement.number is None:
             self._check_return(node)
             node.location = about.to_location()
@@ -91,39 +91,48 @@ class NodeReader:
         else:
             if (name := f"%{statement.number}") in body.nodes:
                 raise self._source.error(position, f"{name} is defined twice")
-            node = body.nodes[name] = self._place(node, statement, about)
+            node = body.nodes[name] = self._place(node, statement.owner, about)
         if known:
             self._known.add(node)
         if marker is not None:
             _set(node, MARKER, IntegerAttr(marker, i64))
 
-    def _place(self, node: Node, statement: Statement, about: Provenance) -> Node:
+    def _place(self, node: Node, owner: str | None, about: Provenance) -> Node:
+        """Gives `node` to its graph, unless that has it already."""
         here = self._body.graph
-        if statement.owner not in (None, here.name):
-            owner = self._index.by_name.get(statement.owner or "")
-            self.has_absent_values |= owner is None
-            if owner is None or any(
-                isinstance(operand, Node) and operand.graph is here
-                for operand in node.operands
-            ):
-                extra = (dat.OWNER, statement.owner or "")
-                about = replace(about, extras=(*about.extras, extra))
+        if owner is not None:
+            if (graph := self._owner(node, owner, about)) is None:
+                about = _with_extra(about, dat.OWNER, owner)
             else:
-                node.graph = owner
+                node.graph = graph
         if node.graph in self._index.owners:
-            key = (
-                (node.graph, id(node.primitive), id(node.type), *node.operands),
-                (about.name, about.scope, about.trail),
-            )
+            key = node.graph, _all_printed(node, about)
             alike = self._shared.setdefault(key, [])
             self._body.copies[key] += 1
             if len(alike) >= self._body.copies[key]:
                 return alike[self._body.copies[key] - 1]
             alike.append(node)
-        about = about if node.graph is here else replace(about, number=None)
+        if node.graph is not here:
+            about = _with_extra(about, dat.PRINTED, f"{here.name}:%{about.number}")
+            about = replace(about, number=None)
         node.location = about.to_location()
         node.graph.nodes.append(node)
         return node
+
+    def _owner(self, node: Node, name: str, about: Provenance) -> Graph | None:
+        """The graph that a `$(name):` node moves to, or None if it has to stay."""
+        here = self._body.graph
+        if name not in self._index.by_name:
+            self.has_absent_values = True
+            return None
+        if any(isinstance(o, Node) and o.graph is here for o in node.operands):
+            return None
+        if name != here.name:
+            return self._index.by_name[name]
+        # Version 1.3 names the graph that prints the copy, not the one that owns it.
+        text = _all_printed(node, about)
+        outer = self._index.lineage(here)[1:]
+        return next((graph for graph in outer if (graph, text) in self._shared), None)
 
     def _check_return(self, node: Node) -> None:
         if not isinstance(node.primitive, PrimitiveAttr) or len(node.operands) != 1:
@@ -135,7 +144,7 @@ class NodeReader:
         if statement.types is not None:
             shown = self._shown(statement.types, position + len(statement.call) + 6)
         try:
-            call = self._calls.read(statement.call, shown and len(shown))
+            call = self._calls.read(statement.call, len(shown) if shown else None)
         except _FAILURES as failure:
             raise self._error(failure, position) from None
         operands = [
@@ -153,15 +162,17 @@ class NodeReader:
     def _set_callee(self, node: Node, call: Call, statement: Statement) -> None:
         if not isinstance(primitive := call.callee[1], PrimitiveAttr):
             node.operands.insert(0, self._operand(call.callee, UNKNOWN, statement))
-        elif primitive.prim_name == dat.AMBIGUOUS:
-            node.primitive = str(primitive.get_attr("reference", ""))
+        elif primitive.prim_name == dat.AMBIGUOUS and isinstance(
+            reference := primitive.attrs.get("reference"), StrAttr
+        ):
+            node.primitive = reference.data
         else:
             node.primitive = primitive
         if call.targets is not None:
             _set(node, TARGETS, call.targets)
 
     def _operand(self, term: Term, type: Attribute, statement: Statement) -> Operand:
-        text, value = term
+        text, value, offset = term
         if found := self._body.nodes.get(text) or self.parameters.get(text):
             return found
         key = text, id(type)
@@ -180,7 +191,7 @@ class NodeReader:
                 self._index.mention(short, statement.graphs.get(short)), type
             )
         else:
-            position = statement.position + max(0, statement.call.rfind(text))
+            position = statement.position + offset
             if not text.startswith("%para"):
                 cause = f"{text} is not defined in {self._body.graph.name}"
                 raise self._source.error(position, f"{cause} above this line")
@@ -225,8 +236,17 @@ class NodeReader:
         return self._source.error(position, str(failure) or too_deep)
 
 
-def _marked_known(about: Provenance) -> Provenance:
-    return replace(about, extras=(*about.extras, (dat.KNOWN, "")))
+def _all_printed(node: Node, about: Provenance) -> Hashable:
+    """What links a copy to its node. Equal texts gave the same objects."""
+    primitive = (
+        node.primitive if isinstance(node.primitive, str) else id(node.primitive)
+    )
+    call = primitive, id(node.type), *node.operands
+    return call, about.name, about.scope, about.trail
+
+
+def _with_extra(about: Provenance, key: str, value: str = "") -> Provenance:
+    return replace(about, extras=(*about.extras, (key, value)))
 
 
 def _set(node: Node, key: str, value: Attribute) -> None:

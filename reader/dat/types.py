@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from typing import TypeAlias
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType
@@ -40,6 +41,9 @@ from .cursor import Cursor, LimitError, MismatchError
 ShownType: TypeAlias = tuple[Attribute, bool]
 """A type, and whether `(...)` follows it to say that inference knew the value."""
 
+_MAX_REPEATS = 20 * MAX_TYPE_ELEMENTS
+"""How many elements the runs in all of a file's different types may add."""
+
 _SPARSE = ("RowTensor", "SparseTensor", "CSRTensor", "COOTensor")
 _FAMILIES = ("Tensor", "Number", "Int", "UInt", "Float", "Complex", "Tuple", "List")
 _ATOMS: dict[str, Attribute] = {
@@ -54,7 +58,7 @@ _SIZE = re.compile(r"(-?[0-9]{1,18})(?:_(-?[0-9]{1,18})\^(-?[0-9]{1,18}))?")
 _RUN = re.compile(r"\*([0-9]+)")
 _CLASS = re.compile(r"\.([^\[\],]*+)\[")
 _FIELD = re.compile(r"([^:\[\],]*+):")
-_KEYS = re.compile(r"\[(.*?)\],\[", re.DOTALL)
+_KEYS = re.compile(r"\[([^\[\]]*+)\],\[")
 KEYWORD = re.compile(r"key : ([^\[\]]*?)(?:, )?value : ")
 _FOLLOWERS = (",", "]", ")", "*", " : ")
 
@@ -66,6 +70,7 @@ class TypeReader:
         self._lists: dict[str, list[ShownType]] = {}
         self._interned: dict[str, Attribute] = {}
         self._budget = MAX_TYPE_ELEMENTS
+        self._file_budget = _MAX_REPEATS
 
     def shown_types(self, text: str) -> list[ShownType]:
         """The types of `text`, which joins them with `, `."""
@@ -84,18 +89,24 @@ class TypeReader:
         return self._known(cursor)
 
     def _shown(self, cursor: Cursor) -> ShownType:
-        start = cursor.position
-        self._budget = MAX_TYPE_ELEMENTS
-        try:
-            type = self._with_shape(cursor, self._known(cursor))
-            end = cursor.position
-            known = cursor.take("(...)")
-            if not (cursor.at_end or cursor.sees(", ")):
-                raise cursor.mismatch("expected ', '")
-        except MismatchError:
-            cursor.position = start
-            type, end, known = self._opaque(cursor), cursor.position, False
-        return self._interned.setdefault(cursor.text[start:end], type), known
+        if not (text := cursor.opaque()):
+            raise cursor.mismatch("expected a type")
+        bare = text.removesuffix("(...)")
+        type = self._whole(bare)
+        if bare == text or as_tensor(type) is not None or isinstance(type, RefType):
+            return type, bare != text
+        return self._whole(text), False
+
+    def _whole(self, text: str) -> Attribute:
+        if (type := self._interned.get(text)) is None:
+            cursor = Cursor(text)
+            self._budget = MAX_TYPE_ELEMENTS
+            with suppress(MismatchError):
+                type = self._with_shape(cursor, self._known(cursor))
+            if type is None or not cursor.at_end:
+                type = OpaqueType(text)
+            self._interned[text] = type
+        return type
 
     def _opaque(self, cursor: Cursor) -> Attribute:
         if not (text := cursor.opaque()):
@@ -179,6 +190,9 @@ class TypeReader:
             self._budget -= (before - self._budget) * (count - 1)
             if self._budget < 0:
                 raise LimitError(f"a type has over {MAX_TYPE_ELEMENTS:,} elements")
+            self._file_budget -= count - 1
+            if self._file_budget < 0:
+                raise LimitError(f"the types repeat over {_MAX_REPEATS:,} elements")
             return [type] * count
 
         return [type for types in cursor.listed(run, "]", ",") for type in types]
@@ -234,6 +248,6 @@ def read_shape(cursor: Cursor, element: Attribute, closer: str = "]") -> Attribu
         return tensor_type(element, None)
     if not any(size[2] for size in sizes):
         return tensor_type(element, shape)
-    bounds = (to_attribute(tuple(int(s[i] or s[1]) for s in sizes)) for i in (2, 3))
+    bounds = (TupleAttr(to_attribute(int(s[i] or s[1])) for s in sizes) for i in (2, 3))
     shape = [DYNAMIC_INDEX if size < 0 else size for size in shape]
     return TensorType(element, shape, BoundsAttr(*bounds))

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Mapping
 from itertools import takewhile
+from typing import cast
 
-from xdsl.dialects.builtin import IntegerType, Signedness, i1, i64
 from xdsl.ir import Attribute
 
 from ...dialect import (
@@ -31,10 +31,10 @@ from ...dialect import (
     to_attribute,
 )
 from ...dialect.conversion import scalar_attr
-from ...dialect.dtypes import DTYPES
+from ...dialect.dtypes import DTYPES, DType
 from ...dialect.values import ELLIPSIS
 from ...formats.dat import KEY, NAME, PROBLEMS, TYPE_IDS
-from .cursor import Cursor, MismatchError
+from .cursor import Cursor, LimitError, MismatchError
 from .types import KEYWORD, TypeReader, read_shape
 
 _PYTHON_OBJECTS = (
@@ -48,7 +48,7 @@ _WORDS: dict[str, Attribute] = {
     "IOMonad[IO]": IO,
     **{kind: PythonObjectAttr(StrAttr(kind), StrAttr("")) for kind in _PYTHON_OBJECTS},
 }
-_SCALARS = {d.short_name: d.type for d in DTYPES if d.numpy.kind != "c"}
+_SCALARS = {d.short_name: d for d in DTYPES if d.numpy.kind != "c"}
 _ELEMENTS = {number: type for type, number in TYPE_IDS.items()}
 
 _ATOM = re.compile(
@@ -94,12 +94,14 @@ class ValueReader:
         self._atoms: dict[str, Attribute] = dict(_WORDS)
         self._primitives: dict[Hashable, PrimitiveAttr] = {}
         self._lenient = False
+        self._search_budget = 0
         self._floors: list[int] = []
         """For each string so far, where the search for its end starts."""
         self._ends: list[int] = []
 
-    def start(self, *, lenient: bool) -> None:
-        """Forgets all guesses. If `lenient`, a value may be of unknown form."""
+    def start(self, length: int, *, lenient: bool) -> None:
+        """Begins a text of `length`. If `lenient`, a value may be of unknown form."""
+        self._search_budget = 2_000_000 + 16 * length
         self._lenient = lenient
         self._floors, self._ends = [], []
 
@@ -143,6 +145,9 @@ class ValueReader:
         start, index = cursor.position + 1, len(self._ends)
         floor = self._floors[index] if index < len(self._floors) else 0
         quote = _CLOSING_QUOTES[context].search(cursor.text, max(start, floor))
+        self._search_budget -= (quote.end() if quote else len(cursor.text)) - start
+        if self._search_budget < 0:
+            raise LimitError("too many quotes to tell where the strings end")
         if quote is None:
             raise cursor.mismatch("the string is not closed")
         self._ends.append(quote.start())
@@ -219,7 +224,8 @@ class ValueReader:
         elif cursor.take("{"):
             flags = cursor.listed(lambda: cursor.require(_FLAG, "a flag"), "}")
             details.update((flag[1], flag[2] == "1") for flag in flags)
-        return MetaGraphAttr(StrAttr(kind), StrAttr(name), to_attribute(details))
+        entries = cast(DictAttr, to_attribute(details))
+        return MetaGraphAttr(StrAttr(kind), StrAttr(name), entries)
 
     def _primitive(self, cursor: Cursor, named: re.Match[str]) -> PrimitiveAttr:
         own, inner = self._attributes(cursor), self._attributes(cursor)
@@ -252,17 +258,15 @@ def _bare(cursor: Cursor) -> Attribute | None:
         return None
     if bare[0] in ("true", "false"):
         return to_attribute(bare[0] == "true")
-    return _scalar(cursor, bare[0], i64)
+    return _scalar(cursor, bare[0], _SCALARS["I64"])
 
 
-def _scalar(cursor: Cursor, text: str, type: Attribute) -> Attribute:
+def _scalar(cursor: Cursor, text: str, dtype: DType) -> Attribute:
     try:
-        if not isinstance(type, IntegerType):
-            return scalar_attr(float(text), type)
-        unsigned = type == i1 or type.signedness.data is Signedness.UNSIGNED
-        lowest = 0 if unsigned else -(1 << type.bitwidth - 1)
-        if 0 <= int(text) - lowest < 1 << type.bitwidth:
-            return scalar_attr(int(text), type)
+        if dtype.numpy.kind not in "biu":
+            return scalar_attr(float(text), dtype.type)
+        if int(dtype.numpy.type(int(text))) == int(text):
+            return scalar_attr(int(text), dtype.type)
     except (ValueError, OverflowError):
         pass
-    raise cursor.mismatch(f"{text} is not a value of its type")
+    raise cursor.mismatch(f"{text} is not a value of type {dtype.short_name}")
