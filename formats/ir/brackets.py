@@ -78,6 +78,18 @@ def split(text: str, separator: str = ", ") -> list[str]:
     return parts
 
 
+def split_type(text: str, separator: str = ", ") -> list[str]:
+    """Like `split`, for a type: its keys have no quotes around them, only inside."""
+    if '"' not in text:
+        return split(text, separator)
+    parts: list[str] = []
+    start = 0
+    for masked in split(text.replace('"', "_"), separator):
+        parts.append(text[start : start + len(masked)])
+        start += len(masked) + len(separator)
+    return parts
+
+
 def group_end(text: str, start: int) -> int | None:
     """The place after the bracket that closes the one at `start`."""
     end = _scan(text, start + 1, "")

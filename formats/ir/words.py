@@ -66,6 +66,7 @@ META_GRAPH = re.compile(
     re.DOTALL,
 )
 
+ENTRY = "# IR entry: @"
 RULE = "# " + "=" * 95
 ERROR_HEADING = "# The following shows the last analyze fail log message."
 FAILURE_HEADING = "# The following shows the IR when the function graphs evaluation"
@@ -73,6 +74,8 @@ FAILURE_HEADING = "# The following shows the IR when the function graphs evaluat
 # What the format cannot say, the printer says in comments of its own.
 DECLARED = "# Declared: @"
 PUBLIC = "# Public: @"
+ESCAPED = 'String["'
+"""Opens a percent-encoded string, for one that could not be read back raw."""
 MEANING = re.compile(r"Input ([0-9]{1,9}) is (one of )?\((.*)\)", re.DOTALL)
 """What a name stands for where it fits several values. The callee is input 0."""
 
@@ -89,6 +92,7 @@ def is_primitive_name(text: str) -> bool:
     return not (
         WORD.fullmatch(text) is None
         or _is_literal(text)
+        or text in VALUE_BY_NAME
         or text in (*PYTHON_KINDS, "Tensor", "SymInst")
         or META_GRAPH.fullmatch(text)
     )
@@ -96,7 +100,7 @@ def is_primitive_name(text: str) -> bool:
 
 def _is_literal(text: str) -> bool:
     return (
-        text in VALUE_BY_NAME
+        text == "None"
         or text in DTYPE_BY_NAME
         or text in ("true", "false")
         or NUMBER.fullmatch(text) is not None

@@ -1,5 +1,6 @@
 """Reads the `.ir` text dumps of MindSpore 1.x and 2.x, `analyze_fail.ir` included."""
 
+import re
 from dataclasses import dataclass
 from typing import IO
 
@@ -14,17 +15,26 @@ from .outline import Outline, first_header
 
 __all__ = ["IrFrontend", "is_ir_text", "read_ir"]
 
+_DAT_GRAPH = re.compile(r"^funcgraph fg_", re.MULTILINE)
+
 
 def is_ir_text(text: str) -> bool:
     """Whether `text` has the syntax of a `.ir` dump, and not that of a `.dat`."""
     start = first_header(text)
-    return start is not None and "\nfuncgraph fg_" not in f"\n{text[:start]}"
+    return start is not None and _DAT_GRAPH.search(text, 0, start) is None
 
 
 @paused_gc()
 def read_ir(content: str | bytes, name: str = "<text>") -> ModuleOp:
-    """The module of a dump. `name` is for messages. Raises `ReadError`."""
+    """The module of a dump. `name` is for messages. Raises `ReadError`.
+
+    Text in the syntax of a `.dat` is read too.
+    """
     source = Source.of(content, name)
+    if not is_ir_text(source.text) and _DAT_GRAPH.search(source.text):
+        from ..dat import read_dat
+
+        return read_dat(source.text, name)
     return Builder(Outline(source)).build()
 
 

@@ -14,7 +14,6 @@ from xdsl.dialects.builtin import BoolAttr
 from xdsl.ir import Attribute
 
 from ...dialect import STRING, UNKNOWN, CallTargetAttr, OpaqueAttr, StrAttr, TupleAttr
-from ...dialect.dtypes import DTYPE_BY_NAME
 from ...dialect.types import EXTERNAL
 from ...formats.ir.brackets import FormError, group_end, inside, part_end, split
 
@@ -74,13 +73,12 @@ class ApplicationReader:
             start = match.start()
             if match[0] == '"':
                 end = text.find('"(', start + 1) + 1 or None
-            elif match[0] == "(" and not _takes_brackets(text, start):
-                return start
-            else:
+            elif match[0] != "(" or text[: start + 1] == "$(":
                 end = group_end(text, start)
-                if match[0] == "(" and (end or 0) in (0, len(text)) and start > 1:
-                    return start
-                if match[0] == "(" and text.startswith(" ", end):
+            else:
+                # The brackets are the callee's own in `I64(1)(%x)`.
+                end = group_end(text, start) if ")(" in text else None
+                if end is None or not text.startswith("(", end):
                     return start
             if end is None:
                 break
@@ -141,7 +139,7 @@ class ApplicationReader:
         if not quoted:
             end = self._operand_end(text, start)
             yield end
-            raw = type in (STRING, EXTERNAL) or (self._old and type is UNKNOWN)
+            raw = type is EXTERNAL or (self._old and type in (STRING, UNKNOWN))
             if not raw or is_reference(text[start:end]):
                 return
         end = start - 1
@@ -156,12 +154,6 @@ def _has_its_quotes(part: str) -> bool:
     if part.startswith('"'):
         return len(part) > 1 and part.endswith('"')
     return not part.endswith('"')
-
-
-def _takes_brackets(text: str, start: int) -> bool:
-    """Whether the `(` at `start` may be the callee's own, as in `I64(1)(%x)`."""
-    head = text[:start] if start < 16 else None
-    return head in DTYPE_BY_NAME or head in ("", "$", "Tensor", "SymInst")
 
 
 def _list_ends(text: str, start: int) -> Iterator[int]:

@@ -80,9 +80,9 @@ class Builder:
                 self._position = len(outline.source.text.rstrip())
                 raise FormError("the file is cut off: it holds no graph")
             # Without a graph to hold them, the entry and its parameters stay as text.
-            entry = [] if outline.entry is None else [f"# Entry: {outline.entry.text}"]
-            parameters = (f"# {line.text}" for line in outline.parameters)
-            outline.other_header_lines += (*entry, *parameters)
+            name = "" if outline.entry is None else outline.entry.text
+            outline.other_header_lines.insert(0, words.ENTRY + name)
+            outline.other_header_lines += (line.text for line in outline.parameters)
         return heads
 
     def _read_entry(self, heads: list[Head]) -> Head:
@@ -235,9 +235,8 @@ class Builder:
         defined: dict[str, Node],
     ) -> PrimitiveAttr | Operand:
         operands, scopes = self._operands, self._scopes
-        if text.startswith(("call @", "@")) and not scopes.own_parameters(text, head):
-            if (cut := self._hint_start(text, head)) == len(text) or text[0] != "@":
-                return operands.mention(text.partition("@")[2], FUNC, head)
+        if text.startswith("call @"):
+            return operands.mention(text.removeprefix("call @"), FUNC, head)
         cut = self._hint_start(text, head)
         text, hint = text[:cut], text[cut + 1 : -1]
         if hint:
@@ -257,6 +256,8 @@ class Builder:
             hint or words.may_be_called(parameter.type) for parameter in found
         ):
             return operands.one_of(text, found, text, UNKNOWN, head, called=True)
+        if text.startswith("@"):
+            return operands.mention(text[1:], FUNC, head)
         if hint:
             raise FormError(f"{text} is not a parameter of {head.draft.name}")
         return self._callees.callee(text, suffix)
@@ -270,7 +271,7 @@ class Builder:
         for match in islice(re.finditer(r"\[", text), _HINTS_TRIED):
             cut = match.start()
             if self._scopes.own_parameters(text[:cut], head) or (
-                cut and text.startswith(("[@@", "[@Partial(", "[@FuncUnion("), cut)
+                cut and text.startswith("[@", cut)
             ):
                 return cut
         return len(text)
@@ -291,7 +292,7 @@ class Builder:
             head.locate(self._comments, stamps)
             for printed in body:
                 printed.shares_name = printed.draft in shared
-                printed.locate(stamps)
+                printed.locate(head.draft, stamps)
 
 
 def _has_old_spelling(outline: Outline) -> bool:

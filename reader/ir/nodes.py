@@ -9,7 +9,7 @@ from xdsl.ir import Attribute
 from ...dialect import Provenance, TensorAttr
 from ...formats.ir import decorations
 from ...formats.ir.decorations import Stamps
-from ..drafts import Ambiguous, Constant, Node, Operand, Reference
+from ..drafts import Ambiguous, Constant, Graph, Node, Operand, Reference
 from .comments import Comments
 from .outline import Statement
 from .types import Typed
@@ -31,8 +31,8 @@ class Printed:
     excerpts: dict[int, str] = field(default_factory=lambda: {})
     shares_name: bool = False
 
-    def locate(self, stamps: Stamps) -> None:
-        """Gives the node its provenance, once its operands are settled."""
+    def locate(self, printer: Graph, stamps: Stamps) -> None:
+        """Gives the node its provenance. `printer` is the graph that prints it."""
         node, comments = self.draft, self.comments
         extras: list[tuple[str, str]] = []
         if comments.full_name is not None:
@@ -41,14 +41,19 @@ class Printed:
             extras.append((decorations.SUFFIX, self.suffix))
         if self.shares_name:
             extras.append((decorations.SHARED_NAME, ""))
+        number = self.statement.number
+        if node.graph is not printer:
+            extras.append(("printed", f"{printer.name}:%{number}"))
+            number = None
         operands = node.operands[node.primitive is None :]
         if fitting := self._type_decorations(operands):
             slots = [(_type_of(one), type(one) is Constant) for one in operands]
-            stamp = stamps.of([*slots, (node.type, False)])
-            extras += (*fitting, (decorations.STAMP, stamp))
+            if self.statement.number is not None:
+                slots.append((node.type, False))
+            extras += (*fitting, (decorations.STAMP, stamps.of(slots)))
         node.location = Provenance(
             self.statement.name,
-            self.statement.number,
+            number,
             comments.scope,
             tuple(comments.trail),
             tuple(extras),

@@ -30,7 +30,7 @@ from ...dialect.dtypes import DTYPE_BY_NAME
 from ...dialect.limits import MAX_TYPE_ELEMENTS
 from ...dialect.types import sequence_type
 from ...formats.ir import words
-from ...formats.ir.brackets import FormError, inside, part_end, split
+from ...formats.ir.brackets import FormError, inside, split_type
 
 _ATOMS: dict[str, Attribute] = {
     **{name: type for type, names in words.TYPE_NAMES.items() for name in names},
@@ -109,7 +109,7 @@ class TypeReader:
         return self._type(name, None)
 
     def _read_typed(self, text: str) -> Typed:
-        end = part_end(text)
+        end = len(split_type(text)[0]) if text else 0
         match = _TAIL.search(text, end)
         cut = len(text) if match is None else match.start()
         self._elements = 0
@@ -182,7 +182,9 @@ class TypeReader:
                 return self._dictionary(body)
             case "Keyword" if shape is None and (match := _KEYWORD.fullmatch(body)):
                 return KeywordType(StrAttr(match[1]), self._type(match[2], None))
-            case "Slice" if shape is None and len(bounds := split(body, ": ")) == 3:
+            case "Slice" if (
+                shape is None and len(bounds := split_type(body, ": ")) == 3
+            ):
                 return SliceType(*(self._type(b.strip(), None) for b in bounds))
             case "JT":
                 return JTaggedType(self._type(body, shape))
@@ -192,7 +194,7 @@ class TypeReader:
     def _names(self, body: str) -> list[str]:
         """The elements of `Int64*2,Bool`."""
         names: list[str] = []
-        for part in split(body, ","):
+        for part in split_type(body, ","):
             run = _RUN.search(part)
             count = 1 if run is None else int(run[1][:19])
             self._budget -= count
@@ -211,7 +213,7 @@ class TypeReader:
         """Either `RowTensor[Float32]`, or the parts: `COOTensor[Int32,Float32,...,]`."""
         if not body.endswith(","):
             return SparseType(StrAttr(kind), self._type(f"Tensor[{body}]", shape))
-        names = split(body[:-1], ",")
+        names = split_type(body[:-1], ",")
         shapes = _element_shapes(shape or "") or []
         if len(shapes) != len(names):
             return None
@@ -225,7 +227,7 @@ class TypeReader:
         keys, comma, listed = body.partition("],[")
         if not (comma and keys.startswith("[") and listed.endswith("]")):
             return None
-        *names, rest = split(keys[1:], ",") or [""]
+        *names, rest = split_type(keys[1:], ",") or [""]
         elements = [self._type(name, None) for name in self._names(listed[:-1])]
         if rest or len(names) != len(elements):
             return None
@@ -234,7 +236,7 @@ class TypeReader:
 
 def _element_shapes(shape: str) -> list[str] | None:
     listed = inside(shape.removeprefix("Tuple").removeprefix("List"), "Shape(", ")")
-    return None if listed is None else split(listed)
+    return None if listed is None else split_type(listed)
 
 
 def _sizes(text: str) -> tuple[int, ...]:

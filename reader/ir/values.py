@@ -39,6 +39,7 @@ from ...dialect import (
     types,
 )
 from ...dialect.dtypes import DTYPE_BY_NAME, DTYPE_BY_TYPE
+from ...dialect.text import decode
 from ...formats.ir import words
 from ...formats.ir.brackets import group_end, inside, is_one_part, part_end, split
 from .numbers import read_scalar, read_tensor
@@ -46,12 +47,12 @@ from .types import TypeReader
 
 _HEADED = re.compile(r"([\w.\-]*+)([(\[{])(.*)[)\]}]", re.DOTALL)
 _PRIMITIVE = re.compile(
-    r"""(?:Primitive\["(?P<quoted>.*?)"\]"""
+    r"""(?:Primitive\["(?P<quoted>[^"]*+)"\]"""
     r"|(?:(?P<kind>\w*Primitive(?:Py)?)::)?(?P<name>[^\W\d][\w.\-]*+))"
     r"(?:\{prim_type=[0-9]++\})?(?P<attrs>\[.*\])?",
     re.DOTALL,
 )
-_KEY = re.compile(r"""(?:([\w.\-]++)|"([^\n]{0,200}?)")(?:: |=|:\Z)""")
+_KEY = re.compile(r"""(?:([\w.\-]++)|"([^"]*+)")(?:: |=|:\Z)""")
 _NEXT_KEY = re.compile(r", (?=[\w.\-]++: )")
 _NAMESPACE = re.compile(r"(\w++)(?:: '(.*)')?", re.DOTALL)
 _KEYWORD = re.compile(r"key : (.*?), value : (.*)", re.DOTALL)
@@ -86,7 +87,7 @@ class ValueReader:
         """`type` must outlive this reader. It tells what a bare text is."""
         key = text, id(type), bare
         if (known := self._values.get(key)) is None:
-            known = self._values[key] = self._read(text, type, bare or self.old)
+            known = self._values[key] = self._read(text, type, bare)
         return known
 
     def primitive(
@@ -100,7 +101,7 @@ class ValueReader:
         own = self._bracketed_attributes(match["attrs"] or "")
         if own is None:
             return None
-        name = match["name"] or match["quoted"]
+        name = match["name"] or decode(match["quoted"])
         if match["name"] and not match["kind"] and not words.is_primitive_name(name):
             return None
         options: dict[str, object] = {"prim_type": None, "instance_name": instance_name}
@@ -143,7 +144,7 @@ class ValueReader:
         pairs: list[tuple[str, list[str]]] = []
         for part in split(text) if balanced else _NEXT_KEY.split(text):
             if key := _KEY.match(part):
-                pairs.append((key[1] or key[2], [part[key.end() :]]))
+                pairs.append((key[1] or decode(key[2]), [part[key.end() :]]))
             elif pairs:
                 pairs[-1][1].append(part)
             else:
@@ -153,10 +154,15 @@ class ValueReader:
     def _read(self, text: str, type: Attribute, bare: bool) -> Attribute:
         if (string := inside(text, '"', '"')) is not None:
             return StrAttr(string)
-        if type is STRING:
+        if (escaped := inside(text, words.ESCAPED, '"]')) is not None:
+            return StrAttr(decode(escaped))
+        if type is STRING and (bare or self.old):
             return StrAttr(text)
-        if (value := words.VALUE_BY_NAME.get(text)) is not None:
+        if (value := words.VALUE_BY_NAME.get(text)) is not None and not (
+            bare and type is UNKNOWN and words.is_plain_string(text)
+        ):
             return value
+        bare |= self.old
         if text in ("true", "false"):
             return to_attribute(text == "true")
         if words.NUMBER.fullmatch(text):
@@ -168,7 +174,9 @@ class ValueReader:
                 return value
         if type is types.EXTERNAL and words.WORD.fullmatch(text):
             return SymbolAttr(text)
-        if bare and type is UNKNOWN and (self.old or words.is_plain_string(text)):
+        if type is STRING or (
+            bare and type is UNKNOWN and (self.old or words.is_plain_string(text))
+        ):
             return StrAttr(text)
         return OpaqueAttr(text)
 

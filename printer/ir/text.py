@@ -1,0 +1,56 @@
+"""The format escapes nothing, so text that would break a line is changed to fit."""
+
+import re
+
+from ...dialect.text import encode
+from ...formats.ir import words
+from ...formats.ir.brackets import is_one_part
+
+_UNWRITABLE = r"\0\ud800-\udfff"
+_LINE_BREAK = re.compile(rf"[\n{_UNWRITABLE}]")
+_IN_NAME = re.compile(rf"[\x00-\x1f{_UNWRITABLE}]|, %para|: <|\(%para|\[@|\A\s|\s\Z")
+_DELIMITER = re.compile(r"""[()\[\]{},"]""")
+_UNSAFE_STRING = re.compile(rf"[{_UNWRITABLE}]|\r\n|\n {{6}}[:#]")
+_LIKE_STATEMENT = re.compile(r"\n\s{0,100}+(?:[#}%:]|(?:\w{1,100}::)?[Rr]eturn)")
+
+
+def one_line(text: str) -> str:
+    return _LINE_BREAK.sub(" ", text)
+
+
+def parameter_name(name: str) -> str:
+    """A parameter's name is declared, so it may hold almost anything."""
+    return _IN_NAME.sub("_", name)
+
+
+def node_name(name: str) -> str:
+    """A name whose end is found by its brackets alone."""
+    if name.isidentifier():
+        return name
+    name = parameter_name(name)
+    if not is_one_part(name) or ") = " in name or '"' in name:
+        return _DELIMITER.sub("_", name)
+    return name
+
+
+def graph_name(name: str) -> str:
+    return re.sub(r"[():]", "_", node_name(name)) or "_"
+
+
+def escaped(text: str) -> str:
+    return f'{words.ESCAPED}{encode(text)}"]'
+
+
+def string(text: str) -> str:
+    if _UNSAFE_STRING.search(text) or ('"' in text and _LIKE_STATEMENT.search(text)):
+        return escaped(text)
+    return f'"{text}"'
+
+
+def whole(text: str) -> str:
+    """The text of a value of unknown form, as a part that is found again."""
+    if _UNSAFE_STRING.search(text) or _LIKE_STATEMENT.search(text):
+        return f'Opaque["{encode(text)}"]'
+    if text.startswith(("%", "$(", "@", "call @", '"')) or not is_one_part(text):
+        return f'Opaque["{encode(text)}"]'
+    return text
