@@ -25,6 +25,10 @@ def one_line(text: str) -> str:
     return text.replace("\n", " ")
 
 
+def scope_name(scope: str) -> str:
+    return one_line(scope).replace("#scope:", "scope:")
+
+
 def identifier(name: str) -> str:
     """A primitive's or a meta graph's name."""
     return name if _NAME.fullmatch(name) else _quoted(name) or "_"

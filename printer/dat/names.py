@@ -58,5 +58,6 @@ class Names:
         for parameter in (p for graph in self._printed for p in graph.parameters):
             about = Provenance.of(parameter.location)
             names.setdefault(f"%para{about.number}", self.parameters[parameter])
-            names.setdefault(about.name, self.parameters[parameter])
+            if name := about.name or parameter.name_hint:
+                names.setdefault(name, self.parameters[parameter])
         return names

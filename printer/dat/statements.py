@@ -31,7 +31,7 @@ from ...dialect.types import as_tensor
 from ...formats import dat
 from ..layout import Layout
 from .comments import node_comments
-from .escapes import one_line
+from .escapes import one_line, scope_name
 from .names import Names
 from .types import TypePrinter
 from .values import ValuePrinter
@@ -92,7 +92,7 @@ class StatementPrinter:
                 typed = type != "Undefined"
                 head = f": {owner}{type} = " if typed else f"= {owner}"
                 head = f"%{number} {head}"
-            scope = "Default" if about.scope is None else one_line(about.scope)
+            scope = "Default" if about.scope is None else scope_name(about.scope)
             suffix = about.extra(dat.SUFFIX) if about.extras else None
             call = self._call(op, terms)
             yield f"    {head}{call} #scope: {scope}{one_line(suffix or '')}\n"
@@ -110,8 +110,9 @@ class StatementPrinter:
         if op not in self._labels:
             if about.name and not about.name.isspace():
                 return about.name
-            hint = op.results[0].name_hint if op.results else None
-            self._labels[op] = hint or f"[CNode]{len(self._labels) + 1}"
+            if op.results and (hint := op.results[0].name_hint):
+                return hint
+            self._labels[op] = f"[CNode]{len(self._labels) + 1}"
         return self._labels[op]
 
     def _call(self, op: Operation, terms: dict[SSAValue, _Term]) -> str:

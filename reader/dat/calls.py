@@ -90,7 +90,7 @@ class CallReader:
         if not cursor.at_end:
             raise cursor.mismatch("expected the end of the call")
         if count is not None and count != len(operands):
-            cause = f"the call has {len(operands)} operands, but {count} operand types"
+            cause = f"{len(operands)} operand(s) are listed, but {count} type(s)"
             raise cursor.mismatch(cause)
         if primitive is not None and not again:
             self._callees[callee[0]] = primitive

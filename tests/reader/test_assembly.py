@@ -1,0 +1,49 @@
+"""Ambiguous operands and repeated names, from drafts to a module."""
+
+import pytest
+
+from xdsl_anf.dialect import AmbiguousOp, PrimitiveAttr, graphs_of
+from xdsl_anf.reader.assembly import assemble
+from xdsl_anf.reader.drafts import Ambiguous, Graph, Mention, Node
+from xdsl_anf.reader.source import ReadError, Source
+
+SOURCE = Source("net.ir", "text")
+
+
+def add(graph, name, *operands):
+    graph.nodes.append(Node(graph, PrimitiveAttr(name), list(operands)))
+    return graph.nodes[-1]
+
+
+def candidates_left(choose):
+    """The names of what an inner graph may mean, of nodes A, B and Later."""
+    outer, inner = Graph("outer"), Graph("inner")
+    nodes = {name: add(outer, name) for name in "AB"}
+    nodes["Later"] = add(outer, "Later", Mention(inner))
+    outer.result = Node(outer, None, [nodes["Later"]])
+    inner.result = Node(inner, None, [Ambiguous("x", [nodes[name] for name in choose])])
+    module = assemble(SOURCE, [outer, inner])
+    module.verify()
+    closure = graphs_of(module)["outer"].return_op.value.owner.operands[0].owner
+    is_doubtful = any(isinstance(op, AmbiguousOp) for op in module.walk())
+    return [value.owner.primitive.prim_name for value in closure.operands], is_doubtful
+
+
+def test_a_candidate_computed_from_the_reference_is_ruled_out():
+    assert candidates_left(["A", "B"]) == (["A", "B"], True)
+    assert candidates_left(["A", "Later", "B"]) == (["A", "B"], True)
+    assert candidates_left(["Later", "B"]) == (["B"], False)
+    with pytest.raises(ReadError, match="all that x can mean is computed from it"):
+        candidates_left(["Later"])
+
+
+def test_graphs_of_one_name_get_symbols_of_their_own():
+    graphs = [Graph("f"), Graph("f"), Graph("f~2")]
+    for graph in graphs:
+        graph.result = Node(graph, None, [Mention(graphs[1])])
+    found = graphs_of(assemble(SOURCE, graphs))
+    assert {symbol: graph.graph_name for symbol, graph in found.items()} == {
+        "f": "f",
+        "f~3": "f",
+        "f~2": "f~2",
+    }
