@@ -7,12 +7,15 @@ from xdsl.ir import Dialect
 
 from ..dialect import ANF, PrimitiveOp
 from ..transforms.analysis.effects import PrimitiveEffects
+from ..transforms.canonicalization import PATTERNS, Canonicalization
 
 
 @cache
 def load_dialect() -> Dialect:
     """The dialect, with its effects and canonicalization patterns attached."""
     PrimitiveOp.traits.add_trait(PrimitiveEffects())
+    for op in PATTERNS:
+        op.traits.add_trait(Canonicalization())
     return ANF
 
 

@@ -1,0 +1,243 @@
+"""Recognises the reductions in a loop body that MindSpore has primitives for.
+
+Each comes to the same: reduce the terms to one, then take a single step of the body
+from the initial value with that term.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import AnyFloat, i1
+from xdsl.ir import Operation, SSAValue
+from xdsl.ir.affine import AffineDimExpr
+
+from .arith import predicate_of
+from .building import numbers, shapes
+from .building.converter import Converter
+from .building.reductions import is_neutral, neutral, reduce_lane
+from .building.spaces import Space
+from .building.values import BOOL, INDEX, Value, highest, is_integer
+
+Reducer: TypeAlias = Callable[[Converter, Space], Value]
+
+_Reduced: TypeAlias = Mapping[SSAValue, tuple[SSAValue, list[int]]]
+"""For each accumulator: its next value, and the loops over which it is reduced."""
+
+_KINDS: dict[type[Operation], str] = {
+    arith.AddfOp: "Sum",
+    arith.AddiOp: "Sum",
+    arith.SubfOp: "Sum",
+    arith.SubiOp: "Sum",
+    arith.MulfOp: "Prod",
+    arith.MuliOp: "Prod",
+    arith.MaximumfOp: "Max",
+    arith.MaxnumfOp: "Max",
+    arith.MaxSIOp: "Max",
+    arith.MaxUIOp: "Max",
+    arith.MinimumfOp: "Min",
+    arith.MinnumfOp: "Min",
+    arith.MinSIOp: "Min",
+    arith.MinUIOp: "Min",
+}
+_KINDS_ON_BOOLS: dict[type[Operation], str] = {
+    arith.AndIOp: "All",
+    arith.MuliOp: "All",
+    arith.MinUIOp: "All",
+    arith.MaxSIOp: "All",
+    arith.OrIOp: "Any",
+    arith.MaxUIOp: "Any",
+    arith.MinSIOp: "Any",
+}
+_SUBTRACT = (arith.SubfOp, arith.SubiOp)
+_SKIP_NAN = (arith.MaxnumfOp, arith.MinnumfOp)
+_UNSIGNED = (arith.MaxUIOp, arith.MinUIOp)
+
+
+def match_accumulators(
+    reduced: _Reduced, carried: set[SSAValue]
+) -> dict[SSAValue, Reducer] | None:
+    """How to get each accumulator's last value, or None if one has no known form."""
+    reducers: dict[SSAValue, Reducer] = {}
+    for accumulator in reduced:
+        found = _fold(accumulator, reduced, carried) or _pick(
+            accumulator, reduced, carried
+        )
+        if found is None:
+            return None
+        reducers[accumulator] = found
+    return reducers
+
+
+def _step(
+    b: Converter, ops: Sequence[Operation], terms: dict[SSAValue, Value]
+) -> Value:
+    """The result of the last of `ops`, with other values for some of the body's."""
+    before = {term: b[term] for term in terms}
+    for term, value in terms.items():
+        b[term] = value
+    for op in ops:
+        b.lower(op)
+    for term, value in before.items():
+        b[term] = value
+    return b[ops[-1].results[0]]
+
+
+@dataclass(frozen=True)
+class _Fold:
+    """`total = total + term`, or a product, a maximum and so on."""
+
+    op: Operation
+    kind: str
+    total: SSAValue
+    term: SSAValue
+    loops: list[int]
+
+    def __call__(self, b: Converter, space: Space) -> Value:
+        op, kind, terms = self.op, self.kind, b[self.term]
+
+        def reduce(kind: str, lane: Value) -> Value:
+            return reduce_lane(space, kind, lane, self.loops)
+
+        if isinstance(op, _SKIP_NAN):
+            missing = b.apply("IsNan", terms)
+            best = reduce(kind, b.select(missing, neutral(kind, terms), terms))
+            result = b.select(reduce("All", missing), np.nan, best)
+        elif isinstance(op, _UNSIGNED) and terms.dtype != BOOL:
+            result = b.cast(reduce(kind, numbers.unsigned(b, terms)), terms.dtype)
+        else:
+            result = reduce(kind, terms)
+            if is_neutral(kind, b[self.total]) and not isinstance(op, _SUBTRACT):
+                return result
+        return _step(b, [op], {self.term: result})
+
+
+def _fold(total: SSAValue, reduced: _Reduced, carried: set[SSAValue]) -> _Fold | None:
+    following, loops = reduced[total]
+    op = following.owner
+    if not isinstance(op, Operation):
+        return None
+    kind = (_KINDS_ON_BOOLS if total.type == i1 else _KINDS).get(type(op))
+    if kind is None:
+        return None
+    first, term = op.operands
+    if term is total and not isinstance(op, _SUBTRACT):
+        first, term = term, first
+    if first is not total or term in carried:
+        return None
+    return _Fold(op, kind, total, term, loops)
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """`if term > best: total = prize`, or with `<`, `>=` or `<=`. NaN never wins."""
+
+    ops: tuple[Operation, Operation]
+    kind: str
+    is_strict: bool
+    term: SSAValue
+    best: SSAValue
+    prize: SSAValue
+
+
+_MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge"}
+_NEGATED = {"gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
+
+
+def _contest(
+    total: SSAValue, reduced: _Reduced, carried: set[SSAValue]
+) -> _Contest | None:
+    select = reduced[total][0].owner
+    if not isinstance(select, arith.SelectOp):
+        return None
+    condition, prize, otherwise = select.operands
+    compare = condition.owner
+    if not isinstance(compare, arith.CmpfOp | arith.CmpiOp):
+        return None
+    predicate = predicate_of(compare)
+    reading, relation = predicate[0], predicate[1:]
+    term, best = compare.operands
+    if relation not in _MIRRORED or term.type == i1:
+        return None
+    if best not in reduced:
+        term, best, relation = best, term, _MIRRORED[relation]
+    ordered = "o"
+    if prize is total:
+        prize, otherwise, relation, ordered = otherwise, prize, _NEGATED[relation], "u"
+    if (
+        reading != (ordered if isinstance(term.type, AnyFloat) else "s")
+        or otherwise is not total
+        or best not in reduced
+        or reduced[best][1] != reduced[total][1]
+        or not carried.isdisjoint((term, prize))
+    ):
+        return None
+    kind = "Max" if relation[0] == "g" else "Min"
+    return _Contest((compare, select), kind, relation[1] == "t", term, best, prize)
+
+
+def _pick(total: SSAValue, reduced: _Reduced, carried: set[SSAValue]) -> Reducer | None:
+    """An arg-max: the prize of the point whose term is best."""
+    if (contest := _contest(total, reduced, carried)) is None:
+        return None
+    # `best` must itself be the best term so far.
+    fold, own = (
+        _fold(contest.best, reduced, carried),
+        _contest(contest.best, reduced, carried),
+    )
+    if fold is not None and not isinstance(fold.op, _SKIP_NAN + _UNSIGNED):
+        tracked = fold.kind, fold.term
+    elif own is not None and own.best is contest.best and own.prize is own.term:
+        tracked = own.kind, own.term
+    else:
+        return None
+    if tracked != (contest.kind, contest.term):
+        return None
+    loops = reduced[total][1]
+    return lambda b, space: _award(b, space, contest, loops, fold is not None)
+
+
+def _award(
+    b: Converter, space: Space, contest: _Contest, loops: list[int], nan_sticks: bool
+) -> Value:
+    """With `nan_sticks`, a NaN becomes the best value, so no later term wins."""
+
+    def reduce(kind: str, lane: Value) -> Value:
+        return reduce_lane(space, kind, lane, loops)
+
+    place: shapes.Size = 0
+    for loop in loops:
+        outer = shapes.multiply(b, place, space.sizes[loop]) if place != 0 else 0
+        place = shapes.add(b, outer, space.index(AffineDimExpr(loop)))
+    places, terms = shapes.as_value(b, place), b[contest.term]
+    never = highest(INDEX)
+
+    if is_integer(terms.dtype):
+        best = reduce(contest.kind, terms)
+        wins = b.apply("Equal", terms, best)
+    else:
+        out = b.apply("IsNan", terms)
+        if nan_sticks:
+            out = b.apply(
+                "GreaterEqual", places, reduce("Min", b.select(out, places, never))
+            )
+        best = reduce(contest.kind, b.select(out, neutral(contest.kind, terms), terms))
+        wins = b.select(out, False, b.apply("Equal", terms, best))
+        if not contest.is_strict:
+            best = b.select(reduce("All", out), np.nan, best)
+
+    values = {contest.term: best}
+    if contest.prize is not contest.term:
+        first, nowhere = ("Min", never) if contest.is_strict else ("Max", -1)
+        winner = reduce(first, b.select(wins, places, nowhere))
+        prize = b[contest.prize]
+        if prize is not places:
+            kind = "Any" if prize.dtype == BOOL else "Max"
+            chosen = b.select(
+                b.apply("Equal", places, winner), prize, neutral(kind, prize)
+            )
+            winner = reduce(kind, chosen)
+        values[contest.prize] = winner
+    return _step(b, contest.ops, values)

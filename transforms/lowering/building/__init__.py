@@ -1,0 +1,1 @@
+"""What the patterns of every source dialect are built from."""

@@ -1,0 +1,78 @@
+"""The data of builtin attributes, as arrays."""
+
+import math
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
+from xdsl.dialects.builtin import (
+    Builtin,
+    DenseIntOrFPElementsAttr,
+    DenseResourceAttr,
+    FloatAttr,
+    IntegerAttr,
+)
+from xdsl.ir import Attribute, Operation
+
+from ....formats.dense import EXACT, may_be_misread
+from .values import BOOL, DType, Shape, Type, Unsupported
+
+_ALIGNMENT_BYTES = 4
+"""A resource starts with its alignment."""
+
+
+def array_of(op: Operation, attribute: Attribute) -> NDArray[Any]:
+    """The value of the constant `op`, which `attribute` holds."""
+    type = Type.of(op.results[0].type)
+    dtype, shape = cast(DType, type.dtype), type.shape
+    if shape is None or -1 in shape:
+        raise Unsupported("the shape of a constant must be known")
+    match attribute:
+        case IntegerAttr():
+            return np.array(attribute.value.data % 2**64, np.uint64).astype(dtype)
+        case FloatAttr():
+            return np.array(attribute.value.data, dtype)
+        case DenseResourceAttr():
+            return _unpack(_resource(attribute.resource_handle.data), dtype, shape)
+        case DenseIntOrFPElementsAttr():
+            dense = cast(DenseIntOrFPElementsAttr[Any], attribute)
+            if EXACT not in op.attributes and may_be_misread(dense):
+                raise Unsupported(
+                    "xDSL reads a hexadecimal infinity or NaN in dense<...> as the"
+                    " large number found here; use the anf command, which reads it"
+                    f" rightly, or give the op the attribute {EXACT} if it is meant"
+                )
+            return _unpack(dense.data.data, dtype, shape)
+        case _:
+            raise Unsupported(f"its value is a {attribute.name} attribute")
+
+
+def _resource(key: str) -> bytes:
+    interface = Builtin.get_interface(OpAsmDialectInterface)
+    if not (text := interface and interface.lookup(key)):
+        raise Unsupported(f"the file has no data for dense_resource<{key}>")
+    try:
+        return bytes.fromhex(text.removeprefix("0x"))[_ALIGNMENT_BYTES:]
+    except ValueError:
+        raise Unsupported(f"dense_resource<{key}> is not hexadecimal") from None
+
+
+def _unpack(data: bytes, dtype: DType, shape: Shape) -> NDArray[Any]:
+    count = math.prod(shape)
+    if len(data) not in (count * dtype.itemsize, dtype.itemsize):
+        size = count * dtype.itemsize
+        raise Unsupported(f"its data has {len(data)} bytes, and its type needs {size}")
+    flat = (
+        np.frombuffer(data, np.uint8) != 0
+        if dtype == BOOL
+        else np.frombuffer(data, dtype)
+    )
+    return (
+        flat.reshape(shape) if flat.size == count else np.broadcast_to(flat[0], shape)
+    )
+
+
+def integers(attribute: Any) -> tuple[int, ...]:
+    """The numbers of an `array<...>` or a `dense<...>`."""
+    return tuple(attribute.get_values())

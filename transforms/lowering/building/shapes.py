@@ -1,0 +1,226 @@
+"""Sizes that may be known only at run time, and the primitives that move elements."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from xdsl.dialects.builtin import i64
+
+from .builder import Builder, common_shape
+from .values import INDEX, Shape, Type, Unsupported, Value, dtype_id
+
+Size: TypeAlias = int | Value
+"""A size or an index: a number, or a tensor of `INDEX`."""
+
+_INT = Type(i64)
+
+_LONGEST_RANGE = 1_000_000
+"""MindSpore reserves this much for a `Range` whose length it cannot tell."""
+
+
+def as_size(value: Value) -> Size:
+    splat = None if value.shape else value.splat
+    return value if splat is None else int(splat)
+
+
+def as_value(b: Builder, size: Size) -> Value:
+    return size if isinstance(size, Value) else b.scalar(size, INDEX)
+
+
+def static_shape(sizes: Iterable[Size]) -> Shape:
+    return tuple(size if isinstance(size, int) else -1 for size in sizes)
+
+
+def add(b: Builder, x: Size, y: Size) -> Size:
+    if isinstance(x, int) and isinstance(y, int):
+        return x + y
+    return y if x == 0 else x if y == 0 else b.apply("Add", x, y)
+
+
+def multiply(b: Builder, *sizes: Size) -> Size:
+    product: Size = 1
+    for size in sizes:
+        if isinstance(product, int) and isinstance(size, int):
+            product *= size
+        elif size != 1:
+            product = size if product == 1 else b.apply("Mul", product, size)
+    return product
+
+
+def size_of(b: Builder, x: Value, axis: int) -> Size:
+    shape = x.type.shape
+    if shape is not None and not 0 <= axis < len(shape):
+        raise Unsupported(f"{x.type.attribute} has no axis {axis}")
+    if shape is not None and shape[axis] >= 0:
+        return shape[axis]
+    whole = b.primitive("Shape", [x], Type.tuple_of([_INT] * len(x.shape)))
+    operands = [b.item(whole, axis), dtype_id(INDEX)]
+    return b.primitive("ScalarToTensor", operands, Type.tensor(INDEX))
+
+
+def sizes_of(b: Builder, x: Value) -> list[Size]:
+    return [size_of(b, x, axis) for axis in range(len(x.shape))]
+
+
+def _scalar(b: Builder, size: Size) -> Value:
+    """A size as MindSpore's shape operands take it: a scalar, not a tensor."""
+    if isinstance(size, int):
+        return b.literal(size)
+    if size.applies("ScalarToTensor"):
+        return size.operands[0]
+    return b.primitive("TensorToScalar", [size], _INT)
+
+
+def _scalars(b: Builder, sizes: Sequence[Size]) -> Value:
+    if all(isinstance(size, int) for size in sizes):
+        return b.literal(tuple(sizes))
+    return b.make_tuple([_scalar(b, size) for size in sizes])
+
+
+def iota(b: Builder, size: Size) -> Value:
+    """0, 1, and so on up to `size`."""
+    longest = max(size, 1) if isinstance(size, int) else _LONGEST_RANGE
+    type = Type.tensor(INDEX, static_shape([size]))
+    return b.primitive("Range", [0, _scalar(b, size), 1, longest], type)
+
+
+def reshape(b: Builder, x: Value, sizes: Sequence[Size]) -> Value:
+    shape = static_shape(sizes)
+    if x.applies("Reshape") and x.type.shape != shape:
+        x = x.operands[0]
+    if x.type.shape == shape and shape.count(-1) <= 1 and 0 not in shape:
+        return x
+    inferable = shape.count(-1) == 1 and 0 not in shape
+    operand = shape if inferable else _scalars(b, sizes)
+    return b.primitive("Reshape", [x, operand], Type.tensor(x.dtype, shape))
+
+
+def transpose(b: Builder, x: Value, order: Sequence[int]) -> Value:
+    if list(order) == list(range(len(x.shape))):
+        return x
+    if sorted(order) != list(range(len(x.shape))):
+        raise Unsupported(f"{list(order)} is no permutation of {len(x.shape)} axes")
+    type = Type.tensor(x.dtype, [x.shape[axis] for axis in order])
+    return b.primitive("Transpose", [x, tuple(order)], type)
+
+
+def broadcast(b: Builder, x: Value, sizes: Sequence[Size]) -> Value:
+    """`x` with its axes of size 1, and new leading ones, stretched to `sizes`."""
+    shape = static_shape(sizes)
+    if x.shape == shape:
+        return x
+    if (splat := x.splat) is not None and -1 not in shape:
+        return b.constant(np.broadcast_to(splat, shape))
+    type = Type.tensor(x.dtype, shape)
+    return b.primitive("BroadcastTo", [x, _scalars(b, sizes)], type)
+
+
+def uniform(b: Builder, x: Value) -> Value | None:
+    """The one value of all the elements of `x`, with rank 0, if it is in sight."""
+    if x.applies("BroadcastTo"):
+        x = x.operands[0]
+    if not x.shape:
+        return x
+    return None if (splat := x.splat) is None else b.constant(splat)
+
+
+def common_sizes(b: Builder, values: Sequence[Value]) -> list[Size]:
+    """The sizes that `values` broadcast to. An unknown size is never stretched."""
+    sizes: list[Size] = list(common_shape(values))
+    for value in values:
+        for axis, size in enumerate(value.shape, -len(value.shape)):
+            if size == -1 and sizes[axis] == -1:
+                sizes[axis] = size_of(b, value, len(value.shape) + axis)
+    return sizes
+
+
+def stack(b: Builder, values: Sequence[Value]) -> Value:
+    """Joins tensors of one shape along a new last axis."""
+    shape = values[0].shape
+    type = Type.tensor(values[0].dtype, (*shape, len(values)))
+    return b.primitive("Stack", [b.make_tuple(values)], type, {"axis": len(shape)})
+
+
+def concatenate(b: Builder, values: Sequence[Value], axis: int) -> Value:
+    if not values or not all(0 <= axis < len(value.shape) for value in values):
+        raise Unsupported(f"its operands have no axis {axis}")
+    if len(values) == 1:
+        return values[0]
+    columns = list(zip(*(value.shape for value in values), strict=False))
+    shape = [max(sizes) for sizes in columns]
+    shape[axis] = -1 if -1 in columns[axis] else sum(columns[axis])
+    type = Type.tensor(values[0].dtype, shape)
+    return b.primitive("Concat", [b.make_tuple(values), axis], type)
+
+
+def pad(
+    b: Builder, x: Value, low: Sequence[Size], high: Sequence[Size], fill: Value
+) -> Value:
+    for axis, amounts in enumerate(zip(low, high, strict=True)):
+        if any(isinstance(amount, int) and amount < 0 for amount in amounts):
+            raise Unsupported("its padding is negative")
+        sizes = sizes_of(b, x)
+        before, after = (
+            [broadcast(b, fill, [*sizes[:axis], n, *sizes[axis + 1 :]])] if n else []
+            for n in amounts
+        )
+        x = concatenate(b, [*before, x, *after], axis)
+    return x
+
+
+def take(b: Builder, x: Value, indices: Value, axis: int) -> Value:
+    """`x` with one axis replaced by the axes of `indices`."""
+    shape = (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :])
+    return b.primitive("Gather", [x, indices, axis, 0], Type.tensor(x.dtype, shape))
+
+
+def section(
+    b: Builder,
+    x: Value,
+    offsets: Sequence[Size],
+    sizes: Sequence[Size],
+    strides: Sequence[Size],
+) -> Value:
+    """`sizes` elements along each axis, `strides` apart, from `offsets` on."""
+    starts, steps = list(offsets), list(strides)
+    for axis, stride in enumerate(strides):
+        if not isinstance(stride, int) or stride < 1:
+            along = add(b, multiply(b, iota(b, sizes[axis]), stride), offsets[axis])
+            x = take(b, x, as_value(b, along), axis)
+            starts[axis], steps[axis] = 0, 1
+    shape = static_shape(sizes)
+    if shape == x.shape and -1 not in shape:
+        return x
+    ends = [
+        add(b, start, multiply(b, size, step))
+        for start, size, step in zip(starts, sizes, steps, strict=True)
+    ]
+    bounds = [_scalars(b, part) for part in (starts, ends, steps)]
+    type = Type.tensor(x.dtype, shape)
+    return b.primitive("StridedSlice", [x, *bounds, 0, 0, 0, 0, 0], type)
+
+
+def gather(b: Builder, x: Value, indices: Sequence[Value]) -> Value:
+    """`x[i, j, ...]` for index tensors that broadcast together."""
+    if len(indices) != len(x.shape):
+        raise Unsupported(f"{len(indices)} indices do not fit {x.type.attribute}")
+    if len(indices) < 2:
+        return take(b, x, indices[0], 0) if indices else x
+    sizes = common_sizes(b, indices)
+    points = stack(b, [broadcast(b, index, sizes) for index in indices])
+    type = Type.tensor(x.dtype, static_shape(sizes))
+    return b.primitive("GatherNd", [x, points], type)
+
+
+def scatter(b: Builder, x: Value, indices: Sequence[Value], updates: Value) -> Value:
+    """A copy of `x` with `x[i, j, ...] = updates`. No two points may be the same."""
+    if len(indices) != len(x.shape):
+        raise Unsupported(f"{len(indices)} indices do not fit {x.type.attribute}")
+    if not indices:
+        return reshape(b, updates, ())
+    sizes = common_sizes(b, [*indices, updates])
+    count = multiply(b, *sizes)
+    points = stack(b, [broadcast(b, index, sizes) for index in indices])
+    points = reshape(b, points, [count, len(indices)])
+    updates = reshape(b, broadcast(b, updates, sizes), [count])
+    return b.primitive("TensorScatterUpdate", [x, points, updates], x.type)

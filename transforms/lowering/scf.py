@@ -1,0 +1,109 @@
+"""`scf`: each region is a graph, chosen by a switch. A loop is a tail call."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects import scf
+from xdsl.ir import Operation, Region
+
+from .building import control, numbers
+from .building.constants import integers
+from .building.converter import Converter
+from .building.patterns import Lowerings
+from .building.values import Type, Value
+
+LOWERINGS = Lowerings()
+
+LOWERINGS.terminators(scf.YieldOp, scf.ConditionOp, scf.ReduceOp, scf.ReduceReturnOp)
+
+
+def region_arm(b: Converter, op: Operation, role: str, region: Region) -> Value:
+    """A region of `op` that gives its results, as a function of no arguments."""
+    block = region.first_block
+    return control.arm(
+        b,
+        role,
+        Type.packed(b.types_of(op.results)),
+        lambda: b.pack(()) if block is None else b.run(block, ()),
+    )
+
+
+@LOWERINGS.of(scf.IfOp, elementwise=True)
+def _if(b: Converter, op: scf.IfOp, condition: Value) -> list[Value]:
+    if b.space is None:
+        if_true = region_arm(b, op, "then", op.true_region)
+        if_false = region_arm(b, op, "else", op.false_region)
+        return b.unpack(control.branch(b, condition, if_true, if_false))
+
+    # The points of a tensor op differ in the arm that they take.
+    def results(region: Region, where: Value) -> list[Value]:
+        block = region.first_block
+        return [] if block is None else b.masked(where, lambda: b.inline(block))
+
+    taken = results(op.true_region, condition)
+    others = results(op.false_region, b.apply("LogicalNot", condition))
+    return [b.select(condition, x, y) for x, y in zip(taken, others, strict=False)]
+
+
+@LOWERINGS.of(scf.IndexSwitchOp)
+def _index_switch(b: Converter, op: scf.IndexSwitchOp, key: Value) -> list[Value]:
+    arms = [region_arm(b, op, "case", region) for region in op.case_regions]
+    cases = list(zip(integers(op.cases), arms, strict=True))
+    default = region_arm(b, op, "default", op.default_region)
+    return b.unpack(control.dispatch(b, key, cases, default))
+
+
+@LOWERINGS.of(scf.ExecuteRegionOp)
+def _execute_region(b: Converter, op: scf.ExecuteRegionOp) -> list[Value]:
+    return b.unpack(b.call(region_arm(b, op, "region", op.region)))
+
+
+@LOWERINGS.of(scf.ForOp)
+def _for(b: Converter, op: scf.ForOp, *operands: Value) -> list[Value]:
+    start, stop, step, *initial = operands
+    is_unsigned = "unsignedCmp" in op.attributes
+    read = numbers.unsigned if is_unsigned else numbers.signed
+
+    def body(i: Value, carried: Sequence[Value]) -> list[Value]:
+        return b.inline(op.body.block, [numbers.truncate(b, i, start.dtype), *carried])
+
+    bounds = read(b, start), read(b, stop), read(b, step)
+    return control.counted_loop(b, bounds, initial, b.types_of(op.results), body)
+
+
+@LOWERINGS.of(scf.WhileOp)
+def _while(b: Converter, op: scf.WhileOp, *initial: Value) -> list[Value]:
+    type = Type.packed(b.types_of(op.results))
+    before, after = op.before_region.block, op.after_region.block
+
+    def header(*carried: Value) -> Value:
+        condition, *passed = b.inline(before, carried)
+        go_on = control.arm(
+            b, "body", type, lambda: b.call(loop, b.inline(after, passed))
+        )
+        leave = control.arm(b, "exit", type, lambda: b.pack(passed))
+        return control.branch(b, condition, go_on, leave)
+
+    loop = b.new_graph("loop", b.types_of(before.args), type, header)
+    return b.unpack(b.call(loop, initial))
+
+
+@LOWERINGS.of(scf.ParallelOp)
+def _parallel(b: Converter, op: scf.ParallelOp, *operands: Value) -> list[Value]:
+    block, types = op.body.block, b.types_of(op.results)
+    rank = len(block.args)
+    reductions = () if block.last_op is None else block.last_op.regions
+
+    def nest(indices: list[Value], totals: Sequence[Value]) -> list[Value]:
+        if (depth := len(indices)) < rank:
+            start, stop, step = operands[depth : 3 * rank : rank]
+            return control.counted_loop(
+                b,
+                (start, stop, step),
+                totals,
+                types,
+                lambda i, t: nest([*indices, i], t),
+            )
+        parts = zip(reductions, totals, b.inline(block, indices), strict=False)
+        return [b.inline(region.block, (x, y))[0] for region, x, y in parts]
+
+    return nest([], operands[3 * rank :])

@@ -1,0 +1,205 @@
+"""`tensor`: whole-tensor primitives, with sizes known or not until run time."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
+
+from xdsl.dialects import tensor
+from xdsl.dialects.builtin import DYNAMIC_INDEX
+from xdsl.ir import Operation, SSAValue
+
+from .building import shapes
+from .building.constants import integers
+from .building.converter import Converter
+from .building.patterns import Lowerings
+from .building.shapes import Size
+from .building.spaces import Space, along
+from .building.values import INDEX, Type, Unsupported, Value
+
+LOWERINGS = Lowerings()
+
+LOWERINGS.terminators(tensor.YieldOp)
+
+
+def _mixed(
+    b: Converter, static: Iterable[int], dynamic: Sequence[SSAValue]
+) -> list[Size]:
+    """`static`, with each of its gaps filled by the next of `dynamic`."""
+    static, values = list(static), iter(dynamic)
+    if static.count(DYNAMIC_INDEX) != len(dynamic):
+        raise Unsupported("it has not one operand for each dynamic size")
+    return [
+        shapes.as_size(b[next(values)]) if n == DYNAMIC_INDEX else n for n in static
+    ]
+
+
+def _result_sizes(
+    b: Converter, op: Operation, dynamic: Sequence[SSAValue]
+) -> list[Size]:
+    static = (DYNAMIC_INDEX if n < 0 else n for n in b.result_of(op).shape)
+    return _mixed(b, static, dynamic)
+
+
+@LOWERINGS.of(tensor.EmptyOp)
+def _empty(b: Converter, op: tensor.EmptyOp, *_: Value) -> Value:
+    zero = b.scalar(0, b.result_of(op).dtype)
+    return shapes.broadcast(b, zero, _result_sizes(b, op, op.operands))
+
+
+@LOWERINGS.of(tensor.SplatOp)
+def _splat(b: Converter, op: tensor.SplatOp, element: Value, *_: Value) -> Value:
+    return shapes.broadcast(b, element, _result_sizes(b, op, op.operands[1:]))
+
+
+@LOWERINGS.of(tensor.FromElementsOp)
+def _from_elements(b: Converter, op: Operation, *elements: Value) -> Value:
+    if len(elements) < 2:
+        only = elements[0] if elements else b.scalar(0, b.result_of(op).dtype)
+        return shapes.broadcast(b, only, b.result_of(op).shape)
+    return shapes.reshape(b, shapes.stack(b, elements), b.result_of(op).shape)
+
+
+@LOWERINGS.of(tensor.DimOp, elementwise=True)
+def _dim(b: Converter, _: Operation, source: Value, axis: Value) -> Value:
+    if isinstance(known := shapes.as_size(axis), int) and source.type.shape is not None:
+        return shapes.as_value(b, shapes.size_of(b, source, known))
+    rank = -1 if source.type.shape is None else len(source.shape)
+    sizes = b.primitive("TensorShape", [source], Type.tensor(INDEX, [rank]))
+    return shapes.take(b, sizes, b.guard(axis, 0), 0)
+
+
+@LOWERINGS.of(tensor.CastOp)
+def _cast(b: Converter, op: tensor.CastOp, source: Value) -> Value:
+    wanted, known = b.type_of(op.results[0]).shape, source.type.shape
+    if wanted is None:
+        return source
+    if known is None:
+        sizes = [
+            n if n >= 0 else _dim(b, op, source, b.scalar(axis, INDEX))
+            for axis, n in enumerate(wanted)
+        ]
+    else:
+        sizes = [
+            n if n >= 0 else shapes.size_of(b, source, axis)
+            for axis, n in enumerate(wanted)
+        ]
+    if shapes.static_shape(sizes) == known:
+        return source
+    return shapes.reshape(b, source, sizes)
+
+
+@LOWERINGS.of(tensor.CollapseShapeOp)
+def _collapse(b: Converter, op: tensor.CollapseShapeOp, source: Value) -> Value:
+    sizes = [
+        shapes.multiply(b, *(shapes.size_of(b, source, a.value.data) for a in group))
+        for group in cast(Iterable[Iterable[Any]], op.reassociation)
+    ]
+    return shapes.reshape(b, source, sizes)
+
+
+@LOWERINGS.of(tensor.ExpandShapeOp)
+def _expand(b: Converter, op: tensor.ExpandShapeOp, source: Value, *_: Value) -> Value:
+    sizes = _mixed(b, integers(op.static_output_shape), op.dynamic_output_shape)
+    return shapes.reshape(b, source, sizes)
+
+
+@LOWERINGS.of(tensor.ReshapeOp)
+def _reshape(b: Converter, op: Operation, source: Value, shape: Value) -> Value:
+    sizes = [
+        n if n >= 0 else b.cast(shapes.take(b, shape, b.scalar(axis, INDEX), 0), INDEX)
+        for axis, n in enumerate(b.result_of(op).shape)
+    ]
+    return shapes.reshape(b, source, sizes)
+
+
+@LOWERINGS.of(tensor.ConcatOp)
+def _concat(b: Converter, op: tensor.ConcatOp, *inputs: Value) -> Value:
+    return shapes.concatenate(b, inputs, op.dim.value.data)
+
+
+@LOWERINGS.formula(tensor.ExtractOp)
+def _extract(b: Converter, source: Value, *indices: Value) -> Value:
+    return shapes.gather(b, source, [b.guard(index, 0) for index in indices])
+
+
+@LOWERINGS.of(tensor.InsertOp)
+def _insert(
+    b: Converter, _: Operation, element: Value, into: Value, *at: Value
+) -> Value:
+    return shapes.scatter(b, into, at, element)
+
+
+def _section(
+    b: Converter, op: tensor.ExtractSliceOp | tensor.InsertSliceOp, whole: Value
+) -> tuple[list[Size], list[Size], list[Size]]:
+    """The offsets, sizes and strides of a slice of `whole`."""
+    parts = (
+        _mixed(b, integers(op.static_offsets), op.offsets),
+        _mixed(b, integers(op.static_sizes), op.sizes),
+        _mixed(b, integers(op.static_strides), op.strides),
+    )
+    if any(len(part) != len(whole.shape) for part in parts):
+        raise Unsupported(f"its slice has not the rank of {whole.type.attribute}")
+    return parts
+
+
+@LOWERINGS.of(tensor.ExtractSliceOp)
+def _extract_slice(
+    b: Converter, op: tensor.ExtractSliceOp, source: Value, *_: Value
+) -> Value:
+    offsets, sizes, strides = _section(b, op, source)
+    part = shapes.section(b, source, offsets, sizes, strides)
+    shape = b.result_of(op).shape
+    if len(shape) == len(sizes):
+        return part
+    # The result leaves out some axes whose written size is 1.
+    kept: list[Size] = []
+    for size, written in zip(sizes, integers(op.static_sizes), strict=True):
+        if written != 1 or shape[len(kept) : len(kept) + 1] == (1,):
+            kept.append(size)
+    return shapes.reshape(b, part, kept)
+
+
+@LOWERINGS.of(tensor.InsertSliceOp)
+def _insert_slice(
+    b: Converter, op: tensor.InsertSliceOp, part: Value, into: Value, *_: Value
+) -> Value:
+    offsets, sizes, strides = _section(b, op, into)
+    if len(part.shape) != len(sizes) or part.shape != shapes.static_shape(sizes):
+        part = shapes.reshape(b, part, sizes)
+    return _overwrite(b, into, part, offsets, strides)
+
+
+def _overwrite(
+    b: Converter, into: Value, part: Value, offsets: list[Size], strides: list[Size]
+) -> Value:
+    if 0 in part.shape:
+        return into
+    if part.shape == into.shape and -1 not in part.shape and set(strides) <= {1}:
+        return part
+    space = Space(b, shapes.sizes_of(b, part))
+    steps = [space.index(loop) for loop in along(range(len(offsets)))]
+    indices = [
+        shapes.as_value(b, shapes.add(b, shapes.multiply(b, step, stride), offset))
+        for step, stride, offset in zip(steps, strides, offsets, strict=True)
+    ]
+    return shapes.scatter(b, into, indices, part)
+
+
+@LOWERINGS.of(tensor.PadOp)
+def _pad(b: Converter, op: tensor.PadOp, source: Value, *_: Value) -> Value:
+    low = _mixed(b, integers(op.static_low), op.low)
+    high = _mixed(b, integers(op.static_high), op.high)
+    if not len(low) == len(high) == len(source.shape):
+        raise Unsupported(f"its padding has not the rank of {source.type.attribute}")
+    sizes = [
+        shapes.add(b, shapes.add(b, before, size), after)
+        for before, size, after in zip(
+            low, shapes.sizes_of(b, source), high, strict=True
+        )
+    ]
+    space, loops = Space(b, sizes), range(len(sizes))
+    with b.within(space):
+        [fill] = b.inline(op.region.block, [space.index(i) for i in along(loops)])
+    if not fill.shape:
+        return shapes.pad(b, source, low, high, fill)
+    return _overwrite(b, space.fill(fill, loops), source, low, [1] * len(low))
