@@ -1,1 +1,32 @@
-"""The xDSL plug-in and the `anf` command."""
+"""Files in and out, pass pipelines, the xDSL plug-in and the `anf` command."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .arrays import load_arrays, result_arrays, save_arrays
+    from .files import load, save, to_text
+    from .folders import find_failure, find_stages
+    from .pipeline import PipelineError, apply_passes
+
+__all__ = [
+    "PipelineError",
+    "apply_passes",
+    "find_failure",
+    "find_stages",
+    "load",
+    "load_arrays",
+    "result_arrays",
+    "save",
+    "save_arrays",
+    "to_text",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Imports on first use, as `anf --help` and every `xdsl-opt` load this package."""
+    for source in ("files", "folders", "pipeline", "arrays") if name in __all__ else ():
+        module = import_module(f"{__name__}.{source}")
+        if hasattr(module, name):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,1 +1,47 @@
-"""Answers to the questions that people bring to a dump."""
+"""Answers to the questions that people bring to a dump.
+
+Each subcommand of `anf` has a function of its name here. None changes its module.
+"""
+
+from .check import Check, Finding, check
+from .dead import DeadCode, DeadLine, dead
+from .diff import Aspect, Change, Difference, Stage, Stages, diff, diff_stages
+from .draw import AnfDotTarget, RenderError, draw, render
+from .explain import Explanation, Operand, Suspect, explain
+from .report import Report, Site
+from .selection import SelectionError, find_graph, find_node
+from .stats import Stats, stats
+from .why import Liveness, why
+
+__all__ = [
+    "AnfDotTarget",
+    "Aspect",
+    "Change",
+    "Check",
+    "DeadCode",
+    "DeadLine",
+    "Difference",
+    "Explanation",
+    "Finding",
+    "Liveness",
+    "Operand",
+    "RenderError",
+    "Report",
+    "SelectionError",
+    "Site",
+    "Stage",
+    "Stages",
+    "Stats",
+    "Suspect",
+    "check",
+    "dead",
+    "diff",
+    "diff_stages",
+    "draw",
+    "explain",
+    "find_graph",
+    "find_node",
+    "render",
+    "stats",
+    "why",
+]

@@ -1,0 +1,41 @@
+"""The `anf` command. Each subcommand imports what it needs only when it is run."""
+
+import gc
+import io
+import sys
+
+import click
+
+from .programs import opt, run
+from .questions import check, dead, diff, draw, explain, stats, why
+from .terminal import QuietGroup
+
+
+@click.group(
+    cls=QuietGroup,
+    commands=[explain, check, dead, why, diff, stats, draw, run, opt],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 88},
+)
+@click.version_option(package_name="xdsl-anf", message="%(package)s %(version)s")
+def anf() -> None:
+    """Explain, check, compare, shrink, draw and run MindSpore graphs.
+
+    FILE is a .dat or .ir dump, an analyze_fail file, a .mindir model or MLIR text.
+    MindSpore itself is not needed.
+
+    \b
+    Example:
+      anf explain rank_0/om/analyze_fail.ir
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # What is imported and read stays to the end, so collecting it is time lost.
+    gc.set_threshold(200_000)
+    try:
+        anf(prog_name="anf")
+    finally:
+        gc.freeze()

@@ -1,0 +1,110 @@
+"""Reads and writes a program in any format. Each is imported on first use."""
+
+import os
+import re
+from io import StringIO
+from pathlib import Path
+from typing import TypeAlias
+
+from xdsl.dialects.builtin import ModuleOp
+
+from ..dialect.collector import paused_gc
+from ..printer.files import replacing
+from ..reader.source import ReadError, read_bytes
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+FORMATS = ("dat", "ir", "mindir", "mlir")
+
+_DUMP = re.compile(rb"^(funcgraph fg_|subgraph @|# ?IR entry|# \[No\.)", re.MULTILINE)
+_MLIR = re.compile(rb"^[ \t]*\"?(module\b|builtin\.module|anf\.|func\.)", re.MULTILINE)
+
+
+def format_of(path: PathLike) -> str | None:
+    """The format that the extension of `path` names."""
+    extension = Path(path).suffix.lower().removeprefix(".")
+    return extension if extension in FORMATS else None
+
+
+@paused_gc()
+def load(path: PathLike, *, verify: bool = True) -> ModuleOp:
+    """The program in a `.dat`, `.ir`, `.mindir` or `.mlir` file.
+
+    Under any other extension, the content decides. Raises `OSError`, or a `ParseError`
+    that names the file. `verify` applies to MLIR text, which alone can be malformed.
+    """
+    name, format, content = os.fspath(path), format_of(path), b""
+    if format != "mindir":
+        with open(path, "rb") as stream:
+            content = read_bytes(stream)
+    match format or _recognise(content, name):
+        case "mindir":
+            from ..reader.mindir import read_mindir
+
+            return read_mindir(Path(path))
+        case "ir":
+            from ..reader.ir import read_ir
+
+            return read_ir(content, name)
+        case "dat":
+            from ..reader.dat import read_dat
+
+            return read_dat(content, name)
+        case _:
+            from ..reader.mlir import read_mlir
+            from .context import make_context
+
+            return read_mlir(make_context(), content, name, verify=verify)
+
+
+def _recognise(content: bytes, name: str) -> str:
+    if _DUMP.search(content):
+        return "dat"  # Its reader hands the other syntax on.
+    if _MLIR.search(content):
+        return "mlir"
+    if content.startswith(b"\n") and b"MindSpore" in content[:40]:
+        return "mindir"
+    cause = "not a MindSpore dump (.dat, .ir), a .mindir model or MLIR text"
+    raise ReadError.about(name, cause if content.strip() else "the file is empty")
+
+
+@paused_gc()
+def to_text(module: ModuleOp, format: str, *, locations: bool = True) -> str:
+    """`module` as `dat`, `ir` or `mlir` text. Only MLIR can leave `locations` out."""
+    stream = StringIO()
+    match format:
+        case "dat":
+            from ..printer.dat import print_dat
+
+            print_dat(module, stream)
+        case "ir":
+            from ..printer.ir import print_ir
+
+            print_ir(module, stream)
+        case "mlir":
+            from xdsl.printer import Printer
+
+            Printer(stream, print_debuginfo=locations).print_op(module)
+            stream.write("\n")
+        case _:
+            raise ValueError(f"{format} is not a text format")
+    return stream.getvalue()
+
+
+def save(
+    module: ModuleOp, path: PathLike, *, external_data: bool | None = None
+) -> None:
+    """Writes `module` in the format that the extension of `path` names.
+
+    An existing file is replaced only on success. `external_data` says whether the
+    weights of a `.mindir` go in a file of their own; by default large ones do.
+    """
+    if (format := format_of(path)) is None:
+        raise ValueError(f"{path} must end in .{', .'.join(FORMATS)}")
+    if format == "mindir":
+        from ..printer.mindir import write_mindir
+
+        write_mindir(module, Path(path), external=external_data)
+    else:
+        with replacing(Path(path)) as stream:
+            stream.write(to_text(module, format).encode(errors="surrogateescape"))

@@ -1,0 +1,36 @@
+"""Runs passes that are given as they are to `xdsl-opt -p`."""
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import PassPipeline
+from xdsl.universe import Universe
+from xdsl.utils.exceptions import ArgSpecParseError
+
+from ..dialect.collector import paused_gc
+from ..transforms.verification import verify_module
+from .context import make_context
+from .universe import UNIVERSE
+
+
+class PipelineError(ValueError):
+    """The text of a pipeline is wrong."""
+
+
+def parse_passes(passes: str) -> PassPipeline:
+    try:
+        return PassPipeline.parse_spec(Universe.get_multiverse().all_passes, passes)
+    except (ValueError, ArgSpecParseError) as error:
+        own = ", ".join(UNIVERSE.all_passes)
+        hint = f"The passes are {own}, and those of xdsl-opt."
+        raise PipelineError(f"{str(error).rstrip()}\n{hint}") from None
+
+
+@paused_gc()
+def apply_passes(module: ModuleOp, passes: str) -> None:
+    """Changes `module` by a pipeline such as `anf-dce,anf-validate`.
+
+    Raises `PipelineError` for its text, and `DiagnosticException` if a pass fails.
+    """
+    pipeline, context = parse_passes(passes), make_context()
+    context.get_optional_dialect("anf")
+    pipeline.apply(context, module)
+    verify_module(module)

@@ -1,0 +1,1 @@
+"""How `diff` finds which nodes of two programs correspond."""

@@ -1,0 +1,151 @@
+"""A module as numbered items, without anything that differs from run to run."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, TypeVar, cast
+
+from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
+from xdsl.ir import Attribute, BlockArgument, Operation
+
+from ...dialect import (
+    ApplyOp,
+    ConstantOp,
+    GraphOp,
+    PrimitiveAttr,
+    ReturnOp,
+    StrAttr,
+    entry_of,
+)
+from ...dialect.constants import leaves
+from ...dialect.faults import Place
+from ...printer.labels import type_text, value_text
+from ...printer.wiring import Wiring
+
+Kind: TypeAlias = Literal["graph", "parameter", "node", "return"]
+Facts: TypeAlias = tuple[tuple[str, str], ...]
+"""What is compared of an item, by name: its primitive, each attribute, its type."""
+
+_RUN_SPECIFIC = {
+    "compile_phase",
+    "debug_info",
+    "forward_node_name",
+    "forward_unique_id",
+    "graph_id",
+    "instance_name",
+    "unique_id",
+}
+"""Attributes and flags that hold a counter, a time or a debug name."""
+
+_ADDRESS = re.compile(
+    r"\b0x[0-9a-fA-F]{6,}"  # C++ and Python objects
+    r"|\b0000[0-9A-F]{12}\b"  # the same on Windows
+    r"|(?<=::)[0-9]{6,}"  # the id of a cell, in its namespace
+)
+_NUMBERED_NAME = re.compile(r"\b(SymbolicKey|Absent)\([^()]*\)")
+
+_A = TypeVar("_A", bound=Attribute)
+_T = TypeVar("_T")
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    """A graph, parameter, node or return. Constants are no items, but operands."""
+
+    place: Place
+    kind: Kind
+    graph: "Item | None"
+    facts: Facts = ()
+    inputs: "list[Item | str]" = field(default_factory=list["Item | str"])
+    """Operands, with each constant as its text. A graph's: parameters, then return."""
+    users: "list[tuple[Item, int]]" = field(default_factory=list[tuple["Item", int]])
+    label: int = 0
+    """A hash of all that it has by itself: its kind, facts and constant operands."""
+
+
+class Outline:
+    """The items of a module, graph by graph, each graph's in the order of its body."""
+
+    def __init__(self, module: ModuleOp) -> None:
+        self._by_place: dict[Place, Item] = {}
+        self._memo: dict[tuple[Callable[..., object], int], object] = {}
+        wiring = Wiring(module)
+        for graph in wiring.graphs.values():
+            self._add_graph(graph, wiring.places(graph))
+        self.items = list(self._by_place.values())
+        for item in self.items:
+            item.inputs += (
+                self._once(_constant, source.value)
+                if isinstance(source, ConstantOp)
+                else self._by_place[source]
+                for _, source in wiring.inputs(item.place)
+            )
+            for position, operand in enumerate(item.inputs):
+                if isinstance(operand, Item):
+                    operand.users.append((item, position))
+            constants = tuple(o if isinstance(o, str) else None for o in item.inputs)
+            item.label = hash((item.kind, item.facts, constants))
+        entry = entry_of(module)
+        self.entry = None if entry is None else self._by_place[entry]
+
+    def _add(self, place: Place, kind: Kind, graph: Item | None, facts: Facts) -> Item:
+        item = self._by_place[place] = Item(place, kind, graph, facts)
+        return item
+
+    def _add_graph(self, graph: GraphOp, places: list[Place]) -> None:
+        item = self._add(graph, "graph", None, _entries("flag", graph.flag_values))
+        weights = dict(zip(graph.arguments[::-1], graph.weights[::-1], strict=False))
+        for place in places:
+            if isinstance(place, BlockArgument):
+                facts: Facts = (("type", self._once(_type, place.type)),)
+                if place in weights and weights[place].data is not None:
+                    facts += (("value", value_text(weights[place])),)
+                item.inputs.append(self._add(place, "parameter", item, facts))
+            elif isinstance(place, ReturnOp):
+                item.inputs.append(self._add(place, "return", item, ()))
+            else:
+                self._add(place, "node", item, self._facts(place))
+
+    def _facts(self, op: Operation) -> Facts:
+        if isinstance(op, ApplyOp):
+            facts = self._once(_primitive, op.primitive)
+        else:
+            facts = (("primitive", op.name.removeprefix("anf.")),)
+        types = (self._once(_type, result.type) for result in op.results)
+        return (*facts, ("type", ", ".join(types)))
+
+    def _once(self, function: Callable[[_A], _T], attribute: _A) -> _T:
+        """Readers share attributes, so a few hundred calls serve a whole module."""
+        key = function, id(attribute)
+        if key not in self._memo:
+            self._memo[key] = function(attribute)
+        return cast(_T, self._memo[key])
+
+
+def _steady(text: str) -> str:
+    return _NUMBERED_NAME.sub(r"\1", _ADDRESS.sub("<address>", text))
+
+
+def _type(type: Attribute) -> str:
+    return _steady(type_text(type))
+
+
+def _constant(value: Attribute) -> str:
+    """Its text, without the names of the graphs inside it."""
+    text = value_text(value)
+    for leaf in leaves(value):
+        if isinstance(leaf, SymbolRefAttr):
+            text = text.replace(value_text(leaf), "<graph>", 1)
+    return text if isinstance(value, StrAttr) else _steady(text)
+
+
+def _primitive(primitive: PrimitiveAttr) -> Facts:
+    return (
+        ("primitive", primitive.prim_name),
+        *_entries("attribute", primitive.attrs),
+    )
+
+
+def _entries(noun: str, values: Mapping[str, Attribute]) -> Facts:
+    keys = sorted(values.keys() - _RUN_SPECIFIC)
+    return tuple((f"{noun} {key}", _steady(value_text(values[key]))) for key in keys)

@@ -1,0 +1,108 @@
+"""Pictures of a program, or of a part of it."""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass
+from io import StringIO
+from itertools import count
+from typing import IO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import DiagnosticException
+from xdsl.utils.target import Target
+
+from ..dialect import GraphOp
+from ..dialect.faults import Place
+from ..printer.dot import print_dot
+from ..printer.wiring import Wiring
+from ..transforms.analysis.explanation import dead_nodes
+from .selection import find_graph, find_node
+
+NEIGHBOURS = 24
+"""How many nodes are drawn around a node, unless the caller says."""
+
+
+class RenderError(DiagnosticException):
+    """Graphviz is absent, or has failed."""
+
+
+def draw(
+    module: ModuleOp,
+    *,
+    graph: str | None = None,
+    around: str | None = None,
+    nodes: int = NEIGHBOURS,
+) -> str:
+    """`module` in Graphviz's language.
+
+    `graph` keeps one graph. `around` keeps the `nodes` nodes nearest to the one that it
+    names. Both are read as `find_graph` and `find_node` read them.
+    """
+    wiring = Wiring(module)
+    graphs = [find_graph(module, graph)] if graph else wiring.graphs.values()
+    shown = [place for each in graphs for place in wiring.places(each)]
+    focus = None if around is None else find_node(module, around, graph=graph)
+    if focus is not None:
+        shown = _nearest(wiring, shown, focus, nodes)
+    stream = StringIO()
+    print_dot(module, stream, dead=dead_nodes(module), shown=shown, focus=focus)
+    return stream.getvalue()
+
+
+def _nearest(
+    wiring: Wiring, places: list[Place], focus: Place, size: int
+) -> list[Place]:
+    """A step costs a node's degree, so that a hub's many neighbours come last."""
+    neighbours: dict[Place, list[Place]] = defaultdict(list)
+    allowed = set(places)
+    for place in places:
+        for _, source in wiring.inputs(place):
+            if isinstance(source, GraphOp) and not source.is_declaration:
+                source = source.return_op
+            if source in allowed:
+                neighbours[place].append(source)
+                neighbours[source].append(place)
+    found: dict[Place, None] = {}
+    order = count()
+    queue = [(0, next(order), focus)]
+    while queue and len(found) < size:
+        cost, _, place = heapq.heappop(queue)
+        if place not in found:
+            found[place] = None
+            cost += 0 if place is focus else len(neighbours[place])
+            for other in neighbours[place]:
+                heapq.heappush(queue, (cost, next(order), other))
+    return list(found)
+
+
+def render(dot: str, format: str) -> bytes:
+    """The picture as `svg`, `png` or `pdf`, laid out by Graphviz's `dot` program."""
+    import graphviz
+
+    try:
+        return graphviz.pipe("dot", format, dot.encode(), quiet=True)
+    except graphviz.ExecutableNotFound:
+        raise RenderError(
+            f"a .{format} needs the program `dot`: install Graphviz (apt install"
+            " graphviz, brew install graphviz, or graphviz.org), or write a .dot file"
+        ) from None
+    except graphviz.CalledProcessError as error:
+        cause = error.stderr.decode(errors="replace").strip()[-300:]
+        raise RenderError(f"Graphviz failed: {cause or error.returncode}") from None
+
+
+@dataclass(frozen=True)
+class AnfDotTarget(Target):
+    """Prints a picture in Graphviz's language. The options are those of `draw`."""
+
+    name = "anf-dot"
+
+    graph: str | None = None
+    around: str | None = None
+    nodes: int = NEIGHBOURS
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        output.write(
+            draw(module, graph=self.graph, around=self.around, nodes=self.nodes)
+        )

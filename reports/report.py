@@ -1,0 +1,96 @@
+"""What all reports share: a text form, a JSON form, and how they point at a node."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Literal, NamedTuple, Self
+
+from ..dialect import Provenance, SourceLine
+from ..dialect.faults import Place, source_of
+from ..formats.visible import visible
+from ..printer.labels import Names
+
+Tone = Literal["plain", "strong", "faint", "bad", "good", "changed"]
+
+_LIBRARY = re.compile(
+    r"(^|[/\\])((site|dist)-packages"
+    r"|mindspore[/\\](nn|ops|common|train|graph|mint|numpy|parallel|_extends))[/\\]"
+)
+
+
+class Line(NamedTuple):
+    """One line of a report. Its tone is a hint for a terminal."""
+
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Report(ABC):
+    """Plain data. `str()` gives it as text, with control characters spelled out."""
+
+    @abstractmethod
+    def lines(self) -> Iterator[Line]: ...
+
+    def __str__(self) -> str:
+        return "\n".join(visible(line.text) for line in self.lines())
+
+    def to_json(self) -> str:
+        """Its fields, as a JSON object in ASCII."""
+        return json.dumps(asdict(self), indent=2)
+
+
+@dataclass(frozen=True)
+class Site:
+    """A node, and the source line that it came from. None is what the dump lacks."""
+
+    graph: str | None
+    node: str | None
+    file: str | None = None
+    line: int | None = None
+    source: str | None = None
+
+    @classmethod
+    def of(cls, place: Place, names: Names) -> Self:
+        return cls.at(source_of(place), names.graph(place), names.label(place))
+
+    @classmethod
+    def at(
+        cls,
+        source: SourceLine | None,
+        graph: str | None = None,
+        node: str | None = None,
+    ) -> Self:
+        if source is None:
+            return cls(graph, node)
+        code = (source.text or "").strip() or None
+        return cls(graph, node, source.file, source.line, code)
+
+    @property
+    def position(self) -> str:
+        """`net.py:7: y = f(x)`, or nothing."""
+        if self.file is None:
+            return ""
+        return f"{self.file}:{self.line}" + (f": {self.source}" if self.source else "")
+
+    def __str__(self) -> str:
+        """`net.1:%3 = MatMul  at net.py:7`"""
+        node = self.node or ""
+        text = node if node.startswith("graph ") else f"{self.graph}:{node}"
+        return text if self.file is None else f"{text}  at {self.file}:{self.line}"
+
+
+def is_library(file: str) -> bool:
+    """Whether `file` belongs to MindSpore or to another installed package."""
+    return _LIBRARY.search(file) is not None
+
+
+def source_lines(place: Place) -> list[SourceLine]:
+    trail = Provenance.of(place.location).trail
+    return [entry for entry in trail if isinstance(entry, SourceLine)]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,87 @@
+"""How much a program holds."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute, Operation
+
+from ..dialect import ApplyOp, GraphOp, RefType, entry_of, graphs_of
+from ..dialect.dtypes import DTYPE_BY_TYPE
+from ..dialect.types import as_tensor, shape_of
+from ..printer.labels import is_node
+from .report import Line, Report, counted
+
+
+@dataclass(frozen=True)
+class Stats(Report):
+    entry: str | None
+    graphs: int
+    nodes: int
+    """Calls and applications of primitives; no constant, parameter or return."""
+    inputs: int
+    weights: int
+    weight_bytes: int
+    """From the weights' types, so also where the file has no data."""
+    primitives: dict[str, int]
+    """The commonest first. Calls are counted under `call`."""
+
+    def lines(self) -> Iterator[Line]:
+        yield Line(f"entry    {self.entry or '(none)'}")
+        yield Line(f"graphs   {self.graphs:,}")
+        yield Line(f"nodes    {self.nodes:,}")
+        yield Line(f"inputs   {self.inputs:,}")
+        yield Line(f"weights  {self.weights:,} ({counted(self.weight_bytes, 'byte')})")
+        if self.primitives:
+            yield Line("")
+        for name, count in self.primitives.items():
+            yield Line(f"{count:7,}  {name}")
+
+
+def stats(module: ModuleOp) -> Stats:
+    """Counts the graphs, nodes, primitives and weights of `module`."""
+    nodes = list(nodes_of(module))
+    entry = entry_of(module)
+    weights = [] if entry is None else _weight_types(entry)
+    return Stats(
+        entry=None if entry is None else entry.graph_name,
+        graphs=sum(not graph.is_declaration for graph in graphs_of(module).values()),
+        nodes=len(nodes),
+        inputs=0 if entry is None else len(entry.parameters) - len(weights),
+        weights=len(weights),
+        weight_bytes=sum(map(_size, weights)),
+        primitives=count_primitives(nodes),
+    )
+
+
+def nodes_of(module: ModuleOp) -> Iterator[Operation]:
+    for graph in graphs_of(module).values():
+        yield from filter(is_node, graph.nodes())
+
+
+def count_primitives(nodes: Iterable[Operation]) -> dict[str, int]:
+    counts = Counter(
+        op.primitive.prim_name
+        if isinstance(op, ApplyOp)
+        else op.name.removeprefix("anf.")
+        for op in nodes
+    )
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _weight_types(entry: GraphOp) -> list[Attribute]:
+    """A weight has a default value or, in a `.dat`, just a Ref type."""
+    inputs = entry.parameters[: len(entry.parameters) - len(entry.weights)]
+    refs = [value.type.tensor for value in inputs if isinstance(value.type, RefType)]
+    return refs + [weight.type for weight in entry.weights]
+
+
+def _size(type: Attribute) -> int:
+    if (tensor := as_tensor(type)) is None:
+        return 0
+    dtype, shape = DTYPE_BY_TYPE.get(tensor.element_type), shape_of(tensor)
+    if dtype is None or shape is None or -1 in shape:
+        return 0
+    return math.prod(shape) * dtype.numpy.itemsize

@@ -1,0 +1,112 @@
+"""`stats`, `dead`, `why` and `check`, and how a node is named."""
+
+import json
+
+import pytest
+
+from support.command import anf
+from support.mlir import parse, run_passes, show
+from xdsl_anf.reports import SelectionError, check, dead, find_node, stats, why
+
+PROGRAM = """
+anf.graph @net.1(%x: tensor<3xf32> loc("x|1"), %w: !anf.ref<tensor<2x3xf16>> loc("w|2")) {
+  %a = anf.primitive "Neg"(%x) <prim_type = 2> loc("a|1"("src/net.py":3:0))
+  %b = anf.primitive "Exp"(%x) <prim_type = 2> loc("b|2"(fused["site-packages/m.py":9:0, "src/net.py":4:0]))
+  %c = anf.primitive "Exp"(%b) <prim_type = 2> loc("c|3"("source:c = exp(exp(x))"("src/net.py":4:0)))
+  %f = anf.closure @first.2
+  %r = anf.call %f(%a, %c) loc("r|4"("src/net.py":5:0))
+  anf.return %r
+}
+anf.graph private @first.2(%p loc("p|3"), %q loc("q|4")) {
+  %s = anf.primitive "Abs"(%p) <prim_type = 2> loc("a|1"("src/other.py":3:0))
+  anf.return %s
+}
+"""
+
+
+def test_stats():
+    report = stats(parse(PROGRAM))
+    assert (report.graphs, report.nodes, report.inputs) == (2, 5, 1)
+    assert (report.weights, report.weight_bytes) == (1, 12)
+    assert next(iter(report.primitives.items())) == ("Exp", 2)
+
+
+def test_dead_groups_by_the_users_line_and_agrees_with_the_pass():
+    module = parse(PROGRAM)
+    before = show(module)
+    report = dead(module)
+    assert show(module) == before
+    [group] = report.groups
+    assert (group.file, group.line, group.primitives) == ("src/net.py", 4, {"Exp": 2})
+    assert (group.source, group.nodes) == ("c = exp(exp(x))", ("net.1:%2", "net.1:%3"))
+    assert report.nodes - report.dead == stats(run_passes(module, "anf-dce")).nodes
+
+
+def test_why():
+    module = parse(PROGRAM)
+    report = why(module, "net.1:%1")
+    assert report.root == "the result of net.1"
+    assert [step.node.split()[0] for step in report.chain] == [
+        "%4",
+        "%1",
+        "%para3",
+        "%1",
+    ]
+    assert not why(module, "c").live
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("net.1:%2", 9),
+        ("net:%3", 4),
+        ("fg_2:%1", 3),
+        ("%4", 5),
+        ("r", 5),
+        ("first.2:a", 3),
+        ("net.py:5", 5),
+        ("src\\net.py:3", 3),
+        ("m.py:9", 9),
+    ],
+)
+def test_ways_to_name_a_node(name, line):
+    assert find_node(parse(PROGRAM), name).provenance.source.line == line
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("a", 2), ("%1", 2), ("net.py:4", 2), ("t.py:3", 0), ("", 0)]
+)
+def test_a_name_that_fits_no_node_or_several(name, count):
+    module = parse(PROGRAM)
+    with pytest.raises(SelectionError) as raised:
+        find_node(module, name)
+    names = [candidate.split()[0] for candidate in raised.value.candidates]
+    assert len({find_node(module, each) for each in names}) == count
+
+
+def test_check_lists_every_illegal_node_with_its_line():
+    assert check(parse(PROGRAM)).faults == ()
+    illegal = PROGRAM.replace('"Exp"', '"Odd"').replace(
+        '<prim_type = 2> loc("b', 'loc("b'
+    )
+    illegal = illegal.replace('"Abs"(%p) <prim_type = 2>', '"Odd"(%p)')
+    assert [fault.site.line for fault in check(parse(illegal)).faults] == [9, 3]
+
+
+def test_check_goes_through_every_file_and_every_malformed_op(tmp_path):
+    good, bad = tmp_path / "good.mlir", tmp_path / "bad.mlir"
+    good.write_text(PROGRAM)
+    bad.write_text("""
+    anf.graph @main(%x) {
+      %a = anf.depend(%x, %x) as "Add" loc("net.py":1:0)
+      %b = anf.load(%a, %a) as "Sub" loc("net.py":2:0)
+      anf.return %b
+    }""")
+    assert anf("check", good).exit_code == 0
+    result = anf("check", bad, good, "--json")
+    assert result.exit_code == 1
+    first, second = json.loads(result.stdout)["files"]
+    assert [fault["site"]["line"] for fault in first["faults"]] == [1, 2]
+    assert second["faults"] == []
+    result = anf("check", tmp_path / "absent.dat", good)
+    assert (result.exit_code, result.stdout) == (2, f"{good}: ok\n")
