@@ -5,6 +5,7 @@ often shared. `reference.py` gives the primitives their meaning.
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 
 from xdsl.dialects.builtin import i1, i64
@@ -54,13 +55,14 @@ def primitive(name, **attrs):
     return anf.PrimitiveAttr(name, attrs, prim_type=anf.PrimType.USER_CUSTOM)
 
 
-def generate(random, features=None, size=60):
+def generate(random, features=None, size=25):
     return _Generator(random, features or Features(), size).program()
 
 
 class _Generator:
     def __init__(self, random, features, size):
-        self.random, self.features, self.fuel = random, features, size
+        self.random, self.features = random, features
+        self.size = self.fuel = size
         self.typed = self.chance(0.6)
         self.graphs, self.finished = [], []
         self.salts = count(1)
@@ -87,7 +89,12 @@ class _Generator:
         main = self.graph((), (NUMBER, NUMBER, REF), name="main")
         if self.features.effects:
             main.state = self.add(main, anf.ConstantOp(anf.U), STATE)
-        self.finish(main, result, 6)
+        result = Tuple((result, *self.some(self.data, 0, 2)))
+        values = []
+        for type in result.elements:
+            self.fuel = self.size
+            values.append(self.value(main, type, 5, fresh=True))
+        self.finish(main, result, 5, self.node(main, anf.MakeTupleOp, values, result))
         return Generated(anf.make_module(self.graphs, main.graph), describe(result))
 
     def ir_type(self, type):
@@ -112,11 +119,10 @@ class _Generator:
         return body
 
     def finish(self, body, type, depth, result=None):
-        first_state = body.state
         for _ in range(self.random.randint(0, 2) if body.state else 0):
             self.effect(body, depth - 1)
         result = result or self.value(body, type, depth, fresh=True)
-        if body.state is not first_state:
+        if body.state and isinstance(body.state.owner, anf.UpdateStateOp):
             result = self.node(body, anf.DependOp, [result, body.state], type)
         body.graph.block.add_op(anf.ReturnOp(result))
 
@@ -149,18 +155,48 @@ class _Generator:
             return body.state
         at_hand = [value for value, other in body.values if other == type]
         spent = depth <= 0 or self.fuel <= 0
-        if at_hand and (spent or type == REF or (not fresh and self.chance(0.3))):
+        reuse = not fresh and self.chance(0.6 if spent else 0.2)
+        if at_hand and (reuse or type == REF or depth < -1):
             return self.pick(at_hand)
         self.fuel -= 1
-        ways = [self.construct] * 3
+        ways = [self.construct] * 2
+        if self.fuel > -200 and (usable := self.usable(body, type)):
+            ways += [partial(self.take_apart, *self.pick(usable))] * 4
         if not spent:
-            ways += [self.read, self.read, self.result_of_call, self.result_of_call]
-            ways += [self.branch, self.loop] * self.features.branches
+            ways += [self.read, self.result_of_call]
+            ways += [self.branch, self.branch, self.loop] * self.features.branches
             ways += [self.depend] * self.features.dynamic
         return self.pick(ways)(body, type, depth - 1)
 
     def values(self, body, types, depth):
         return [self.value(body, type, depth) for type in types]
+
+    def usable(self, body, type):
+        """The tuples and functions at hand from which a `type` can be had."""
+        return [(v, other) for v, other in body.values if _leads_to(other, type)]
+
+    def take_apart(self, value, whole, body, type, depth):
+        while whole != type:
+            if isinstance(whole, Function):
+                arguments = self.values(body, whole.parameters, min(depth, 1))
+                value, whole = (
+                    self.call(body, value, arguments, whole.result),
+                    whole.result,
+                )
+            else:
+                parts = enumerate(whole.elements)
+                slot = self.pick(
+                    [i for i, t in parts if t == type or _leads_to(t, type)]
+                )
+                value, whole = (
+                    self.element(body, value, whole, slot),
+                    whole.elements[slot],
+                )
+        return value
+
+    def element(self, body, value, type, slot):
+        index = self.constant(body, slot - len(type.elements) * self.chance(0.2))
+        return self.node(body, anf.TupleGetItemOp, [value, index], type.elements[slot])
 
     def construct(self, body, type, depth):
         if isinstance(type, Function):
@@ -168,15 +204,15 @@ class _Generator:
         if isinstance(type, Tuple):
             if type in self.data and self.chance(0.1):
                 return self.constant(body, self.literal(type), type)
-            elements = self.values(body, type.elements, max(depth, self.fuel > 0))
+            elements = self.values(body, type.elements, depth + (self.fuel > 0))
             return self.node(body, anf.MakeTupleOp, elements, type)
-        if depth < 0 or self.fuel <= 0:
+        if depth < -2:
             return self.constant(body, self.literal(type), type)
         if self.features.escapes and self.chance(0.15):
             whole = self.pick(self.types)
             operand = self.value(body, whole, depth)
             return self.apply(body, "Inspect", [operand], NUMBER, of=describe(whole))
-        operands = self.values(body, [NUMBER] * self.random.randint(1, 2), depth)
+        operands = self.values(body, [NUMBER] * self.pick((1, 2, 2)), depth)
         if self.features.effects and self.chance(0.1):
             return self.apply(body, "Emit", operands, NUMBER, side_effect_io=True)
         return self.apply(body, "Mix", operands, NUMBER, salt=next(self.salts))
@@ -198,7 +234,7 @@ class _Generator:
                 other.parameters[: len(other.parameters) - size]
             )
         ]
-        if fitting and (self.fuel <= 0 or self.chance(0.6)):
+        if fitting and (self.fuel <= -50 or self.chance(0.5)):
             graph, captures, bound = self.pick(fitting)
             if self.fuel <= 0 and any(t not in self.data for t in (*captures, *bound)):
                 graph = None
@@ -206,17 +242,20 @@ class _Generator:
             graph = None
         if graph is None:
             kinds = self.types if depth > 0 and self.fuel > 0 else self.data
-            captures, bound = self.some(kinds, 0, 2), self.some(kinds, 0, 3)
+            captures, bound = self.some(kinds, 0, 1), self.some(kinds, 0, 2)
             inner = self.graph(captures, bound + type.parameters)
-            self.finish(inner, type.result, min(depth + 1, 4))
+            self.finish(inner, type.result, min(max(depth, 0), 3))
             graph, whole = inner.graph, Function(bound + type.parameters, type.result)
             self.finished.append((graph, captures, whole))
-        captured = self.values(body, captures, depth)
+        captured = self.values(body, captures, depth - 1)
         whole = Function(bound + type.parameters, type.result)
         function = self.closure(body, graph, captured, whole)
         while bound:
             taken = self.random.randint(1, len(bound))
-            arguments, bound = self.values(body, bound[:taken], depth), bound[taken:]
+            arguments, bound = (
+                self.values(body, bound[:taken], depth - 1),
+                bound[taken:],
+            )
             rest = Function(bound + type.parameters, type.result)
             function = self.node(body, anf.PartialOp, [function, *arguments], rest)
         return function
@@ -234,8 +273,7 @@ class _Generator:
             return self.node(body, anf.TupleGetItemOp, [source, index], type)
         source = self.value(body, holder, depth + 1)
         slot = self.pick([i for i, t in enumerate(holder.elements) if t == type])
-        index = self.constant(body, slot - len(holder.elements) * self.chance(0.2))
-        return self.node(body, anf.TupleGetItemOp, [source, index], type)
+        return self.element(body, source, holder, slot)
 
     def result_of_call(self, body, type, depth):
         known = [t for t in self.types if isinstance(t, Function) and t.result == type]
@@ -248,10 +286,18 @@ class _Generator:
 
     def branch(self, body, type, depth):
         condition = self.apply(body, "IsOdd", [self.value(body, NUMBER, depth)], bool)
-        arm = type if self.chance(0.3) else Function((), type)
-        arms = self.values(body, (arm, arm), depth)
+        arm = type if self.chance(0.3) else Function(self.some(self.types, 1, 2), type)
+        arms = [self.value(body, arm, depth, fresh=True) for _ in range(2)]
         chosen = self.node(body, anf.SwitchOp, [condition, *arms], arm)
-        return chosen if arm == type else self.call(body, chosen, [], type)
+        if arm == type:
+            return chosen
+        result = self.call(body, chosen, self.values(body, arm.parameters, depth), type)
+        if self.chance(0.4):
+            # One arm has a caller of its own, which may need less than the other arm.
+            arguments = self.values(body, arm.parameters, depth)
+            alone = self.call(body, arms[0], arguments, type)
+            result = self.node(body, anf.SwitchOp, [condition, result, alone], type)
+        return result
 
     def depend(self, body, type, depth):
         operands = self.values(body, (type, self.pick(self.data)), depth)
@@ -306,8 +352,15 @@ class _Generator:
             operands = [ref, self.value(body, NUMBER, depth), body.state]
             name = "Store" if kind == "Assign" else kind
             done = self.apply(body, name, operands, NUMBER, **attrs)
-        if kind != "Poke" or self.chance(0.5):
-            body.state = self.node(body, anf.UpdateStateOp, [body.state, done], STATE)
+        body.state = self.node(body, anf.UpdateStateOp, [body.state, done], STATE)
+
+
+def _leads_to(whole, type):
+    if isinstance(whole, Function) and STATE not in whole.parameters:
+        parts = (whole.result,)
+    else:
+        parts = whole.elements if isinstance(whole, Tuple) else ()
+    return any(part == type or _leads_to(part, type) for part in parts)
 
 
 def describe(type):

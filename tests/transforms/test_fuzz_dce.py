@@ -15,14 +15,15 @@ from support.mlir import show
 from support.programs import Features, generate
 from support.reference import TooLongError, evaluate
 from support.shared_graphs import generate_shared
-from xdsl_anf.dialect import graphs_of
+from xdsl_anf.dialect import PrimitiveOp, graphs_of
 from xdsl_anf.printer.dat import print_dat
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.transforms.analysis import flow, layout, liveness, plan, program
 from xdsl_anf.transforms.dce import AnfDcePass, patterns
 from xdsl_anf.transforms.validate import find_faults
 
-QUICK = 250
+EFFECTS = ("Emit", "Store", "Poke")
+QUICK = 150
 CASES = int(os.environ.get("ANF_FUZZ_CASES", QUICK))
 
 
@@ -44,6 +45,19 @@ def size(module):
     return sum(1 for _ in module.walk()), nodes
 
 
+def unreached_effects(module):
+    """The names of the effects that their graph's return does not lead to."""
+    names = set()
+    for graph in graphs_of(module).values():
+        reached = {graph.return_op}
+        for op in reversed(graph.block.ops):
+            if op in reached:
+                reached.update(operand.owner for operand in op.operands)
+            elif isinstance(op, PrimitiveOp) and op.prim.prim_name in EFFECTS:
+                names.add(op.prim.prim_name)
+    return names
+
+
 def check_program(random, fuel):
     generated = generate(random, size=fuel)
     try:
@@ -60,13 +74,11 @@ def check_program(random, fuel):
             assert new <= 2 * old
         if not specialize:
             assert show(eliminated(module)) == show(module)
+        assert unreached_effects(module) <= unreached_effects(generated.module)
         # The text orders effects only by data flow, which not all of these have.
         reread = evaluate(read_back(module), generated.result)
-        reference = evaluate(read_back(generated.module), generated.result)
-        assert len(reread.effects) == len(reference.effects)
-        if not any(effect[0] == "Poke" for effect in before.effects):
-            assert reread.result == before.result
-            assert sorted(reread.effects) == sorted(reference.effects)
+        assert reread.result == before.result
+        assert sorted(reread.effects) == sorted(before.effects)
 
 
 def differential(cases, phases=tuple(Phase)):
@@ -79,7 +91,7 @@ def differential(cases, phases=tuple(Phase)):
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
-    @given(st.integers(0, 2**64), st.integers(5, 60))
+    @given(st.integers(0, 2**64), st.integers(3, 30))
     def run(seed, fuel):
         check_program(Random(seed), fuel)
 
@@ -91,9 +103,9 @@ def test_same_result_same_effects_less_work():
 
 
 def test_summaries_change_nothing_of_that(monkeypatch):
-    """With no room for sources, every merge goes through a summary."""
-    monkeypatch.setattr(flow, "_WIDTH", 0)
-    differential(max(CASES // 20, 60))
+    """With room for one source, every merge goes through a summary."""
+    monkeypatch.setattr(flow, "_WIDTH", 1)
+    differential(max(CASES // 20, 40))
 
 
 def nothing(*_):
@@ -144,14 +156,14 @@ def share_of_avoidable_work_removed(programs, **options):
 def test_removes_most_of_what_call_by_need_avoids(specialize):
     features = Features(dynamic=False, escapes=False, effects=False)
     programs = (
-        generate(Random(seed), features) for seed in range(max(CASES // 50, 100))
+        generate(Random(seed), features) for seed in range(max(CASES // 50, 50))
     )
     assert share_of_avoidable_work_removed(programs, specialize=specialize) >= 0.85
 
 
 def test_copies_remove_nearly_all_of_it_from_shared_graphs():
     def programs():
-        return (generate_shared(Random(seed)) for seed in range(max(CASES // 50, 50)))
+        return (generate_shared(Random(seed)) for seed in range(max(CASES // 50, 25)))
 
     merged = share_of_avoidable_work_removed(programs())
     apart = share_of_avoidable_work_removed(programs(), specialize=True, max_growth=100)

@@ -322,4 +322,8 @@ class _Planner:
             if node in reached:
                 reached.update(self._program.operands[node])
         places = (self._program.places[node] for node in effects if node in reached)
-        return [place for place in places if isinstance(place, Operation)]
+        return [
+            place
+            for place in places
+            if isinstance(place, Operation) and not isinstance(place, anf.ClosureOp)
+        ]

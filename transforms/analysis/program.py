@@ -96,6 +96,7 @@ class Program:
         self.graphs = {s: Graph(op) for s, op in anf.graphs_of(module).items()}
         self.roots = [self.graphs[op.symbol] for op in anf.roots_of(module)]
         self._primitives: dict[int, _PrimitiveFacts] = {}
+        self._unclosed = anf.is_unclosed(module)
         self._keywords: set[int] = set()
         for graph in self.graphs.values():
             if graph.op is not None and not graph.op.is_declaration:
@@ -192,6 +193,9 @@ class Program:
             graph.calls.append(value)
         elif kind == CLOSURE:
             self.targets[value] = self.graphs[cast(anf.ClosureOp, op).symbol]
+            if operands and self._unclosed:
+                # The graph stays, and only its closure says what it captures.
+                graph.effects.append(value)
         elif kind == UPDATE_STATE:
             self.states.add(value)
         return value
