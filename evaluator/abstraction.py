@@ -152,7 +152,7 @@ def from_constant(
             pass
     known = from_value(from_attribute(value))
     if isinstance(known, AbstractScalar):
-        is_zero = known.dtype.kind == "i" and known.value == 0
+        is_zero = known.dtype.kind == "i" and not known.value
         return AbstractScalar(known.dtype, known.value, filler=is_zero)
     return from_type(type_of(value)) if known is abstract.UNKNOWN else known
 
@@ -165,7 +165,7 @@ def from_value(value: Any) -> Abstract:
         case np.ndarray():
             array = cast(Array, value)
             return AbstractTensor(array.dtype, array.shape, value=array)
-        case Ref() if isinstance(value.value, np.ndarray):
+        case Ref():
             return AbstractRef(value.value.dtype, value.value.shape, key=value.key)
         case tuple() | list():
             kind = AbstractList if isinstance(value, list) else AbstractTuple

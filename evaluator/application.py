@@ -11,7 +11,7 @@ from ..dialect.primitive import PrimitiveAttr
 from .definition import PrimitiveDef
 from .errors import PrimitiveError
 from .registry import lookup
-from .values import Monad, Ref, kind_name, read
+from .values import Monad, Ref, is_tensor, kind_name, read
 
 Observer: TypeAlias = Callable[[PrimitiveAttr, Sequence[Any]], None]
 
@@ -70,7 +70,7 @@ def _operand(definition: PrimitiveDef, index: int, value: Any) -> Any:
     if definition.raw:
         return value
     value = read(value)
-    if is_written and isinstance(value, np.ndarray):
+    if is_written and is_tensor(value):
         raise PrimitiveError(
             f"it writes operand {index}, which must be a Ref, not {kind_name(value)}"
         )

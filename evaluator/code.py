@@ -21,6 +21,7 @@ from ..dialect.applications import (
     PartialOp,
     UpdateStateOp,
 )
+from ..dialect.collector import paused_gc
 from ..dialect.graph import GraphOp
 from ..dialect.nodes import AmbiguousOp, CallOp, ClosureOp, ConstantOp, NodeOp
 from ..dialect.primitive import PrimitiveAttr
@@ -71,6 +72,7 @@ class Compiler:
             code = self._codes[symbol] = Code(self._graphs[symbol])
         return code
 
+    @paused_gc()
     def compile(self, code: Code) -> None:
         graph = code.graph
         register: dict[SSAValue, int] = {v: v.index for v in graph.arguments}

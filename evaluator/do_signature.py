@@ -20,7 +20,7 @@ from .abstract import (
     is_vague,
 )
 from .abstraction import from_value
-from .definition import PrimitiveDef
+from .definition import PrimitiveDef, is_from_2x
 from .errors import NotConstantError, PrimitiveError
 from .promotion import common_dtype, dtype_name
 from .registry import lookup
@@ -95,7 +95,7 @@ def expand_signature(
     arguments, monads = arguments[:count], arguments[count:]
     defaults = _defaults(signature, primitive, count)
     arguments += [Argument(None, from_value(default)) for default in defaults]
-    for index in definition.writes:
+    for index in () if is_from_2x(primitive) else definition.writes:
         if index < count and not isinstance(_known(operands[index]), AbstractRef):
             raise PrimitiveError(
                 f"it writes operand {index}, which must be a Ref, not {operands[index]}"

@@ -26,7 +26,7 @@ from .abstract import (
 )
 from .abstraction import from_constant, from_type, from_value
 from .application import application
-from .definition import Inferred, PrimitiveDef
+from .definition import Inferred, PrimitiveDef, is_from_2x
 from .do_signature import expand_signature, wrapped_primitive
 from .errors import OBJECTIONS, NotConstantError, PrimitiveError
 from .lattice import complete, leaves
@@ -186,6 +186,11 @@ def _asker(
         operands = tuple(
             x if i in written else _read(x) for i, x in enumerate(operands)
         )
+    if definition.writes and is_from_2x(primitive):
+        writes = definition.writes
+        operands = tuple(
+            _as_ref(x) if i in writes else x for i, x in enumerate(operands)
+        )
     data: list[Abstract] = []
     given = (*operands, *rest)
     for parameter, value in zip(signature.positional, given, strict=False):
@@ -220,6 +225,13 @@ def _read(value: Abstract) -> Abstract:
     if isinstance(value, AbstractRef):
         return value.tensor
     return value.map(_read) if isinstance(value, Compound) else value
+
+
+def _as_ref(value: Abstract) -> Abstract:
+    """In 2.x any tensor becomes a Ref by being written in place."""
+    if isinstance(value, AbstractRef) or not isinstance(value, AbstractTensor):
+        return value
+    return AbstractRef(value.dtype, value.shape, value.bounds, inplace=True)
 
 
 def _without_operand_data(result: Abstract, operands: _Operands) -> Abstract:

@@ -25,7 +25,6 @@ from .values import (
     Missing,
     Ref,
     Sparse,
-    dtype_of,
     is_scalar,
 )
 
@@ -139,7 +138,8 @@ def _export(value: Any, machine: Machine, place: Place | None, depth: int = 0) -
 
 def _flatten(value: Any) -> Iterator[Array]:
     if is_scalar(value):
-        yield np.asarray(value, dtype_of(value))
+        # MindSpore returns a scalar of any width as a Python number.
+        yield np.asarray(np.asarray(value).item())
         return
     match value:
         case np.ndarray() | str():

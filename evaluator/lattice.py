@@ -116,7 +116,7 @@ def complete(inferred: Abstract, declared: Abstract) -> Abstract:
     """
     if declared is UNKNOWN:
         return inferred
-    if inferred is UNKNOWN or inferred is UNDETERMINED:
+    if is_vague(inferred) and not isinstance(inferred, AbstractUnused):
         return declared
     match inferred, declared:
         case AbstractTensor(), AbstractTensor() if inferred.dtype == declared.dtype:

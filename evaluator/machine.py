@@ -10,7 +10,6 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ..dialect.applications import STRUCTURAL_OPS, ApplyOp
-from ..dialect.collector import paused_gc
 from ..dialect.faults import Fault, FaultError, describe, shown_at
 from ..dialect.module import graphs_of
 from ..dialect.primitive import PrimitiveAttr
@@ -48,7 +47,7 @@ class Machine:
 
     def call(self, function: Any, arguments: Sequence[Any]) -> Any:
         """Runs a function to its end. Every failure is a `FaultError`."""
-        with paused_gc(), np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
             return self._run((function, *arguments))
 
     def _action(self, primitive: PrimitiveAttr) -> Action:

@@ -15,7 +15,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias, TypeGuard, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,24 +116,32 @@ def read(value: Any) -> Any:
     """`value` as a kernel computes with it: each Ref is replaced by its tensor."""
     if isinstance(value, Ref):
         return read(value.value)
-    kind = cast(type, type(value))
-    if kind is tuple or kind is list:
-        return kind(map(read, value))
-    if kind is Missing:
+    if isinstance(value, tuple | list):
+        items = map(read, cast(list[Any], value))
+        return list(items) if isinstance(value, list) else tuple(items)
+    if isinstance(value, Missing):
         raise MissingValueError(value)
     return value
 
 
 def truth(value: Any) -> bool:
     """A condition: a scalar, or a tensor of one element."""
-    value = read(value)
-    if not (is_scalar(value) or isinstance(value, np.ndarray)) or np.size(value) != 1:
+    if not is_single(value := read(value)):
         raise PrimitiveError(f"{kind_name(value)} cannot be a condition")
     return bool(value)
 
 
 def is_scalar(value: object) -> bool:
     return isinstance(value, bool | int | float | np.generic)
+
+
+def is_tensor(value: object) -> TypeGuard[Array]:
+    return isinstance(value, np.ndarray)
+
+
+def is_single(value: object) -> bool:
+    """Whether it is a scalar, or a tensor of one element."""
+    return value.size == 1 if is_tensor(value) else is_scalar(value)
 
 
 def make_scalar(number: Any, dtype: DType) -> Any:
@@ -146,7 +154,7 @@ def dtype_of(value: Any) -> DType:
     """MindSpore's dtype of a tensor or scalar: a Python float is a Float32."""
     if isinstance(value, np.ndarray | np.generic):
         return cast(Array, value).dtype
-    if (dtype := _PYTHON_DTYPES.get(cast(type, type(value)))) is None:
+    if (dtype := _PYTHON_DTYPES.get(value.__class__)) is None:
         raise PrimitiveError(f"expected a tensor or a number, not {kind_name(value)}")
     return dtype
 
@@ -165,8 +173,8 @@ def to_dtype(value: Any) -> DType:
 
 def kind_name(value: object) -> str:
     """What to call a run-time value in a message."""
-    if isinstance(value, np.ndarray):
-        return f"a tensor of shape {list(cast(Array, value).shape)}"
+    if is_tensor(value):
+        return f"a tensor of shape {list(value.shape)}"
     if isinstance(value, Closure):
         return "a function"
     if is_scalar(value):

@@ -11,7 +11,6 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialect.applications import ApplyOp, DependOp, UpdateStateOp
 from ...dialect.collector import paused_gc
-from ...dialect.faults import Fault, FaultError
 from ...dialect.graph import GraphOp
 from ...dialect.module import graphs_of, roots_of
 from ...dialect.nodes import CallOp, ClosureOp, ConstantOp
@@ -34,13 +33,12 @@ from ..do_signature import wrapped_primitive
 from ..errors import NotConstantError, PrimitiveError
 from ..evaluators import evaluate
 from ..lattice import JoinError, complete, join
-from ..messages import call_chain, operand_note, wrong_argument_count
+from ..messages import wrong_argument_count
 from ..unpack_graph import argument_keys, is_unpack_graph
+from .conflicts import Conflicts
 from .instances import Arguments, Binding, Body, Instance, Node
 from .solver import Evaluation, Solver
 from .widening import bounded
-
-MAX_FAULTS = 20
 
 _join_loosely = partial(join, strict=False)
 
@@ -66,10 +64,10 @@ class _Engine:
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
         self._graphs = graphs_of(module)
-        size = sum(1 for graph in self._graphs.values() for _ in graph.body.walk())
-        self._solver = Solver(size, self._evaluate)
+        ops = [op for graph in self._graphs.values() for op in graph.body.walk()]
+        self._solver = Solver(len(ops), self._evaluate)
+        self._conflicts = Conflicts(ops)
         self._bodies: dict[GraphOp, Body] = {}
-        self._faults: dict[Operation, Fault] = {}
         self._attributes: dict[Operation, Mapping[str, object]] = {}
         # By identity: the module keeps attributes alive, and hashing one is slow.
         self._types: dict[int, Abstract] = {}
@@ -84,8 +82,7 @@ class _Engine:
             while self._solver.escapes:
                 binding = self._solver.escapes.pop()
                 self._call_from_outside(binding.callee, binding.bound)
-        if self._faults:
-            raise FaultError(self._faults.values())
+        self._conflicts.raise_any()
         values: dict[SSAValue, Abstract] = {}
         for body in self._bodies.values():
             columns = zip(*(i.values for i in body.all_instances()), strict=True)
@@ -132,7 +129,7 @@ class _Engine:
                     else:
                         value = self._node(instance, node, operands)
                 except PrimitiveError as error:
-                    self._report(instance, node.op, operands, error)
+                    self._conflicts.report(instance, node.op, operands, str(error))
                     values.append(UNKNOWN)
                     continue
             values.append(None if value is None else complete(value, node.declared))
@@ -241,11 +238,11 @@ class _Engine:
             given = bound + arguments
             if isinstance(callee, PrimitiveAttr):
                 result = self._apply(instance, node, callee, given)
-            elif callee.is_declaration:
-                self._solver.escape(given)
-                result = UNKNOWN
-            elif len(given) == len(callee.arguments):
+            elif len(given) == len(callee.arguments) and not callee.is_declaration:
                 result = yield from self._enter(instance, node, target, callee, given)
+            elif callee.is_declaration or self._conflicts.only_parsed:
+                self._solver.escape((_function(target), *arguments))
+                result = UNKNOWN
             elif instance.merged and len(targets) > 1:
                 continue
             else:
@@ -280,19 +277,6 @@ class _Engine:
             yield callee
         callee.readers[caller] = None
         return callee.result
-
-    def _report(
-        self, instance: Instance, op: Operation, operands: Arguments, error: Exception
-    ) -> None:
-        if op in self._faults or len(self._faults) >= MAX_FAULTS:
-            return
-        if isinstance(op, ApplyOp):
-            message = f"{op.primitive.prim_name}: {error}"
-        else:
-            message = str(error)
-            operands = operands[1:]
-        notes = (*operand_note(operands), *call_chain(instance.call_chain()))
-        self._faults[op] = Fault(message, op, notes)
 
 
 def _function(*targets: Target) -> AbstractFunction:

@@ -101,9 +101,13 @@ def _infer_bool(*_: Abstract) -> Abstract:
     return AbstractScalar(BOOL)
 
 
-@primitive("Cond", infer=_infer_bool, fold=True)
-def condition(x: Any, /, is_while: bool = False) -> bool:
-    return truth(x) if isinstance(x, np.ndarray) else bool(x)
+def _infer_condition(x: Abstract) -> Abstract:
+    return AbstractTensor(BOOL, ()) if isinstance(x, AbstractTensor) else _infer_bool()
+
+
+@primitive("Cond", infer=_infer_condition, fold=True)
+def condition(x: Any, /, is_while: bool = False) -> Any:
+    return np.bool_(truth(x)) if isinstance(x, np.ndarray) else bool(x)
 
 
 def _identity_test(name: str, wanted: bool) -> PrimitiveDef:

@@ -1,5 +1,6 @@
 """Dictionaries and keyword arguments."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 from ..abstract import (
@@ -13,7 +14,7 @@ from ..abstract import (
     AbstractTuple,
 )
 from ..abstraction import from_value
-from ..definition import PrimitiveDef, primitive
+from ..definition import Kernel, PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..operands import expect
 from ..values import BOOL, Keyword, kind_name, read
@@ -85,21 +86,21 @@ def _membership(name: str, wanted: bool) -> PrimitiveDef:
     return PrimitiveDef(name, test, infer=infer, raw=True)
 
 
+def _define(name: str, kernel: Kernel, wrap: Callable[[Any], Abstract]) -> PrimitiveDef:
+    """Its kernel also takes abstract values; `wrap` makes the result one of them."""
+    return PrimitiveDef(name, kernel, infer=lambda *xs: wrap(kernel(*xs)), raw=True)
+
+
 DICTIONARIES = [
-    PrimitiveDef(name, kernel, infer=infer, raw=True)
-    for name, kernel, infer in cast(
-        list[tuple[str, Any, Any]],
-        [
-            ("make_dict", _make, _infer_make),
-            ("dict_getitem", _get, _get),
-            ("dict_setitem", _set, lambda *operands: _abstract(_set(*operands))),
-            ("dict_getkeys", _keys, lambda *operands: from_value(_keys(*operands))),
-            ("dict_getvalues", _values, lambda *xs: AbstractTuple(_values(*xs))),
-            ("dict_items", _items, _infer_items),
-        ],
-    )
+    PrimitiveDef("make_dict", _make, infer=_infer_make, raw=True),
+    PrimitiveDef("dict_getitem", _get, infer=_get, raw=True),
+    PrimitiveDef("dict_items", _items, infer=_infer_items, raw=True),
+    _define("dict_setitem", _set, _abstract),
+    _define("dict_getkeys", _keys, from_value),
+    _define("dict_getvalues", _values, AbstractTuple),
+    _membership("in_dict", True),
+    _membership("not_in_dict", False),
 ]
-MEMBERSHIP = [_membership("in_dict", True), _membership("not_in_dict", False)]
 
 
 def _infer_keyword(key: Abstract, value: Abstract) -> Abstract:

@@ -17,7 +17,7 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractScalar
-from ..definition import PrimitiveDef, primitive
+from ..definition import PrimitiveDef, is_from_2x, primitive
 from ..errors import PrimitiveError
 from ..operands import expect
 from ..promotion import dtype_name
@@ -27,7 +27,7 @@ from ..values import (
     INT64,
     DType,
     dtype_of,
-    is_scalar,
+    is_single,
     kind_name,
     make_scalar,
     read,
@@ -40,14 +40,9 @@ _INT64_RANGE = range(-(1 << 63), 1 << 63)
 _Operation = Callable[[Any, Any], Any]
 
 
-def _is_2x(primitive: PrimitiveAttr) -> bool:
-    return primitive.prim_type is None or primitive.kind == "PrimFunc"
-
-
 def _number(value: Any) -> tuple[Any, DType]:
     """A Python number and its dtype. 2.x also passes tensors of one element."""
-    value = read(value)
-    if not is_scalar(value) and not (isinstance(value, np.ndarray) and value.size == 1):
+    if not is_single(value := read(value)):
         raise PrimitiveError(f"expected a scalar, not {kind_name(value)}")
     return np.asarray(value).item(), dtype_of(value)
 
@@ -126,7 +121,7 @@ def _arithmetic(
 
     def infer(x: Abstract, y: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
         first, second = _dtypes(x, y)
-        return AbstractScalar(result_dtype(first, second, _is_2x(primitive)))
+        return AbstractScalar(result_dtype(first, second, is_from_2x(primitive)))
 
     is_exact = operation in (operator.add, operator.sub, operator.mul)
 
@@ -134,7 +129,7 @@ def _arithmetic(
         are_ints = is_exact and type(x) is int and type(y) is int
         if are_ints and (result := operation(x, y)) in _INT64_RANGE:
             return result
-        (x, first), (y, second), is_2x = _number(x), _number(y), _is_2x(primitive)
+        (x, first), (y, second), is_2x = _number(x), _number(y), is_from_2x(primitive)
         compute = in_2x if is_2x and in_2x is not None else operation
         return _narrow(compute(x, y), result_dtype(first, second, is_2x))
 
@@ -190,8 +185,8 @@ UNIFORM = [
     _arithmetic("ScalarFloordiv ScalarFloorDiv scalar_floordiv", _floor_divide),
     _arithmetic("ScalarMax", max),
     _arithmetic("ScalarMin", min),
-    _arithmetic("bit_and", operator.and_),
-    _arithmetic("bit_or", operator.or_),
+    _arithmetic("bit_and", lambda x, y: x & y),
+    _arithmetic("bit_or", lambda x, y: x | y),
     _test("scalar_eq ScalarEq", _equal),
     _test("scalar_ne ScalarNe", lambda x, y: not _equal(x, y)),
     _test("scalar_lt ScalarLt", operator.lt),

@@ -1,7 +1,7 @@
 """The primitives that have ops of their own. Each can also be called as a value."""
 
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 from ...dialect import applications as ops
 from ...dialect.primitive import PrimitiveAttr
@@ -62,6 +62,10 @@ def _infer_switch_layer(index: Abstract, branches: Abstract) -> Abstract:
     return _join_branches(*expect(branches, AbstractSequence).elements)
 
 
+def _switch_layer(index: Any, branches: Any) -> Any:
+    return element(branches, index)
+
+
 def _partial(function: Any, *arguments: Any) -> Any:
     if isinstance(function, Closure):
         return Closure(function.target, function.bound + arguments)
@@ -79,8 +83,8 @@ def _infer_load(ref: Abstract, state: Abstract) -> Abstract:
 
 
 def _load(ref: Any, state: Any) -> Any:
-    if type(ref) is tuple:
-        return tuple(_load(item, state) for item in ref)  # pyright: ignore
+    if isinstance(ref, tuple):
+        return tuple(_load(item, state) for item in cast(tuple[Any, ...], ref))
     return ref.value if isinstance(ref, Ref) else ref
 
 
@@ -105,12 +109,15 @@ STRUCTURE = [
     _define(ops.SwitchOp.NAMES, _switch, _infer_switch),
     _define(
         ops.SwitchLayerOp.NAMES,
-        lambda index, branches: element(branches, index),
+        _switch_layer,
         _infer_switch_layer,
         lazy=False,
     ),
-    _define(ops.DependOp.NAMES, lambda value, attached: value, _first, lazy=False),
+    _define(ops.DependOp.NAMES, _first, _first, lazy=False),
     _define(ops.UpdateStateOp.NAMES, _first, _first),
     _define(ops.LoadOp.NAMES, _load, _infer_load),
-    _define(("Return", "return"), lambda value: value, _first, lazy=False),
+    # The backend's names for a tuple that it keeps whole.
+    _define(("RealMakeTuple",), lambda *xs: xs, lambda *xs: AbstractTuple(xs)),
+    _define(("RealTupleGetItem",), element, infer_element, lazy=False),
+    _define(("Return", "return"), _first, _first, lazy=False),
 ]

@@ -8,7 +8,7 @@ from ..abstract import DEAD, STRING, Abstract, AbstractScalar, AbstractTensor
 from ..definition import PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..promotion import dtype_name
-from ..values import BOOL, Array, truth
+from ..values import BOOL, Array, is_scalar, truth
 
 _DONE = np.zeros(1, np.int32)
 """What Print and Assert give. MindSpore fixes its type but not its value."""
@@ -38,9 +38,9 @@ def print_values(*values: Any, stream: TextIO | None) -> Array:
 
 
 @primitive("Assert", infer=_infer_done, effect=True)
-def check(condition: Any, /, data: Any = ()) -> Array:
+def check(condition: Any, /, data: Any = (), *, message: str = "") -> Array:
     if not truth(condition):
-        raise PrimitiveError(f"the assertion failed: {_text(data)}")
+        raise PrimitiveError(f"the assertion failed: {message or _text(data)}")
     return _DONE
 
 
@@ -51,7 +51,7 @@ def raise_error(*parts: Any) -> None:
 
 @primitive("JoinedStr", infer=lambda *_: STRING, aliases=("joinedstr",), fold=True)
 def joined(*parts: Any) -> str:
-    return "".join(str(p) if isinstance(p, np.ndarray) else _text(p) for p in parts)  # pyright: ignore
+    return "".join(_text(p) if is_scalar(p) else str(p) for p in parts)
 
 
 @primitive("string_concat", infer=lambda *_: STRING, fold=True)

@@ -48,7 +48,9 @@ class ExpandDoSignature(InformedPattern):
 
     def _only_primitive(self, callee: SSAValue) -> PrimitiveAttr | None:
         function = self.values.get(callee)
-        if isinstance(function, AbstractFunction) and len(function.targets or ()) == 1:
-            (target,) = function.targets or ()
-            return target.primitive if isinstance(target, PrimitiveTarget) else None
-        return None
+        targets = function.targets if isinstance(function, AbstractFunction) else None
+        match list(targets or ()):
+            case [PrimitiveTarget(primitive=primitive)]:
+                return primitive
+            case _:
+                return None

@@ -1,0 +1,105 @@
+"""The registry, and primitives that users add to it."""
+
+import numpy as np
+import pytest
+
+from support.corpus import SHARED, needs_corpus
+from support.mlir import parse, run_passes, show
+from xdsl_anf.dialect import FaultError
+from xdsl_anf.evaluator import (
+    AbstractTensor,
+    Inferred,
+    PrimitiveError,
+    expect,
+    lookup,
+    primitive,
+    registered,
+    run,
+)
+from xdsl_anf.evaluator.white_list import WHITE_LIST
+
+
+def infer_repeat(x, *, times):
+    if len(expect(x, AbstractTensor).shape) != 1:
+        raise PrimitiveError("x must be a vector")
+    size = x.shape[0] * times
+    return Inferred(AbstractTensor(x.dtype, (size,)), {"size": size})
+
+
+@primitive("Stutter", infer=infer_repeat, white_listed=True, aliases=["stutter"])
+def stutter(x, /, times=2):
+    return np.repeat(x, times)
+
+
+PROGRAM = """
+anf.graph @main(%x: tensor<2xi32>) {
+  %three = anf.constant 3
+  %by_default = anf.primitive "Stutter"(%x)
+  %by_attribute = anf.primitive "stutter"(%x) [times = 1]
+  %by_operand = anf.primitive "Stutter"(%x, %three)
+  %all = anf.make_tuple(%by_default, %by_attribute, %by_operand)
+  anf.return %all
+}"""
+
+
+def test_a_custom_primitive_is_inferred_validated_and_run():
+    with registered(stutter):
+        module = run_passes(parse(PROGRAM), "anf-infer,anf-validate")
+        result = run(module, [[1, 2]])
+    assert '"Stutter"(%x, %three) [size = 6] : tensor<6xi32>' in show(module)
+    assert "tuple<tensor<4xi32>, tensor<2xi32>, tensor<6xi32>>" in show(module)
+    expected = [[1, 1, 2, 2], [1, 2], [1, 1, 1, 2, 2, 2]]
+    assert [output.tolist() for output in result.outputs] == expected
+    with pytest.raises(FaultError, match="Illegal primitive: Stutter"):
+        run_passes(module, "anf-validate")
+
+
+def test_a_custom_rule_objects():
+    module = parse(PROGRAM.replace("2xi32", "2x2xi32"))
+    with registered(stutter), pytest.raises(FaultError, match="x must be a vector"):
+        run_passes(module, "anf-infer")
+
+
+def test_a_custom_primitive_hides_a_built_in_for_a_while():
+    built_in, own = lookup("Add"), primitive("Add")(np.subtract.__call__)
+    with registered(own):
+        assert lookup("Add") is own
+    assert lookup("Add") is built_in
+
+
+def test_the_white_list_goes_by_name():
+    assert all(lookup(name).white_listed for name in WHITE_LIST)
+    assert lookup("scalar_lt").kernel is lookup("ScalarLt").kernel
+    assert not lookup("ScalarLt").white_listed
+    assert not lookup("tuple_reversed").white_listed
+    assert lookup("NobodyKnowsThis") is None
+
+
+@needs_corpus
+def test_the_white_list_is_that_of_mindspore():
+    listed = (SHARED / "formats" / "white-list-1.6.txt").read_text().split()
+    assert sorted(WHITE_LIST) == sorted(listed)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "StandardNormal",
+        "RandomGamma",
+        "AllReduce",
+        "PyExecute",
+        "ImageSummary",
+        "Print",
+    ],
+)
+def test_effects(name):
+    assert lookup(name).effect
+
+
+def test_writes_and_views_are_known_by_their_names():
+    for name in ("InplaceNewThing", "ApplyFtrl", "ScatterNdUpdate"):
+        assert lookup(name).effect
+        assert 0 in lookup(name).writes
+    assert lookup("NewThingView").view
+    assert not lookup("NewThingView").effect
+    assert not lookup("TensorScatterUpdate").effect
