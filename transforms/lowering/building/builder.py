@@ -146,6 +146,8 @@ class Builder:
         return self.node(PrimitiveOp, values, type, _primitive(name))
 
     def select(self, condition: Value, a: Value | float, b: Value | float) -> Value:
+        if condition.applies("LogicalNot"):
+            condition, a, b = condition.operands[0], b, a
         values = [condition, *self._tensors((a, b))]
         type = Type.tensor(values[1].dtype, common_shape(values))
         return self.primitive("Select", values, type)

@@ -63,8 +63,6 @@ class Converter(Builder):
 
     def __setitem__(self, source: SSAValue, value: Value) -> None:
         self._values[source] = value
-        if value.name is None:
-            value.name = source.name_hint
 
     def enter(self, block: Block, arguments: Sequence[Value]) -> None:
         """Gives a block's arguments their values."""
@@ -72,12 +70,10 @@ class Converter(Builder):
             count = len(block.args)
             raise Unsupported(f"a block of {count} arguments is given {len(arguments)}")
         for source, value in zip(block.args, arguments, strict=True):
-            if (
-                value.op is None
-                and value.name is None
-                and source.location != UNKNOWN_LOC
-            ):
-                value.location = source.location
+            if value.op is None and value.name is None:
+                value.name = source.name_hint
+                if source.location != UNKNOWN_LOC:
+                    value.location = source.location
             self[source] = value
 
     def run(self, block: Block, arguments: Sequence[Value]) -> None:
@@ -119,6 +115,7 @@ class Converter(Builder):
             raise Unsupported(f"it has {len(op.results)} results, not {len(results)}")
         for source, value in zip(op.results, results, strict=True):
             self[source] = value
+            value.name = value.name or source.name_hint
         # Dead code is for `anf-dce` to find and to report.
         if len(results) == 1 and op.results[0].first_use is None and not self.space:
             self.graph.kept.append(results[0])

@@ -1,0 +1,106 @@
+"""MLIR text as users have it."""
+
+import numpy as np
+import pytest
+
+from support.corpus import ROOT
+from support.fuzzing import mutants
+from support.lowering import lowered, outputs_of
+from support.mlir import context, parse, show
+from xdsl_anf.dialect import FaultError
+from xdsl_anf.reader.mlir import read_mlir
+from xdsl_anf.reader.source import ReadError
+from xdsl_anf.transforms.lowering import convert_to_anf
+
+
+def constant(value, type):
+    return f"""func.func @main() -> {type} {{
+      %c = arith.constant {value} : {type}
+      return %c : {type}
+    }}"""
+
+
+@pytest.mark.parametrize(
+    ("literal", "type", "expected"),
+    [
+        ("0xFF800000", "tensor<2xf32>", [-np.inf] * 2),
+        ("[0x7FC00000, 1.5, 0x3F800000]", "tensor<3xf32>", [np.nan, 1.5, 1]),
+        ("0xFC00", "tensor<f16>", -np.inf),
+        ("0xFF80", "tensor<bf16>", -np.inf),
+        ("0x7FF0000000000000", "tensor<f64>", np.inf),
+        ("4286578688.0", "tensor<f32>", 4286578688),
+        ("[0x10, 0xFF]", "tensor<2xi32>", [16, 255]),
+    ],
+)
+def test_hexadecimal_elements(literal, type, expected):
+    [actual] = outputs_of(constant(f"dense<{literal}>", type))
+    np.testing.assert_array_equal(actual.astype(float), expected)
+
+
+def test_what_xdsl_alone_misread_is_not_lowered():
+    with pytest.raises(FaultError, match="hexadecimal infinity"):
+        convert_to_anf(parse(constant("dense<0xFF800000>", "tensor<f32>")))
+
+
+def test_files_may_name_their_resources_alike():
+    for data, expected in (("0000803F", 1), ("00000040", 2)):
+        text = constant("dense_resource<w>", "tensor<1xf32>")
+        text += (
+            f'{{-# dialect_resources: {{ builtin: {{ w: "0x04000000{data}" }} }} #-}}'
+        )
+        assert outputs_of(text) == [expected]
+
+
+def test_a_bom_and_crlf_change_nothing():
+    text = constant("1", "i32")
+    saved = b"\xef\xbb\xbf" + text.replace("\n", " \r\n").encode()
+    assert show(lowered(saved), locations=True) == show(lowered(text), locations=True)
+
+
+def test_locations_may_be_defined_last():
+    module = read_mlir(
+        context(),
+        '"test.op"() : () -> () loc(#loc2)\n'
+        '#loc1 = loc("net.py":7:2)\n#loc2 = loc("relu"(#loc1))',
+    )
+    assert 'loc("relu"("net.py":7:2))' in show(module, locations=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('\n"test.op"() {a = "' + "x" * 100_000, "m.mlir:2:.*closing string"),
+        ('"test.op"() {a = #what.ever<"' + "x" * 100_000, "m.mlir:1:"),
+        ('"test.op"() {a = ' + "[" * 200_000, "nested too deeply"),
+        ('"test.op"() (' + '{ "test.op"() (' * 20_000, "nested too deeply"),
+        ('"test.op"() : () -> () loc(#a)\n#a = loc(#a)', "nested too deeply"),
+        ("\n%y = tosa.exp %x : f32", "m.mlir:2:1: .*tosa.exp.*print-op-generic"),
+        (constant("dense<0x1FF800000>", "tensor<f32>"), "not the bits of a f32"),
+        (constant("dense<0.0>", "tensor<100000x100000xf32>"), "elements"),
+        (constant("1", "i32").replace("-> i32", "-> f32"), "m.mlir:3:7: func.return"),
+        (" \n", "empty"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_bad_text_is_a_short_error(text, message):
+    with pytest.raises(ReadError, match=message) as caught:
+        read_mlir(context(), text, "m.mlir")
+    assert len(str(caught.value)) < 600
+
+
+def test_mutants_are_lowered_or_refused():
+    files = sorted((ROOT / "lit-tests" / "transforms" / "lowering").glob("*.mlir"))
+    samples = [
+        b"\n".join(
+            line for line in part.splitlines() if not line.lstrip().startswith(b"//")
+        )
+        for file in files
+        for part in file.read_bytes().split(b"// -----")
+    ]
+    outcomes = set()
+    for _, text in mutants(samples):
+        try:
+            outcomes.add(type(lowered(text)))
+        except (ReadError, FaultError) as error:
+            outcomes.add(type(error))
+    assert len(outcomes) == 3

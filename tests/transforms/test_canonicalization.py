@@ -1,0 +1,41 @@
+"""xDSL's `canonicalize` and `cse` on the dialect."""
+
+from support.corpus import corpus_paths, over_corpus
+from support.mlir import parse, run_passes
+from support.running import check_case, runnable_files
+from xdsl_anf.dialect import CallOp, NodeOp, graphs_of
+from xdsl_anf.reader.dat import read_dat
+from xdsl_anf.reader.mindir import read_mindir
+from xdsl_anf.transforms.analysis.effects import has_effect
+
+
+def effects_in_reach(module):
+    """How many primitives with an effect the returns reach."""
+    reached = set()
+    for graph in graphs_of(module).values():
+        for op in () if graph.is_declaration else reversed(graph.block.ops):
+            if op in reached or not isinstance(op, NodeOp):
+                reached.update(operand.owner for operand in op.operands)
+    return sum(
+        isinstance(op, NodeOp) and not isinstance(op, CallOp) and has_effect(op)
+        for op in reached
+    )
+
+
+@over_corpus(paths=runnable_files("*", "*/*") + corpus_paths("mindir/*/model.mindir"))
+def test_keeps_the_result(path):
+    module = (
+        read_mindir(path) if path.suffix == ".mindir" else read_dat(path.read_bytes())
+    )
+    before = effects_in_reach(module)
+    check_case(run_passes(module, "canonicalize,cse"), path.parent)
+    assert effects_in_reach(module) == before
+
+
+def test_a_long_chain_of_partials_becomes_one_call():
+    links = "\n".join(f"%p{n + 1} = anf.partial(%p{n}, %x)" for n in range(2000))
+    module = parse(
+        f"anf.graph @main(%p0, %x) {{ {links} %r = anf.call %p2000() anf.return %r }}"
+    )
+    call, _ = graphs_of(run_passes(module, "canonicalize"))["main"].block.ops
+    assert len(call.arguments) == 2000
