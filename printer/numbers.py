@@ -9,7 +9,7 @@ import numpy as np
 def decimal(
     number: float, dtype: np.dtype[Any], style: str = "g", digits: int = 6
 ) -> str:
-    """C's `%g` or `%e`, with more than `digits` only if they would be another number."""
+    """C's `%g` or `%e`, with more than `digits` only where those are too few."""
     if math.isnan(number):
         return "-nan" if math.copysign(1, number) < 0 else "nan"
     texts = (f"{number:.{count}{style}}" for count in range(digits, 18))

@@ -22,7 +22,7 @@ from ...formats.ir import decorations, words
 from ..layout import Layout
 from . import text as raw
 from .comments import comments
-from .names import Names
+from .names import INLINE, Names
 from .statements import StatementPrinter
 from .types import TypePrinter
 
@@ -144,9 +144,10 @@ class _Dump:
         """Each use of a constant, a primitive or a graph counts as a node."""
         names, operands = self._names, self._layout.operands
         ops = [op for g in names.graphs for op in (*names.statements[g], g.return_op)]
-        values = [value for op in ops for value in operands(op)]
+        values = [v for op in ops if not isinstance(op, INLINE) for v in operands(op)]
         others = len({v for v in values if isinstance(v, BlockArgument)})
-        others += sum(value not in names.of for value in values)
+        others += sum(isinstance(value.owner, INLINE) for value in values)
+        others += sum(2 for op in ops if isinstance(op, INLINE))
         others += sum(not isinstance(op, CallOp) for op in ops)
         yield "Node counting information:"
         yield f"Total number of nodes: {len(ops) + others}"

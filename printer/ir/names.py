@@ -23,7 +23,7 @@ from ...formats.ir import decorations
 from ..layout import Layout, owner_of
 from . import text as raw
 
-_INLINE = (ConstantOp, ClosureOp, AmbiguousOp)
+INLINE = (ConstantOp, ClosureOp, AmbiguousOp)
 """The ops that are printed inside their users."""
 _LIKE_PARAMETER = re.compile(r"para[0-9]++(?:_|\Z)")
 
@@ -97,7 +97,7 @@ class Names:
             for op in graph.block.ops
             if type(op) is not ReturnOp
             and self._layout.is_printed(op.results[0])
-            and (type(op) not in _INLINE or op.results[0] in candidates)
+            and (type(op) not in INLINE or op.results[0] in candidates)
         ]
         named: list[Named] = []
         for number, op in enumerate(ops):
@@ -138,7 +138,7 @@ class Names:
 
 
 def _is_node(value: SSAValue) -> bool:
-    return not isinstance(value, BlockArgument) and type(value.owner) not in _INLINE
+    return not isinstance(value, BlockArgument) and type(value.owner) not in INLINE
 
 
 def _graph_names(symbols: Iterable[str]) -> dict[str, str]:

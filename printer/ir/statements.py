@@ -70,7 +70,9 @@ class StatementPrinter:
         about = Provenance.of(op.location) if named is None else named.about
         operands = self._layout.operands(op)
         meanings: list[str] = []
-        if isinstance(op, ApplyOp | ReturnOp):
+        if isinstance(op, ReturnOp):
+            callee, suffix = "Return", self._values.callee(op.primitive)[1]
+        elif isinstance(op, ApplyOp):
             callee, suffix = self._primitive(op.primitive, graph)
         elif isinstance(op, CallOp):
             meanings += self._meaning(0, operands[0], graph)
@@ -123,10 +125,14 @@ class StatementPrinter:
         for index, text in enumerate(texts):
             if fitting and (shown := fitting.get(f"{decorations.EXCERPT}{index}")):
                 texts[index] = _with_excerpts(text, shown)
-            elif '", "' in text[1:-1] and len(texts) > 1 and len(split(text)) > 1:
-                # The type line says how many strings there are, but not which is which.
-                if isinstance(value := constant_of(operands[index]), StrAttr):
-                    texts[index] = raw.escaped(value.data)
+            elif (
+                '", "' in text
+                and isinstance(value := constant_of(operands[index]), StrAttr)
+                and len(texts) > 1
+                and len(split(text)) > 1
+            ):
+                # The type line says how many strings there are, but not where they end.
+                texts[index] = raw.escaped(value.data)
         return ", ".join(texts)
 
     def _operand(self, value: SSAValue, graph: GraphOp) -> str:
@@ -171,7 +177,7 @@ class StatementPrinter:
 
     def _primitive(self, primitive: PrimitiveAttr, graph: GraphOp) -> tuple[str, str]:
         name, suffix = self._values.callee(primitive)
-        if not suffix and name != "Return" and name in self._names.parameters[graph]:
+        if not suffix and name in self._names.parameters[graph]:
             return quoted_primitive(name), suffix
         return name, suffix
 

@@ -77,8 +77,8 @@ class ValuePrinter:
         """What stands before the operands, and what stands after them."""
         if (known := self._callees.get(id(primitive))) is None:
             name, suffix = _name(primitive), ""
-            if isinstance(inner := primitive.inner, PrimitiveAttr) and inner.attrs:
-                name += f"[{self._attributes(inner.attrs, False)}]"
+            if wrapped := _wrapped_attrs(primitive):
+                name += f"[{self._attributes(wrapped, False)}]"
             if instance := primitive.instance_name:
                 suffix += f" {{instance name: {raw.node_name(instance)}}}"
             if attrs := primitive.attrs:
@@ -139,9 +139,8 @@ class ValuePrinter:
             case SymbolRefAttr():
                 return f"@{self._graph_name(value.root_reference.data)}"
             case PrimitiveAttr():
-                inner = value.inner
-                own = inner.attrs if isinstance(inner, PrimitiveAttr) else {}
-                if (attrs := {**own, **value.attrs}) or not _shows_itself(value, type):
+                attrs = {**_wrapped_attrs(value), **value.attrs}
+                if attrs or not _shows_itself(value, type):
                     return f"{_name(value)}[{self._attributes(attrs, False)}]"
                 return _name(value)
             case MetaGraphAttr():
@@ -195,6 +194,11 @@ def _with_types(
     if types is None or len(types) != len(values):
         types = [UNKNOWN] * len(values)
     return list(zip(values, types, strict=True))
+
+
+def _wrapped_attrs(primitive: PrimitiveAttr) -> Mapping[str, Attribute]:
+    inner = primitive.inner
+    return inner.attrs if isinstance(inner, PrimitiveAttr) else {}
 
 
 def _name(primitive: PrimitiveAttr) -> str:

@@ -14,7 +14,7 @@ from ...dialect.text import encode
 from ...formats.ir import decorations, words
 from ...formats.ir.brackets import FormError
 from ..assembly import assemble
-from ..drafts import Ambiguous, Constant, Node, Operand
+from ..drafts import Ambiguous, Node, Operand
 from .applications import ApplicationReader, call_targets
 from .callees import CalleeReader, Suffix
 from .comments import CommentReader
@@ -32,7 +32,8 @@ from .values import ValueReader
 _OWNER = re.compile(r"\$\(@?([^()]*+)\):")
 _NEW_SPELLING = re.compile(r"\b(?:I64|F32|Bool)\(-?[0-9]|Monad\[")
 _NEW_LINES = re.compile(
-    r"^(?:Node counting| ++# Fullname with| ++#scope:|subgraph instance: .*_[0-9]++ : )",
+    r"^(?:Node counting| ++# Fullname with| ++#scope:"
+    r"|subgraph instance: .*_[0-9]++ : )",
     re.MULTILINE,
 )
 _OLD_HINT = re.compile(r"(?:%[0-9]++|\$\(.*\))(?=\[)")
@@ -221,9 +222,8 @@ class Builder:
                 operand = self._operands.meant(text, meaning, type or UNKNOWN, head)
             else:
                 operand = self._operands.read(text, type, head, defined, operand)
-            if "value=" in text and isinstance(operand, Constant):
-                if (shown := excerpts(text)) is not None:
-                    printed.excerpts[index] = shown
+            if "value=" in text and (shown := excerpts(text)) is not None:
+                printed.excerpts[index] = shown
             node.operands.append(operand)
 
     def _callee(
@@ -252,7 +252,8 @@ class Builder:
             name, found = scopes.find(text, head, called=True)
             return operands.one_of(name, found, text, UNKNOWN, head, called=True)
         found = scopes.own_parameters(text, head)
-        if not (suffix.instance_name or suffix.attributes) and any(
+        is_return = printed.statement.number is None
+        if not (is_return or suffix.instance_name or suffix.attributes) and any(
             hint or words.may_be_called(parameter.type) for parameter in found
         ):
             return operands.one_of(text, found, text, UNKNOWN, head, called=True)

@@ -7,14 +7,8 @@ from dataclasses import dataclass, field
 
 from ...dialect import SourceLine
 from ...formats.ir import words
+from ..locations import source_line
 
-_IN_FILE = re.compile(r"(?:- |inlined: ?)?In file ")
-_PLACE = (
-    r"(?::([0-9]{1,9})(?:~([0-9]{1,9}))?(?:, ([0-9]{1,9})~([0-9]{1,9}))?"
-    r"|\(([0-9]{1,9})\))(?:/|\Z)"
-)
-_AFTER_PYTHON_FILE = re.compile(rf"(?<=\.py){_PLACE}")
-_AFTER_ANY_FILE = re.compile(_PLACE)
 _SCOPE = re.compile(r"([Ff]ullname[ _]with[ _])?[Ss]cope: \((.*)\)")
 
 
@@ -38,7 +32,7 @@ class CommentReader:
                 found.trail.append(source)
                 continue
             text = line.removeprefix("#").lstrip()
-            if (source := _source(text)) is not None:
+            if (source := source_line(text)) is not None:
                 found.trail.append(self._sources.setdefault(line, source))
             elif match := _SCOPE.fullmatch(text):
                 found.scope, found.full_name = match[2], None
@@ -50,27 +44,3 @@ class CommentReader:
             elif text:
                 found.trail.append(text)
         return found
-
-
-def _source(text: str) -> SourceLine | None:
-    """`In file net.py:5~8, 4~16/the source/`, or `In file net.py(5)/the source/`"""
-    if (start := _IN_FILE.match(text)) is None:
-        return None
-    place = _AFTER_PYTHON_FILE.search(text) or _AFTER_ANY_FILE.search(text)
-    if place is None:
-        return None
-    line, end_line, column, end_column, old_line = (
-        None if number is None else int(number) for number in place.groups()
-    )
-    rest, remark = text[place.end() :], ""
-    if not rest.endswith("/") and (cut := rest.rfind("/#")) >= 0:
-        rest, remark = rest[: cut + 1], rest[cut + 1 :]
-    return SourceLine(
-        text[start.end() : place.start()],
-        line or old_line or 0,
-        rest.removesuffix("/") if rest else None,
-        column,
-        end_line,
-        end_column,
-        remark,
-    )

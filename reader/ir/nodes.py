@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from xdsl.ir import Attribute
 
 from ...dialect import Provenance, TensorAttr
+from ...formats.dat import PRINTED
 from ...formats.ir import decorations
 from ...formats.ir.decorations import Stamps
 from ..drafts import Ambiguous, Constant, Graph, Node, Operand, Reference
@@ -43,7 +44,7 @@ class Printed:
             extras.append((decorations.SHARED_NAME, ""))
         number = self.statement.number
         if node.graph is not printer:
-            extras.append(("printed", f"{printer.name}:%{number}"))
+            extras.append((PRINTED, f"{printer.name}:%{number}"))
             number = None
         operands = node.operands[node.primitive is None :]
         if fitting := self._type_decorations(operands):

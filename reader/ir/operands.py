@@ -63,8 +63,12 @@ class OperandReader:
                 return self.mention(name, known, user)
         if first == "%" and not (self._values.old or type is STRING):
             raise FormError(f"{text} is not a value")
-        symbol = isinstance(before, Constant) and type is not STRING
-        symbol = symbol and isinstance(before.value, NamespaceAttr) and first != '"'
+        symbol = (
+            isinstance(before, Constant)
+            and isinstance(before.value, NamespaceAttr)
+            and type is not STRING
+            and first != '"'
+        )
         key = text, id(type), symbol
         if (constant := self._constants.get(key)) is None:
             value = SymbolAttr(text) if symbol else self._values.value(text, known)

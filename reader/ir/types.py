@@ -210,7 +210,7 @@ class TypeReader:
         return [self._type(*pair) for pair in zip(names, shapes, strict=True)]
 
     def _sparse(self, kind: str, body: str, shape: str | None) -> Attribute | None:
-        """Either `RowTensor[Float32]`, or the parts: `COOTensor[Int32,Float32,...,]`."""
+        """`RowTensor[Float32]`, or the parts: `COOTensor[Int32,Float32,...,]`."""
         if not body.endswith(","):
             return SparseType(StrAttr(kind), self._type(f"Tensor[{body}]", shape))
         names = split_type(body[:-1], ",")
@@ -252,6 +252,6 @@ def _tensor(element: Attribute, shape: str | None) -> Attribute | None:
         sizes, *bounds = map(_sizes, match.groups())
         plain = tensor_type(element, sizes)
         if isinstance(plain, TensorType):
-            encoding = BoundsAttr(*map(to_attribute, bounds))
+            encoding = BoundsAttr(*(TupleAttr(map(to_attribute, b)) for b in bounds))
             return TensorType(element, plain.shape, encoding)
     return None

@@ -227,7 +227,8 @@ class ValueReader:
             return None
         if details is None:
             return None
-        return MetaGraphAttr(StrAttr(kind), StrAttr(label), to_attribute(details))
+        keys, values = TupleAttr(map(StrAttr, details)), TupleAttr(details.values())
+        return MetaGraphAttr(StrAttr(kind), StrAttr(label), DictAttr(keys, values))
 
     def _compound(self, text: str, type: Attribute, bare: bool) -> Attribute | None:
         if (match := _HEADED.fullmatch(text)) is None:

@@ -1,0 +1,34 @@
+"""A damaged `.ir` file is refused with a `ReadError`, or gives a sound module."""
+
+from support.fuzzing import mutants
+from support.ir_dumps import SAMPLES, ir_text, sizes
+from xdsl_anf.reader.ir import read_ir
+from xdsl_anf.reader.source import ReadError
+
+
+def check(data):
+    """Whether `data` loads."""
+    try:
+        module = read_ir(data, "mutant.ir")
+    except ReadError as error:
+        message = str(error)
+    else:
+        module.verify()
+        again = read_ir(ir_text(module))
+        again.verify()
+        assert sizes(again)[0] == sizes(module)[0]
+        return True
+    assert message.startswith("mutant.ir:")
+    assert len(message) < 1000
+    return False
+
+
+def test_mutants_load_or_are_refused():
+    outcomes = set()
+    for seed, data in mutants([text.encode() for text in SAMPLES.values()]):
+        try:
+            outcomes.add(check(data))
+        except Exception as error:
+            error.add_note(f"seed {seed}")
+            raise
+    assert outcomes == {True, False}
