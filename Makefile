@@ -3,7 +3,10 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 READY = $(VENV)/.installed
 
-.PHONY: install demo test lint
+MINDSPORE = .venv-mindspore
+FUZZ_CASES ?= 100000
+
+.PHONY: install demo test lint fuzz bench test-mindspore
 
 install: $(READY)
 
@@ -26,3 +29,20 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright --pythonpath $(BIN)/python
 	$(BIN)/lint-imports
+
+fuzz: $(READY)
+	ANF_FUZZ_CASES=$(FUZZ_CASES) $(BIN)/pytest --quiet -n auto -k test_fuzz
+
+bench: $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check -e '.[bench]'
+	$(BIN)/python benchmarks/run.py $(SECTIONS)
+
+# MindSpore 2.10 fails on NumPy 2.
+$(MINDSPORE)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(MINDSPORE)
+	$(MINDSPORE)/bin/pip install --quiet --disable-pip-version-check \
+		mindspore==2.10.0 'numpy<2' pytest -e .
+	touch $@
+
+test-mindspore: $(MINDSPORE)/.installed
+	$(MINDSPORE)/bin/pytest --quiet tests/mindspore

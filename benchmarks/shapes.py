@@ -1,14 +1,17 @@
-"""Programs of three shapes, at any size. Half of each one's arithmetic is dead.
+"""Programs of three shapes, at any size. Each has dead additions among live ones.
 
-Each takes a number of nodes, and adds 1 to its input once per live primitive.
+`python shapes.py SHAPE NODES` prints one as a `.dat` dump.
 """
 
+import sys
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp, TupleType, f32
 
 from xdsl_anf import dialect as anf
+from xdsl_anf.printer.dat import print_dat
 
 TENSOR = anf.tensor_type(f32, [4])
 PAIR = TupleType([TENSOR, TENSOR])
@@ -19,7 +22,9 @@ ADD = anf.PrimitiveAttr("Add", kind="PrimitivePy", prim_type=2)
 class Sample:
     module: ModuleOp
     live: int
-    """How many additions must be left. The result is the input plus that many steps."""
+    """How many additions must be left."""
+    result: int
+    """Each element of the result on `inputs`."""
 
     @staticmethod
     def inputs():
@@ -48,15 +53,16 @@ class _Graph:
         return self.add(anf.TupleGetItemOp([value, position], TENSOR))
 
 
-def _sample(graphs, live):
-    return Sample(anf.make_module([graph.op for graph in graphs], graphs[0].op), live)
+def _sample(graphs, live, result):
+    module = anf.make_module([graph.op for graph in graphs], graphs[0].op)
+    return Sample(module, live, result)
 
 
 def chain(nodes):
     """Each graph calls the next with a live value and a dead one."""
     count = nodes // 3
     graphs = [_Graph("main")] + [_Graph(f"g{i}", [TENSOR] * 3) for i in range(count)]
-    for graph, callee in zip(graphs, graphs[1:], strict=False):
+    for graph, callee in pairwise(graphs):
         live, step, *junk = graph.arguments
         arguments = [
             graph.steps(live, step, 1),
@@ -69,11 +75,11 @@ def chain(nodes):
             )
         )
     graphs[-1].add(anf.ReturnOp(graphs[-1].arguments[0]))
-    return _sample(graphs, count)
+    return _sample(graphs, count, count)
 
 
 def wide(nodes):
-    """One graph returns a very wide tuple, of which the caller sums every other slot."""
+    """One graph returns a very wide tuple. The caller sums every other slot."""
     width = nodes // 2
     main, maker = _Graph("main"), _Graph("maker")
     type = TupleType([TENSOR] * width)
@@ -84,11 +90,12 @@ def wide(nodes):
     for index in range(0, width, 2):
         total = main.steps(total, main.element(made, index), 1)
     main.add(anf.ReturnOp(total))
-    return _sample([main, maker], len(range(0, width, 2)))
+    read = len(range(0, width, 2))
+    return _sample([main, maker], 2 * read, read)
 
 
 def layers(nodes):
-    """Graphs of a hundred nodes, called through partials, that return a pair of chains."""
+    """Graphs of a hundred nodes, called through partials, that return two chains."""
     count = max(nodes // 104, 1)
     main = _Graph("main")
     graphs = [main]
@@ -101,7 +108,10 @@ def layers(nodes):
         function = main.add(anf.PartialOp([main.closure(layer), step], anf.FUNC))
         value = main.element(main.add(anf.CallOp(function, [value], PAIR)), 0)
     main.add(anf.ReturnOp(value))
-    return _sample(graphs, 50 * count)
+    return _sample(graphs, 50 * count, 50 * count)
 
 
 SHAPES = {"chain": chain, "wide": wide, "layers": layers}
+
+if __name__ == "__main__":
+    print_dat(SHAPES[sys.argv[1]](int(sys.argv[2])).module, sys.stdout)

@@ -25,6 +25,8 @@ from .analysis.arity import miscounted_calls, miscounted_operands
 from .analysis.reachability import reachable_graphs
 from .rewriting import apply_to
 
+__all__ = ["AnfValidatePass", "find_faults"]
+
 _PYTHON_PRIM_TYPES = (
     anf.PrimType.PYTHON_INFER,
     anf.PrimType.USER_CUSTOM,

@@ -1,6 +1,7 @@
 """Sizes and shapes that would stop a recursive or an exponential eliminator."""
 
 from io import StringIO
+from itertools import pairwise
 
 import pytest
 from xdsl.utils.exceptions import PassFailedException
@@ -57,7 +58,7 @@ def main_job(module):
 
 def test_main_job_on_a_chain_of_30000_calls():
     graphs = [graph("main", 2)] + [graph(f"g{i}", 2) for i in range(30_000)]
-    for caller, callee in zip(graphs, graphs[1:], strict=False):
+    for caller, callee in pairwise(graphs):
         live, junk = caller.arguments
         add(caller, anf.ReturnOp(call(caller, callee, live, junk)))
     add(graphs[-1], anf.ReturnOp(graphs[-1].arguments[0]))
@@ -70,7 +71,7 @@ def test_main_job_on_a_chain_of_30000_calls():
 
 def test_main_job_on_2000_nested_closures():
     graphs = [graph("main", 2)] + [graph(f"g{i}", 3, captures=1) for i in range(2000)]
-    for outer, inner in zip(graphs, graphs[1:], strict=False):
+    for outer, inner in pairwise(graphs):
         *captured, own, junk = outer.arguments
         arguments = mix(outer, own, *captured), mix(outer, junk)
         add(outer, anf.ReturnOp(call(outer, inner, *arguments, captures=[own])))
@@ -83,7 +84,7 @@ def test_main_job_on_2000_nested_closures():
 @pytest.mark.parametrize("specialize", [False, True])
 def test_200_levels_that_each_call_the_next_twice(specialize):
     graphs = [graph("main", 2)] + [graph(f"h{i}", 2) for i in range(200)]
-    for caller, callee in zip(graphs, graphs[1:], strict=False):
+    for caller, callee in pairwise(graphs):
         live, junk = caller.arguments
         calls = [call(caller, callee, live, mix(caller, junk)) for _ in range(2)]
         add(caller, anf.ReturnOp(add(caller, anf.MakeTupleOp(calls))))

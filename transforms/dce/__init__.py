@@ -14,6 +14,8 @@ from ..analysis.program import Program
 from .patterns import carry_out
 from .specialize import specialize
 
+__all__ = ["AnfDcePass"]
+
 
 @dataclass(frozen=True)
 class AnfDcePass(ModulePass):
