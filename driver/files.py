@@ -18,6 +18,8 @@ FORMATS = ("dat", "ir", "mindir", "mlir")
 
 _DUMP = re.compile(rb"^(funcgraph fg_|subgraph @|# ?IR entry|# \[No\.)", re.MULTILINE)
 _MLIR = re.compile(rb"^[ \t]*\"?(module\b|builtin\.module|anf\.|func\.)", re.MULTILINE)
+_MINDIR = re.compile(rb"\n.[0-9.]+\x12")
+"""A model's first field is its version, and the second its producer."""
 
 
 def format_of(path: PathLike) -> str | None:
@@ -58,12 +60,12 @@ def load(path: PathLike, *, verify: bool = True) -> ModuleOp:
 
 
 def _recognise(content: bytes, name: str) -> str:
+    if _MINDIR.match(content):
+        return "mindir"
     if _DUMP.search(content):
         return "dat"  # Its reader hands the other syntax on.
     if _MLIR.search(content):
         return "mlir"
-    if content.startswith(b"\n") and b"MindSpore" in content[:40]:
-        return "mindir"
     cause = "not a MindSpore dump (.dat, .ir), a .mindir model or MLIR text"
     raise ReadError.about(name, cause if content.strip() else "the file is empty")
 

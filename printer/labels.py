@@ -38,6 +38,7 @@ from ..dialect import (
     ListType,
     PrimitiveAttr,
     Provenance,
+    PythonObjectAttr,
     RefType,
     ReturnOp,
     StrAttr,
@@ -52,6 +53,7 @@ from ..dialect.literals import SequenceAttr, Text
 from ..dialect.nodes import constant_of
 from ..dialect.text import decode
 from ..dialect.types import as_tensor, element_types, shape_of
+from ..formats.dat import PRINTED
 
 _MAX_LISTED = 8
 """A tensor with more elements is shown by its checksum."""
@@ -115,6 +117,8 @@ def value_text(value: Attribute) -> str:
             return f'"{value.data}"'
         case SymbolAttr():
             return value.data
+        case PythonObjectAttr():
+            return f"{value.kind.data}[{value.detail.data}]".removesuffix("[]")
         case SequenceAttr():
             text = ", ".join(map(value_text, value))
             return f"[{text}]" if isinstance(value, ListAttr) else f"({text})"
@@ -130,7 +134,7 @@ def value_text(value: Attribute) -> str:
         case SymbolRefAttr():
             return f"@{decode(value.root_reference.data)}"
         case _:
-            return _generic_text(cast(Attribute, value))
+            return _generic_text(value)
 
 
 def _digits(number: float, scalar_type: type[object]) -> str:
@@ -273,13 +277,14 @@ class Names:
     def _printed(self, place: Place) -> list[str] | None:
         if self._in_owner or isinstance(place, BlockArgument):
             return None
-        text = Provenance.of(place.location).extra("printed")
+        text = Provenance.of(place.location).extra(PRINTED)
         return text.rsplit(":", 1) if text and ":" in text else None
 
     def _name_all(self, graph: GraphOp) -> None:
         taken: set[str] = set()
         unnamed: list[Place] = []
-        for place in (*graph.arguments, *graph.block.ops):
+        captures = graph.arguments[: graph.capture_count]
+        for place in (*graph.parameters, *graph.block.ops, *captures):
             name = next((n for n in _own_names(place) if n not in taken), None)
             if name is None:
                 unnamed.append(place)

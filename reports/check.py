@@ -50,4 +50,4 @@ def check(module: ModuleOp, name: str = "<module>", *, strict: bool = False) -> 
         )
         for fault in faults
     )
-    return Check(name, tuple(findings))
+    return Check(name, tuple(dict.fromkeys(findings)))

@@ -73,6 +73,7 @@ def _users_line(op: Operation) -> SourceLine | None:
 
 
 def _group(ops: list[Operation], names: Names) -> DeadLine:
-    site = Site.at(_users_line(ops[0]))
+    sites = [Site.at(_users_line(op)) for op in ops]
+    site = next((site for site in sites if site.source), sites[0])
     nodes = tuple(map(names.full, ops))
     return DeadLine(site.file, site.line, site.source, count_primitives(ops), nodes)

@@ -178,7 +178,8 @@ def _aspects(
         kept = set(expected) & set(b.inputs)
         gone = [x for x, y in zip(a.inputs, expected, strict=True) if y not in kept]
         come = [y for y in b.inputs if y not in kept]
-        yield Aspect("operand count", str(len(a.inputs)), str(len(b.inputs)))
+        sizes = (len(x.inputs) - isinstance(x.place, CallOp) for x in (a, b))
+        yield Aspect("operand count", *map(str, sizes))
         if gone or come:
             yield Aspect("operands", listed(gone), listed(come))
 

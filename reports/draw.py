@@ -1,6 +1,7 @@
 """Pictures of a program, or of a part of it."""
 
 import heapq
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from io import StringIO
@@ -22,9 +23,12 @@ from .selection import find_graph, find_node
 NEIGHBOURS = 24
 """How many nodes are drawn around a node, unless the caller says."""
 
+MAX_EDGES = 5000
+"""The largest picture that is laid out."""
+
 
 class RenderError(DiagnosticException):
-    """Graphviz is absent, or has failed."""
+    """Graphviz is absent, has failed, or would take too long."""
 
 
 def draw(
@@ -78,7 +82,12 @@ def _nearest(
 
 def render(dot: str, format: str) -> bytes:
     """The picture as `svg`, `png` or `pdf`, laid out by Graphviz's `dot` program."""
-    import graphviz
+    if (edges := len(re.findall(r"(?m)^ *n\d+ -> ", dot))) > MAX_EDGES:
+        raise RenderError(
+            f"the picture has {edges:,} edges, and Graphviz takes minutes for more than"
+            f" {MAX_EDGES:,}: draw a part with --graph or --around, or write a .dot"
+        )
+    import graphviz  # pyright: ignore[reportMissingTypeStubs]
 
     try:
         return graphviz.pipe("dot", format, dot.encode(), quiet=True)

@@ -11,9 +11,7 @@ from ..dialect import (
     ConstantOp,
     RefType,
     SourceLine,
-    UnknownType,
     error_text_of,
-    type_of,
 )
 from ..dialect.faults import Place, graph_of
 from ..printer.labels import Names, arguments_of, place_of, shorten, type_text
@@ -129,17 +127,14 @@ def _suspect(op: Operation, failure: Failure, names: Names) -> Suspect:
 
 def _operand(value: SSAValue, failure: Failure, names: Names) -> Operand:
     value = failure.origin(value)
-    if isinstance(value.owner, ConstantOp):
-        untyped = isinstance(value.type, UnknownType)
-        type = type_of(value.owner.value) if untyped else value.type
-        return Operand(names.operand(value), type_text(type), None)
-    if isinstance(value.owner, ClosureOp):
-        return Operand(names.operand(value), type_text(value.type), None)
+    type = type_text(failure.type_of(value))
+    if isinstance(value.owner, ConstantOp | ClosureOp):
+        return Operand(names.operand(value), type, None)
     producer = place_of(failure.producer(value))
     origin = _site(producer, names)
     if origin.file is None and (definition := _definition(producer)) is not None:
         origin = Site.at(definition, origin.graph, origin.node)
-    return Operand(names.label(place_of(value)), type_text(value.type), origin)
+    return Operand(names.label(place_of(value)), type, origin)
 
 
 def _definition(place: Place) -> SourceLine | None:

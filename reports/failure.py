@@ -9,17 +9,24 @@ from ..dialect import (
     ApplyOp,
     CallOp,
     ClosureOp,
+    ConstantOp,
+    ListType,
+    MakeTupleOp,
+    PrimitiveAttr,
     RefType,
     SwitchLayerOp,
     SwitchOp,
+    TupleGetItemOp,
     UnknownType,
+    type_of,
 )
 from ..dialect.dtypes import DTYPE_BY_TYPE
 from ..dialect.faults import graph_of
-from ..dialect.types import as_tensor, element_types
+from ..dialect.types import as_tensor, element_types, sequence_type
 from ..evaluator import objection
-from ..printer.labels import arguments_of, is_node, type_text
+from ..printer.labels import arguments_of, is_node, looked_up, operation_name, type_text
 from ..printer.wiring import Wiring, call_stack
+from .report import counted
 
 
 class Failure:
@@ -61,6 +68,17 @@ class Failure:
         )
         return arguments[index] if fits else None
 
+    def type_of(self, value: SSAValue) -> Attribute:
+        """Its type, with the shapes that a `.dat` leaves out of a tuple just built."""
+        op = self.producer(value).owner
+        if isinstance(op, ConstantOp) and _is_untyped(value):
+            return type_of(op.value)
+        if isinstance(op, ApplyOp) and element_types(value.type) is not None:
+            name = op.primitive.prim_name.removeprefix("S-Prim-")
+            if name in MakeTupleOp.NAMES and not any(map(_is_untyped, op.operands)):
+                return sequence_type(op.operand_types, isinstance(value.type, ListType))
+        return value.type
+
     def first_untyped(self, op: Operation) -> Operation | None:
         """Of the untyped nodes that `op` needs, the one that is inferred first."""
         found: Operation | None = None
@@ -89,17 +107,33 @@ class Failure:
                 "it failed where a branch is chosen and called; the usual cause is"
                 " that the branches give values of different shapes or types"
             )
+        if suspect is None and isinstance(callee, ClosureOp):
+            return (
+                f"it failed on entering {operation_name(last).removeprefix('call ')};"
+                f" check that it takes {counted(len(last.operands) - 1, 'argument')}"
+            )
         return None
 
     def _objection(self, op: Operation) -> str | None:
-        if isinstance(op, ApplyOp):
-            return objection(op.primitive, [*map(self.origin, op.operands)])
-        if not isinstance(op, CallOp):
+        if isinstance(op, CallOp):
+            callee = self.origin(op.callee)
+            if _is_data(callee.type):
+                return f"a value of type {type_text(callee.type)} cannot be called"
+            # `t[2]` ends in MindSpore's `F.tuple_getitem(data, index)`. Any other name
+            # that is looked up may be a user's variable, whatever it sounds like.
+            name = looked_up(callee.owner) if isinstance(callee.owner, ApplyOp) else ""
+            if name not in TupleGetItemOp.NAMES:
+                return None
+            primitive, operands = PrimitiveAttr(name), map(self.producer, op.arguments)
+        elif isinstance(op, ApplyOp):
+            primitive, operands = op.primitive, map(self.origin, op.operands)
+        else:
             return None
-        callee = self.origin(op.callee)
-        if _is_data(callee.type):
-            return f"a value of type {type_text(callee.type)} cannot be called"
-        return None
+        known = [
+            v if isinstance(v.owner, ConstantOp) else self.type_of(v) for v in operands
+        ]
+        problem = objection(primitive, known)
+        return problem and f"{primitive.prim_name}: {problem}"
 
 
 def _is_untyped(value: SSAValue) -> bool:

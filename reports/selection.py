@@ -50,6 +50,8 @@ def find_node(module: ModuleOp, name: str, *, graph: str | None = None) -> Place
         found = _printed_in(graphs, named, tail) or _places_called(named, tail)
     if not found and head and re.fullmatch(r"[0-9]{1,9}", tail):
         found = _nodes_at(graphs, head, int(tail))
+    # A return has the name and the line of its value.
+    found = [place for place in found if not isinstance(place, ReturnOp)] or found
     if len(found) == 1:
         return found[0]
     if found:
@@ -112,7 +114,7 @@ def _nodes_at(graphs: list[GraphOp], file: str, line: int) -> list[Place]:
     def path(text: str) -> str:
         return "/" + text.replace("\\", "/").removeprefix("./").lstrip("/")
 
-    found = [
+    return [
         place
         for place in _places(graphs)
         if any(
@@ -120,4 +122,3 @@ def _nodes_at(graphs: list[GraphOp], file: str, line: int) -> list[Place]:
             for source in source_lines(place)
         )
     ]
-    return [place for place in found if not isinstance(place, ReturnOp)] or found

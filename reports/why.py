@@ -1,12 +1,14 @@
 """Why a node is still there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import BlockArgument
 
-from ..dialect.faults import Place
+from ..dialect.faults import Place, graph_of
 from ..printer.labels import Names
+from ..printer.wiring import Wiring
 from ..transforms.analysis.explanation import why_live
 from .report import Line, Report, Site
 from .selection import find_node
@@ -43,5 +45,15 @@ def why(module: ModuleOp, node: str | Place) -> Liveness:
     names = Names()
     if (chain := why_live(module, place)) is None:
         return Liveness(Site.of(place, names), False, None, ())
-    steps = tuple(Site.of(step, names) for step in chain.steps)
+    steps = tuple(Site.of(step, names) for step in _as_dumped(module, chain.steps))
     return Liveness(Site.of(place, names), True, chain.root, steps)
+
+
+def _as_dumped(module: ModuleOp, steps: Iterable[Place]) -> Iterator[Place]:
+    """A dump has no captures, so one is left out, or shown by the return of it."""
+    wiring = Wiring(module)
+    for step in steps:
+        if not isinstance(step, BlockArgument) or wiring.origin(step) is step:
+            yield step
+        elif (graph := graph_of(step)) and graph.return_op.value is step:
+            yield graph.return_op

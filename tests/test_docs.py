@@ -1,9 +1,9 @@
 """Runs the `console` and `python` blocks of the README and of docs/.
 
 A page's blocks run in order, in one scratch folder that holds a copy of `examples/`,
-and its Python blocks share their variables. A `console` block is `$ command` lines, each
-followed by its output (stdout and stderr), in which `...` stands for any text. A command
-with no output shown must succeed; `$ echo $?` shows the exit code of the one before.
+and its Python blocks share their variables. A `console` block is `$ command` lines,
+each followed by its output (stdout and stderr), in which `...` stands for any text. A
+command with no output shown must succeed. `$ echo $?` shows the last exit code.
 """
 
 import os

@@ -11,7 +11,7 @@ import time
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -37,7 +37,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-class Failure(click.ClickException):
+class Failure(Exception):
     """Ends the command with a short message on stderr."""
 
     def __init__(self, message: str, exit_code: int) -> None:
@@ -45,20 +45,23 @@ class Failure(click.ClickException):
         if len(lines) > _MAX_LINES:
             lines[_MAX_LINES:] = [f"... and {len(lines) - _MAX_LINES:,} more lines"]
         cut = (f"{s[:_MAX_LINE]}..." if len(s) > _MAX_LINE else s for s in lines)
-        super().__init__("\n".join(map(visible, cut)))
-        self.exit_code = exit_code
+        self.message, self.exit_code = "\n".join(map(visible, cut)), exit_code
+        super().__init__(self.message)
 
-    def show(self, file: IO[Any] | None = None) -> None:
+    def show(self) -> None:
         click.echo(f"{_styled('error:', 'bad')} {self.message}", err=True)
 
 
 class QuietGroup(click.Group):
-    """Ends without a word on Ctrl-C or a closed pipe, with the shell's code for it."""
+    """Shows a `Failure`. Ctrl-C and a closed pipe end with just the shell's code."""
 
     def invoke(self, ctx: click.Context) -> Any:
         _progress.restart()
         try:
             return super().invoke(ctx)
+        except Failure as failure:
+            failure.show()
+            ctx.exit(failure.exit_code)
         except KeyboardInterrupt:
             ctx.exit(130)
         except BrokenPipeError:
@@ -72,7 +75,7 @@ def working(verb: str, path: Path, *, fault: int = FAULT) -> Generator[None]:
     try:
         with _progress.showing(f"{verb} {path}"):
             yield
-    except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+    except (Failure, BrokenPipeError):
         raise
     except Exception as error:
         if os.environ.get("ANF_TRACEBACK"):

@@ -9,12 +9,14 @@ from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
 from xdsl.ir import Attribute, BlockArgument, Operation
 
 from ...dialect import (
+    AbsentAttr,
     ApplyOp,
     ConstantOp,
     GraphOp,
     PrimitiveAttr,
     ReturnOp,
     StrAttr,
+    SymbolicKeyAttr,
     entry_of,
 )
 from ...dialect.constants import leaves
@@ -42,7 +44,12 @@ _ADDRESS = re.compile(
     r"|\b0000[0-9A-F]{12}\b"  # the same on Windows
     r"|(?<=::)[0-9]{6,}"  # the id of a cell, in its namespace
 )
-_NUMBERED_NAME = re.compile(r"\b(SymbolicKey|Absent)\([^()]*\)")
+
+_NAMED_BY_NUMBER: dict[type[Attribute], str] = {
+    SymbolRefAttr: "<graph>",
+    SymbolicKeyAttr: "<key>",
+    AbsentAttr: "<absent>",
+}
 
 _A = TypeVar("_A", bound=Attribute)
 _T = TypeVar("_T")
@@ -123,7 +130,7 @@ class Outline:
 
 
 def _steady(text: str) -> str:
-    return _NUMBERED_NAME.sub(r"\1", _ADDRESS.sub("<address>", text))
+    return _ADDRESS.sub("<address>", text)
 
 
 def _type(type: Attribute) -> str:
@@ -131,11 +138,11 @@ def _type(type: Attribute) -> str:
 
 
 def _constant(value: Attribute) -> str:
-    """Its text, without the names of the graphs inside it."""
+    """Its text, without the graphs and nodes that it names."""
     text = value_text(value)
     for leaf in leaves(value):
-        if isinstance(leaf, SymbolRefAttr):
-            text = text.replace(value_text(leaf), "<graph>", 1)
+        if (stand_in := _NAMED_BY_NUMBER.get(type(leaf))) is not None:
+            text = text.replace(value_text(leaf), stand_in, 1)
     return text if isinstance(value, StrAttr) else _steady(text)
 
 

@@ -1,13 +1,22 @@
+# ruff: noqa: E501
 import json
 import random
 import re
+from functools import cache
 
 import pytest
 
 from support.command import anf
 from support.corpus import CORPUS, needs_corpus, over_corpus
 from support.mlir import parse
-from xdsl_anf.dialect import GraphOp, PrimitiveOp, ReturnOp, make_module
+from xdsl_anf.dialect import (
+    UNKNOWN,
+    GraphOp,
+    PrimitiveAttr,
+    PrimitiveOp,
+    ReturnOp,
+    make_module,
+)
 from xdsl_anf.driver import find_stages, load
 from xdsl_anf.reports import diff
 
@@ -107,10 +116,10 @@ def test_closures_that_bind_different_values_are_told_apart():
 
 
 def chain(names):
-    graph = GraphOp("main", [parse(PROGRAM).ops.first.parameters[0].type])
+    graph = GraphOp("main", [UNKNOWN])
     value = graph.parameters[0]
-    for name in names:
-        graph.block.add_op(op := PrimitiveOp(name, [value]))
+    for primitive in map(cache(PrimitiveAttr), names):
+        graph.block.add_op(op := PrimitiveOp(primitive, [value]))
         value = op.result
     graph.block.add_op(ReturnOp(value))
     return make_module([graph])
@@ -159,7 +168,7 @@ def test_random_programs(seed):
 
 
 def renumbered(text):
-    text = re.sub(r"%(para)?(\d+)", lambda m: f"%{m[1] or ''}{int(m[2]) + 500}", text)
+    text = re.sub(r"(%|[%:]para(?!0))(\d+)", lambda m: f"{m[1]}{int(m[2]) + 500}", text)
     text = re.sub(r"(CNode_|\[CNode\])(\d+)", r"\g<1>9\2", text)
     text = re.sub(r"\b(fg_)(\d+)", r"\g<1>77\2", text)
     if "funcgraph" in text:

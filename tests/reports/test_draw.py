@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 import json
 import re
 import shutil
@@ -10,7 +11,7 @@ from support.corpus import ROOT
 from support.mlir import parse
 from xdsl_anf.dialect.text import encode
 from xdsl_anf.driver import load
-from xdsl_anf.reports import draw, render
+from xdsl_anf.reports import RenderError, draw, render
 
 needs_dot = pytest.mark.skipif(
     shutil.which("dot") is None, reason="Graphviz's `dot` is not installed"
@@ -46,7 +47,7 @@ def statements(dot):
     names = {id: label for id, label, _ in nodes}
     edges = re.findall(r"(n\d+) -> (n\d+) (.*)", dot)
     found = {label: rest for _, label, rest in nodes}
-    return found | {(names[a], names[b]): rest for a, b, rest in edges}
+    return found | {(names.get(a), names.get(b)): rest for a, b, rest in edges}
 
 
 def test_what_the_picture_tells_apart():
@@ -56,7 +57,7 @@ def test_what_the_picture_tells_apart():
     assert "F32[2, 3]" in found["%x", "%a = Neg"]
     assert "dashed" not in found["%x", "%a = Neg"]
     assert "dashed" in found["%a = Neg", "%s = Abs"]
-    assert "lhead=cluster_" in found["%r = call inner", "%s = Abs"]
+    assert "lhead=cluster_" in found["%r = call inner", None]
     assert "#e6e6e6" in found["%junk = Exp"]
     assert "#e6e6e6" not in found["%a = Neg"]
 
@@ -75,6 +76,19 @@ def test_parts():
         "%x",
         "%s = Abs",
     }
+
+
+def test_a_large_picture_has_tags_for_its_long_edges():
+    steps = (f'%v{i + 1} = anf.primitive "Add"(%v{i}, %v0)' for i in range(120))
+    dot = draw(parse("\n".join(["anf.graph @f(%v0) {", *steps, "anf.return %v120 }"])))
+    [start] = re.findall(r'(n\d+) \[label="%v0", fillcolor', dot)
+    assert dot.count(f"{start} -> ") + dot.count('"%v0", shape=plaintext') == 120
+    assert dot.count(f"{start} -> ") < 10
+
+
+def test_a_picture_too_large_to_lay_out_is_refused():
+    with pytest.raises(RenderError, match="--around"):
+        render("digraph {\n" + "  n0 -> n1 [];\n" * 5001 + "}", "svg")
 
 
 @needs_dot

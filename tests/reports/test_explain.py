@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 import json
 import re
 import shutil
@@ -99,9 +100,7 @@ def test_a_folder_is_searched(tmp_path):
 def marked_places(text):
     """The first location under each marker, by number, found without the readers."""
     places = {}
-    for number, below in re.findall(
-        r"(?m)^#-+> (\d+)\s*\n.*\n((?:\s+[#:].*\n)*)", text
-    ):
+    for number, below in re.findall(r"(?m)^#-+> (\d+)\s*\n.*\n((?: +[#:].*\n)*)", text):
         match = re.search(r"In file (.+?\.py)[:(](\d+)", below)
         places[int(number)] = (match[1], int(match[2])) if match else (None, None)
     return [places[number] for number in sorted(places)]
@@ -128,6 +127,8 @@ def test_the_corpus(path):
         ("dat/fail_call_tensor/analyze_fail.dat", r"F32\[2\] cannot be called"),
         ("dat/fail_branch_shapes/analyze_fail.dat", r"branches"),
         ("wild/01_2020-12_linux.dat", r"Conv2D.*channel"),
+        ("dat/fail_argument_count/analyze_fail.dat", r"add3.* 2 arguments"),
+        ("wild/07_2022-10_linux_crlf.dat", r"Concat"),
         ("wild/10_2023-08_wsl.ir", r"276.*92"),
         ("wild/26_2023-05_linux_strategy.dat", r"2047.*2048"),
     ],

@@ -1,3 +1,4 @@
+# ruff: noqa: E501
 """`stats`, `dead`, `why` and `check`, and how a node is named."""
 
 import json
@@ -5,7 +6,9 @@ import json
 import pytest
 
 from support.command import anf
+from support.corpus import CORPUS, ROOT, needs_corpus
 from support.mlir import parse, run_passes, show
+from xdsl_anf.driver import load
 from xdsl_anf.reports import SelectionError, check, dead, find_node, stats, why
 
 PROGRAM = """
@@ -53,6 +56,24 @@ def test_why():
         "%1",
     ]
     assert not why(module, "c").live
+
+
+def test_why_shows_free_variables_as_the_dump_does():
+    report = why(load(ROOT / "examples" / "loop.dat"), "grow.1:%para2")
+    assert [f"{step.graph}:{step.node}" for step in report.chain][-4:] == [
+        "after.4:return",
+        "loop.2:%para4 (x)",
+        "body.3:%1 = Mul (x)",
+        "grow.1:%para2 (rate)",
+    ]
+
+
+@needs_corpus
+def test_a_node_that_only_an_inner_graph_prints_is_named_as_it_is_there():
+    path = CORPUS / "dat" / "closure_in_branch" / "04_abstract_specialize.dat"
+    site = why(load(path), "4_closure_in_branch.48:%2").node
+    assert site.graph == "4_closure_in_branch.48"
+    assert site.node == "%2 = call 5__tensor_add_tensor.46 (only_inside)"
 
 
 @pytest.mark.parametrize(
