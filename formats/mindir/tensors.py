@@ -15,7 +15,8 @@ _RENAMED = {"Float32": "FLOAT", "Float64": "DOUBLE"}
 _NUMBER_BY_ELEMENT: dict[Attribute, int] = {
     dtype.type: Kind[_RENAMED.get(dtype.name, dtype.name.upper())]
     for dtype in DTYPE_BY_TYPE.values()
-} | {STRING: Kind.STRING}
+}
+_NUMBER_BY_ELEMENT[STRING] = Kind.STRING
 _FLOAT64 = 17
 _ELEMENT_BY_NUMBER = {n: element for element, n in _NUMBER_BY_ELEMENT.items()} | {
     _FLOAT64: DTYPE_BY_NAME["Float64"].type

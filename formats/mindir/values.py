@@ -30,7 +30,6 @@ from .schema import (
     AttributeProto,
     FormatError,
     Kind,
-    PrimitiveProto,
     Proto,
     to_bytes,
     to_text,
@@ -196,9 +195,8 @@ def decode_primitive(proto: Proto) -> PrimitiveAttr:
     )
 
 
-def encode_primitive(primitive: PrimitiveAttr, original: Proto | None = None) -> Proto:
+def encode_primitive(primitive: PrimitiveAttr, original: Proto) -> Proto:
     """An entry with no name. What `original` has beyond the schema is carried over."""
-    original = PrimitiveProto() if original is None else original
     originals = {attribute.name: attribute for attribute in original.attribute}
     proto = without(original, "attribute")
     proto.op_type = to_bytes(primitive.prim_name)

@@ -136,6 +136,16 @@ anf.graph @main(%x: !v, %c: !b) {
   anf.return %r
 }
 
+// case: switch_on_a_constant_tensor
+anf.graph @main(%x: !v, %c: !b) {
+  %f = anf.closure @negate : !anf.func
+  %g = anf.closure @square : !anf.func
+  %no = anf.constant #anf.tensor<false : !b>
+  %s = anf.switch(%no, %f, %g) : !anf.func
+  %r = anf.call %s(%x) : !v
+  anf.return %r
+}
+
 // case: one_element_tuples
 anf.graph @main(%x: !v, %c: !b) {
   %f = anf.closure @wrap[%x] : !anf.func
@@ -241,6 +251,29 @@ anf.graph private @nothing_again(%x: !v) {
   %e = anf.constant ()
   %r = anf.depend(%e, %y) : tuple<>
   anf.return %r
+}
+
+// case: hollow_values_that_are_used
+anf.graph @main(%x: !v, %c: !b) {
+  %f = anf.closure @options : !anf.func
+  %t = anf.call %f(%x) : tuple<tuple<>, none, !v>
+  %zero = anf.constant 0
+  %two = anf.constant 2
+  %axes = anf.tuple_getitem(%t, %zero) : tuple<>
+  %y = anf.tuple_getitem(%t, %two) : !v
+  %no = anf.constant false
+  %mean = anf.primitive "ReduceMean"(%y, %axes, %no) <kind = "PrimFunc"> : tensor<f32>
+  %dims = anf.constant #anf.none
+  %sum = anf.primitive "SumExt"(%y, %dims, %no, %dims) <kind = "PrimFunc"> : tensor<f32>
+  %r = anf.make_tuple(%mean, %sum) : tuple<tensor<f32>, tensor<f32>>
+  anf.return %r
+}
+anf.graph private @options(%x: !v) {
+  %axes = anf.constant ()
+  %none = anf.constant #anf.none
+  %y = anf.primitive "Neg"(%x) : !v
+  %t = anf.make_tuple(%axes, %none, %y) : tuple<tuple<>, none, !v>
+  anf.return %t
 }
 
 // case: placeholders_as_arguments

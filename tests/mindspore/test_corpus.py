@@ -1,6 +1,5 @@
 """MindSpore runs the corpus after we have optimised or lowered it, and written it."""
 
-
 from support.command import anf
 from support.comparing import assert_gives_expected, assert_same
 from support.corpus import corpus_paths, over_corpus

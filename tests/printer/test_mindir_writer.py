@@ -40,7 +40,24 @@ def test_the_rewrites_for_mindspore_keep_the_meaning(text, tmp_path):
         assert _observed(copy, inputs) == _observed(module, inputs)
 
 
-def test_a_model_is_written_byte_for_byte(tmp_path):
+def test_hollow_values_are_filled_between_graphs_but_not_in_the_result(tmp_path):
+    module = parse("""
+        !hollow = tuple<none, !anf.list<tuple<>>>
+        anf.graph @main() {
+          %f = anf.closure @f : !anf.func
+          %r = anf.call %f() : !hollow
+          anf.return %r
+        }
+        anf.graph private @f() {
+          %k = anf.constant (#anf.none, [()])
+          anf.return %k
+        }""")
+    copy = through_mindir(module, tmp_path)
+    assert run(copy, entry="f").value == (0, [(0,)])
+    assert run(copy).value == (None, [()])
+
+
+def test_a_model_is_written_field_for_field(tmp_path):
     path = saved(scale_model(), tmp_path)
     assert message_in(written(read_mindir(path), tmp_path)) == scale_model()
 
@@ -195,6 +212,13 @@ def test_external_data_is_written_on_request_and_stays_external(tmp_path):
     assert weight.external_data.location == data.name.encode()
     assert not weight.HasField("raw_data")
     assert message_in(written(module, tmp_path, external=False)) == scale_model()
+
+
+def test_a_model_and_its_data_can_move_together(tmp_path):
+    (folder := tmp_path / "模型 1").mkdir()
+    write_mindir(read_mindir(EXAMPLE), folder / "größe.mindir", external=True)
+    moved = read_mindir(folder.rename(tmp_path / "moved") / "größe.mindir")
+    assert entry_of(moved).weights == entry_of(read_mindir(EXAMPLE)).weights
 
 
 @pytest.mark.parametrize(("threshold", "external"), [(63, True), (64, False)])

@@ -134,6 +134,21 @@ def test_a_foreign_file(content, cause, tmp_path):
     refuses(path, cause)
 
 
+@pytest.mark.parametrize(
+    "transfer",
+    [
+        lambda content: content.replace(b"\n", b"\r\n"),
+        lambda content: b"\xef\xbb\xbf" + content,
+        lambda content: content + b"\n",
+        lambda content: content.decode(errors="replace").encode(),
+    ],
+    ids=["crlf", "bom", "newline", "recoded"],
+)
+def test_a_model_that_was_handled_as_text_is_refused(transfer, tmp_path):
+    (path := tmp_path / "model.mindir").write_bytes(transfer(EXAMPLE.read_bytes()))
+    refuses(path, "truncated")
+
+
 def _nest(attribute, depth):
     for _ in range(depth):
         attribute.type = 20

@@ -1,0 +1,41 @@
+"""MindSpore runs programs of other dialects, once they are lowered and written."""
+
+import numpy as np
+
+from support.comparing import assert_gives_expected
+from support.corpus import over_corpus
+from support.lowering import lowered
+from support.mlir import run_passes
+from support.models import written
+from support.real_mindspore import run_model
+
+FIBONACCI = """
+func.func @main(%n: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %r:3 = scf.for %i = %zero to %n step %one
+      iter_args(%a = %zero, %b = %one, %dead = %one) -> (i32, i32, i32) : i32 {
+    %sum = arith.addi %a, %b : i32
+    %product = arith.muli %dead, %b : i32
+    scf.yield %b, %sum, %product : i32, i32, i32
+  }
+  return %r#0 : i32
+}
+"""
+
+
+def test_a_loop(tmp_path):
+    module = lowered(FIBONACCI)
+    for passes in ("anf-validate", "anf-dce"):
+        path = written(run_passes(module, passes), tmp_path)
+        assert run_model(path, [np.array(10, np.int32)]).outputs == [55]
+
+
+@over_corpus(
+    "mlir/linalg/*/program.mlir",
+    "mlir/tosa/*/program.mlir",
+    *(f"mlir/core/{kind}_*/program.mlir" for kind in ("scf", "cf", "linalg", "tensor")),
+)
+def test_a_program_of_the_corpus(path, tmp_path):
+    module = run_passes(lowered(path.read_text(encoding="utf-8")), "anf-dce")
+    assert_gives_expected(written(module, tmp_path), path.parent)
