@@ -13,7 +13,7 @@ from ..errors import PrimitiveError
 from ..promotion import common_dtype, dtype_name
 from ..signature import Signature
 from ..values import BOOL, Array, DType, dtype_of
-from ._numbers import floating, is_integral, working
+from ._numbers import floating, is_integral, is_operator, working
 from ._shapes import broadcast, combine, same_dtype, tensor_or_scalar
 
 Typing: TypeAlias = Callable[[DType], tuple[DType, DType]]
@@ -64,7 +64,7 @@ def broadcast_together(
     """Only the operators of 2.x take tensors of several dtypes without a cast."""
     given = [tensor_or_scalar(x, "each operand") for x in operands]
     tensors = [x for x in operands if isinstance(x, AbstractTensor)]
-    if tensors and primitive.kind != "PrimFunc":
+    if tensors and not is_operator(primitive):
         same_dtype(*tensors)
     scalars = [x.dtype for x in operands if isinstance(x, AbstractScalar)]
     dtype = _common([x.dtype for x in tensors], scalars)

@@ -251,4 +251,6 @@ def like(*positions: int) -> Callable[..., Abstract]:
 
 def alike(*operands: Abstract) -> AbstractTensor:
     """The rule of a primitive whose operands and result all have one type."""
-    return combine(same_shape, *operands, dtype=same_dtype(*map(tensor, operands)))
+    given = [tensor(x) for x in operands]
+    with_shape = [x for x in given if x.shape is not None] or given
+    return combine(same_shape, *with_shape, dtype=same_dtype(*given))

@@ -80,8 +80,11 @@ class Window:
         ceil: bool = False,
     ) -> Window:
         """`pad` is one number, or a pair for each axis."""
-        rank, mode = len(lengths), choice(pad_mode, ("pad", "same", "valid"))
-        pads = per_axis(pad if mode == "pad" else 0, 2 * rank)
+        rank, mode = (
+            len(lengths),
+            choice(pad_mode, ("pad", "same", "valid", "calculated")),
+        )
+        pads = per_axis(0 if mode in ("same", "valid") else pad, 2 * rank)
         sizes, strides, dilations = (
             per_axis(x, rank) for x in (size, stride, dilation)
         )

@@ -89,7 +89,7 @@ SIMPLE = [
     binary("HSigmoidGrad", lambda dy, x: np.where(np.abs(x) < 3, dy / 6, 0)),
     unary("HSwish", lambda x: x * _hard_sigmoid(x)),
     binary(
-        "HSwishGrad", lambda dy, x: dy * np.where(np.abs(x) < 3, x / 3 + 0.5, x > 0)
+        "HSwishGrad", lambda dy, x: dy * np.where(np.abs(x) <= 3, x / 3 + 0.5, x > 0)
     ),
     unary("SiLU", lambda x: x * sigmoid(x), real),
     binary("SiLUGrad", lambda dy, x: dy * _silu_slope(x)),

@@ -11,6 +11,7 @@ from ..definition import PrimitiveDef
 from ..operands import expect
 from ..values import Array, Ref
 from . import activations, binary, unary
+from ._numbers import is_operator
 from ._shapes import count, require_fit, same_dtype, tensor_or_scalar
 from ._writes import in_place
 
@@ -20,11 +21,11 @@ def _assign_rule(
 ) -> Abstract:
     variable = expect(variable, AbstractRef, "the variable")
     given = tensor_or_scalar(value, "the value")
-    if given is value and primitive.kind != "PrimFunc":
+    if given is value and not is_operator(primitive):
         same_dtype(variable, given)
     if variable.shape != () or count(given.shape or ()) != 1:
         require_fit(given.shape, variable.shape)
-    return variable if primitive.kind == "PrimFunc" else variable.tensor
+    return variable if is_operator(primitive) else variable.tensor
 
 
 def _assignment(name: str, update: Callable[[Array, Array], Array]) -> PrimitiveDef:
@@ -35,7 +36,7 @@ def _assignment(name: str, update: Callable[[Array, Array], Array]) -> Primitive
     ) -> Ref | Array:
         old = variable.value
         variable.write(update(old, np.asarray(value).astype(old.dtype, copy=False)))
-        return variable if primitive.kind == "PrimFunc" else variable.value
+        return variable if is_operator(primitive) else variable.value
 
     same = [("variable", "value")]
     return PrimitiveDef(name, kernel, infer=_assign_rule, writes=(0,), same_dtype=same)

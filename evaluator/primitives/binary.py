@@ -9,7 +9,7 @@ from ...dialect.primitive import PrimitiveAttr
 from ..abstract import NONE, Abstract, AbstractTuple
 from ..definition import PrimitiveDef, primitive
 from ..values import Array, DType
-from ._numbers import choice, floating, is_integral, sum_to, widen
+from ._numbers import choice, floating, is_integral, is_operator, sum_to, widen
 from ._pointwise import (
     binary,
     bits,
@@ -31,8 +31,19 @@ from ._shapes import (
 )
 
 
+def _saturated(quotient: Array, x: Array, y: Array) -> Array:
+    """An integer divided by zero is the largest of its sign, or 0 if it is 0."""
+    if y.all() or x.dtype == bool:
+        return quotient
+    limits = np.iinfo(x.dtype)
+    low, high = (np.asarray(limit, x.dtype) for limit in (limits.min, limits.max))
+    return np.where((y == 0) & (x != 0), np.where(x > 0, high, low), quotient)
+
+
 def _truncated_quotient(x: Array, y: Array) -> Array:
-    return (x - np.fmod(x, y)) // y if is_integral(x.dtype) else np.trunc(x / y)
+    if is_integral(x.dtype):
+        return _saturated((x - np.fmod(x, y)) // y, x, y)
+    return np.trunc(x / y)
 
 
 def _quotient(x: Array, y: Array) -> Array:
@@ -42,7 +53,7 @@ def _quotient(x: Array, y: Array) -> Array:
 
 def _floored_quotient(x: Array, y: Array) -> Array:
     """Floats round the quotient, where NumPy works from the remainder."""
-    return x // y if is_integral(x.dtype) else np.floor(x / y)
+    return _saturated(x // y, x, y) if is_integral(x.dtype) else np.floor(x / y)
 
 
 def _power(x: Array, y: Array) -> Array:
@@ -156,7 +167,7 @@ def _operate(formula: Any, dtype: DType, *operands: Any) -> Array:
 
 
 def _div_dtype(dtype: DType, primitive: PrimitiveAttr) -> DType:
-    return floating(dtype) if primitive.kind == "PrimFunc" else dtype
+    return floating(dtype) if is_operator(primitive) else dtype
 
 
 def _div_rule(x: Abstract, y: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
@@ -230,7 +241,7 @@ def masked_fill(x: Array, mask: Array, value: Any, /) -> Array:
 
 
 def _extreme_grad(name: str, first_wins: Any) -> PrimitiveDef:
-    """A tie gives the gradient to the second operand in 1.x, and half each in 2.x."""
+    """In 2.x, a tie gives each operand half of the gradient."""
 
     def kernel(
         x: Array,
@@ -242,7 +253,7 @@ def _extreme_grad(name: str, first_wins: Any) -> PrimitiveDef:
         *,
         primitive: PrimitiveAttr,
     ) -> tuple[Array, Array]:
-        first, tie = first_wins(x, y), (x == y) & (primitive.kind == "PrimFunc")
+        first, tie = first_wins(x, y), (x == y) & (is_operator(primitive))
         dx = np.where(tie, dy / 2, np.where(first, dy, 0)).astype(dy.dtype)
         return sum_to(dx, x.shape), sum_to(np.asarray(dy - dx), y.shape)
 
@@ -255,5 +266,5 @@ def _extreme_grad(name: str, first_wins: Any) -> PrimitiveDef:
 
 GRADIENTS = [
     _extreme_grad("MaximumGrad", np.greater),
-    _extreme_grad("MinimumGrad", np.less),
+    _extreme_grad("MinimumGrad", np.less_equal),
 ]

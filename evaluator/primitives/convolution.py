@@ -35,8 +35,9 @@ from ._shapes import (
     same_shape,
     shape_in,
     tensor,
+    with_rank,
 )
-from ._windows import Window
+from ._windows import Window, per_axis
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,45 @@ def _gradient_rule(rank: int, dy_at: int, of_weight: bool) -> Callable[..., Abst
     return rule
 
 
-FORWARD = [_forward("Conv2D", 4), _forward("Conv3D", 5)]
+def _with_operands(name: str, rank: int) -> PrimitiveDef:
+    """The `mint` form, which has a bias and pads both sides alike."""
+
+    def plan(x: Shape, weight: Shape, padding: Any, **options: Any) -> _Convolution:
+        pad = np.repeat(per_axis(padding, rank - 2), 2).tolist()
+        attributes = options | {"pad_mode": "pad", "pad": pad}
+        return _Convolution.of(PrimitiveAttr(name, attributes), x, weight)
+
+    def kernel(
+        x: Array,
+        weight: Array,
+        bias: Array | None = None,
+        /,
+        stride: Any = 1,
+        padding: Any = 0,
+        dilation: Any = 1,
+        groups: int = 1,
+    ) -> Array:
+        options = {"stride": stride, "dilation": dilation, "groups": groups}
+        batch = x.reshape(with_rank(x.shape, rank))
+        y = plan(batch.shape, weight.shape, padding, **options).forward(batch, weight)
+        y = y if bias is None else y + along(bias, 1, rank)
+        return y.reshape(y.shape[rank - x.ndim :])
+
+    def rule(x: Abstract, weight: Abstract, *_: Abstract, **options: Any) -> Abstract:
+        x, weight = tensor(x), ranked(weight, rank, "the weight")
+        unbatched = x.shape is not None and len(x.shape) == rank - 1
+        shape = with_rank(known_shape(ranked(x, rank - unbatched)), rank)
+        result = plan(shape, known_shape(weight), **options).result
+        return AbstractTensor(same_dtype(x, weight), result[unbatched:])
+
+    return PrimitiveDef(name, kernel, infer=rule)
+
+
+FORWARD = [
+    _forward("Conv2D", 4),
+    _forward("Conv3D", 5),
+    *(_with_operands(f"Conv{axes}DExt", axes + 2) for axes in (1, 2, 3)),
+]
 
 
 @primitive(

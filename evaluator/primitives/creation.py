@@ -44,13 +44,13 @@ def _cast_rule(x: Abstract, *_: Abstract, dtype: Any) -> Abstract:
 
 @primitive("Cast", infer=_cast_rule, fold=True, attributes={"dtype": "dst_type"})
 def cast(x: Any, /, dtype: Any) -> Array:
-    """Floats are truncated, and what does not fit an integer type wraps around."""
+    """Floats are truncated. What does not fit a narrow integer wraps around."""
     source = array(x)
     target = dtype_or(dtype, source.dtype)
     if source.dtype.kind == "c" and target.kind not in "cb":
         source = source.real
-    if not is_integral(source.dtype) and target.kind in "iu" and target.itemsize < 8:
-        source = source.astype(INT64)
+    if not is_integral(source.dtype) and target.kind in "iu" and target != np.int32:
+        source = source.astype(target if target.itemsize == 8 else INT64)
     return source.astype(target, copy=False)
 
 

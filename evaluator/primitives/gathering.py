@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
-from ..definition import primitive
+from ..definition import is_from_2x, primitive
 from ..errors import NotConstantError, PrimitiveError
 from ..values import INT64, Array
 from ._numbers import array
@@ -161,18 +162,20 @@ def at_most(x: AbstractTensor, least: int, *trailing: int) -> AbstractTensor:
     return AbstractTensor(x.dtype, (-1, *trailing), bounds)
 
 
-def least_found(primitive: Any) -> int:
+def least_found(primitive: PrimitiveAttr) -> int:
     """1.x gives 1 as the least size, although nothing may be found."""
-    return 0 if primitive.prim_type is None else 1
+    return 0 if is_from_2x(primitive) else 1
 
 
-def _masked_select_rule(x: Abstract, mask: Abstract, *, primitive: Any) -> Abstract:
+def _masked_select_rule(
+    x: Abstract, mask: Abstract, *, primitive: PrimitiveAttr
+) -> Abstract:
     both = combine(broadcast, x, boolean(mask, "the mask"))
     return at_most(both, least_found(primitive))
 
 
 @primitive("MaskedSelect", infer=_masked_select_rule)
-def masked_select(x: Array, mask: Array, /, *, primitive: Any) -> Array:
+def masked_select(x: Array, mask: Array, /, *, primitive: PrimitiveAttr) -> Array:
     x, mask = np.broadcast_arrays(x, mask)
     return x[mask]
 

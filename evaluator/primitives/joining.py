@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
 from ..definition import PrimitiveDef, primitive
 from ..errors import NotConstantError, PrimitiveError
 from ..promotion import common_dtype
 from ..values import Array
-from ._numbers import array, choice
+from ._numbers import array, choice, is_operator
 from ._shapes import (
     agree,
+    alike,
     axis_of,
     combine,
     count,
@@ -49,9 +51,9 @@ def _concatenated(shapes: Sequence[Shape], axis: Any) -> Shape:
     return inserted(others, axis, total([shape[axis] for shape in shapes]))
 
 
-def _concat_rule(xs: Abstract, *, axis: Any, primitive: Any) -> Abstract:
+def _concat_rule(xs: Abstract, *, axis: Any, primitive: PrimitiveAttr) -> Abstract:
     parts = tensors(xs)
-    promotes = primitive.kind == "PrimFunc"
+    promotes = is_operator(primitive)
     dtype = common_dtype(x.dtype for x in parts) if promotes else same_dtype(*parts)
 
     def shape_of(*shapes: Shape) -> Shape:
@@ -61,14 +63,14 @@ def _concat_rule(xs: Abstract, *, axis: Any, primitive: Any) -> Abstract:
 
 
 @primitive("Concat", infer=_concat_rule)
-def concat(xs: Sequence[Array], /, axis: Any = 0, *, primitive: Any) -> Array:
+def concat(xs: Sequence[Array], /, axis: Any = 0, *, primitive: PrimitiveAttr) -> Array:
     dtype = common_dtype(x.dtype for x in xs)
     return np.concatenate([x.astype(dtype, copy=False) for x in xs], integer(axis))
 
 
 def _stack_rule(xs: Abstract, *, axis: Any) -> Abstract:
     parts = tensors(xs)
-    each = combine(same_shape, *parts, dtype=same_dtype(*parts))
+    each = alike(*parts)
     return derive(lambda shape: inserted(shape, axis, len(parts)), each)
 
 

@@ -24,7 +24,9 @@ from ._shapes import (
     shape_in,
     show,
     tensor,
+    total,
 )
+from .slicing import diagonal_length
 
 
 def _matrices(shape: Shape) -> Shape:
@@ -84,8 +86,17 @@ PRODUCTS = [
     PrimitiveDef(
         "BatchMatMul", _mat_mul, infer=_batch_rule, aliases=["BatchMatMulExt"]
     ),
-    PrimitiveDef("MatMulExt", _product, infer=_product_rule, aliases=["Mv", "Dot"]),
+    PrimitiveDef("MatMulExt", _product, infer=_product_rule, aliases=["Mv"]),
 ]
+
+
+def _dot_rule(x: Abstract, y: Abstract) -> Abstract:
+    return _product_rule(ranked(x, 1), ranked(y, 1))
+
+
+@primitive("Dot", infer=_dot_rule)
+def dot(x: Array, y: Array, /) -> Array:
+    return _product(x, y)
 
 
 def _added_rule(bias: Abstract, x: Abstract, y: Abstract) -> Abstract:
@@ -156,6 +167,23 @@ def diag(x: Array, /) -> Array:
     return np.diag(x.ravel()).reshape(x.shape * 2)
 
 
+def _diag_ext_rule(x: Abstract, *, diagonal: int) -> Abstract:
+    def shape_of(shape: Shape) -> Shape:
+        if len(shape) not in (1, 2):
+            raise PrimitiveError(f"it needs rank 1 or 2, not shape {show(shape)}")
+        if len(shape) == 1:
+            return (total((shape[0], abs(diagonal))),) * 2
+        return (diagonal_length(shape[0], shape[1], diagonal),)
+
+    return derive(shape_of, x)
+
+
+@primitive("DiagExt", infer=_diag_ext_rule)
+def diag_ext(x: Array, /, diagonal: int = 0) -> Array:
+    """A vector becomes a matrix's diagonal, and a matrix gives its own."""
+    return np.diag(x, diagonal)
+
+
 def _half(shape: Shape) -> Shape:
     return same_shape(shape[: len(shape) // 2], shape[len(shape) // 2 :])
 
@@ -174,7 +202,7 @@ def _trace_rule(x: Abstract) -> Abstract:
     return AbstractTensor(ranked(x, 2).dtype, ())
 
 
-@primitive("Trace", infer=_trace_rule)
+@primitive("Trace", infer=_trace_rule, aliases=["TraceExt"])
 def trace(x: Array, /) -> Array:
     return np.asarray(np.trace(widen(x)), x.dtype)
 

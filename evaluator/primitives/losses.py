@@ -233,7 +233,7 @@ def divergence(logs: Array, target: Array, /, reduction: Any = "mean") -> Array:
 def divergence_grad(
     dy: Array, logs: Array, target: Array, /, reduction: Any = "mean"
 ) -> Array:
-    return _spread(dy, np.where(target > 0, -target, 0), reduction)
+    return _spread(dy, -target, reduction)
 
 
 @primitive("MSELossExt", infer=_loss_rule)

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
 from ..definition import primitive
 from ..errors import PrimitiveError
-from ..values import FLOAT32, Array, Ref, read
+from ..values import FLOAT32, Array, DType, Ref, read
 from ._layout import FORMAT, channel_axis, channels, other_axes
-from ._numbers import along, rounded_once, sum_to, widen
+from ._numbers import along, is_operator, rounded_once, sum_to, widen
 from ._shapes import (
     agree,
     along_axis,
@@ -17,6 +18,7 @@ from ._shapes import (
     axis_of,
     combine,
     derive,
+    ints,
     known_shape,
     like,
     like_first,
@@ -119,7 +121,7 @@ def _layer_norm_rule(
     *,
     begin_norm_axis: int,
     begin_params_axis: int,
-    primitive: Any,
+    primitive: PrimitiveAttr,
 ) -> Abstract:
     def moments_shape(shape: Shape) -> Shape:
         axes = _from_axis(begin_norm_axis, len(shape))
@@ -131,8 +133,8 @@ def _layer_norm_rule(
     return AbstractTuple((x, moments, moments))
 
 
-def _moments_dtype(dtype: Any, primitive: Any) -> Any:
-    return FLOAT32 if primitive.kind == "PrimFunc" else dtype
+def _moments_dtype(dtype: DType, primitive: PrimitiveAttr) -> DType:
+    return FLOAT32 if is_operator(primitive) else dtype
 
 
 @primitive("LayerNorm", infer=_layer_norm_rule)
@@ -145,7 +147,7 @@ def layer_norm(
     begin_params_axis: int = 1,
     epsilon: float = 1e-7,
     *,
-    primitive: Any,
+    primitive: PrimitiveAttr,
 ) -> tuple[Array, ...]:
     """Gives the result, the mean and the variance."""
     mean, variance = _moments(widen(x), _from_axis(begin_norm_axis, x.ndim))
@@ -172,6 +174,49 @@ def layer_norm_grad(
     dx = _through_moments(dy * gamma, unit, _from_axis(begin_norm_axis, x.ndim))
     sums = (sum_to(part, gamma.shape).astype(gamma.dtype) for part in (dy * unit, dy))
     return (dx / deviation).astype(x.dtype), *sums
+
+
+def _trailing_moments(x: Abstract, trailing: Shape) -> AbstractTensor:
+    def shape_of(shape: Shape) -> Shape:
+        leading = shape[: max(len(shape) - len(trailing), 0)]
+        same_shape(shape[len(leading) :], trailing)
+        return leading + (1,) * len(trailing)
+
+    return derive(shape_of, x, FLOAT32)
+
+
+def _layer_norm_ext_rule(x: Abstract, shape: Abstract, *_: Abstract) -> Abstract:
+    return AbstractTuple((x, *[_trailing_moments(x, ints(shape.constant))] * 2))
+
+
+@primitive("LayerNormExt", infer=_layer_norm_ext_rule)
+def layer_norm_ext(
+    x: Array,
+    shape: Any,
+    gamma: Array | None = None,
+    beta: Array | None = None,
+    /,
+    epsilon: float = 1e-5,
+) -> tuple[Array, ...]:
+    """Gives the result, the mean and the reciprocal of the deviation."""
+    mean, variance = _moments(widen(x), _from_axis(-len(ints(shape)), x.ndim))
+    reciprocal = 1 / np.sqrt(variance + epsilon)
+    y = (widen(x) - mean) * reciprocal
+    y = y if gamma is None else y * gamma
+    y = y if beta is None else y + beta
+    return y.astype(x.dtype), mean.astype(FLOAT32), reciprocal.astype(FLOAT32)
+
+
+def _rms_norm_rule(x: Abstract, gamma: Abstract) -> Abstract:
+    return AbstractTuple((x, _trailing_moments(x, known_shape(gamma))))
+
+
+@primitive("RmsNorm", infer=_rms_norm_rule)
+def rms_norm(x: Array, gamma: Array, /, epsilon: float = 1e-6) -> tuple[Array, Array]:
+    """Gives the result, and the reciprocal of the root of the mean square."""
+    squares = np.square(widen(x)).mean(_from_axis(-gamma.ndim, x.ndim), keepdims=True)
+    reciprocal = 1 / np.sqrt(squares + epsilon)
+    return (x * reciprocal * gamma).astype(x.dtype), reciprocal.astype(FLOAT32)
 
 
 def _group_norm_rule(x: Abstract, groups: Abstract, *_: Abstract) -> Abstract:
@@ -225,15 +270,14 @@ def group_norm_grad(
     return dx.reshape(x.shape), (dy * unit.reshape(x.shape)).sum(axes), dy.sum(axes)
 
 
-def _length(x: Array, axis: Any, epsilon: float) -> Array:
-    squares = np.square(x).sum(axes_of(axis, x.ndim), keepdims=True)
-    return np.sqrt(np.maximum(squares, epsilon))
+def _squares(x: Array, axis: Any) -> Array:
+    return np.square(x).sum(axes_of(axis, x.ndim), keepdims=True)
 
 
 @primitive("L2Normalize", infer=along_axis)
 @rounded_once
 def l2_normalize(x: Array, /, axis: Any = 0, epsilon: float = 1e-4) -> Array:
-    return x / _length(x, axis, epsilon)
+    return x / np.sqrt(np.maximum(_squares(x, axis), epsilon))
 
 
 @primitive("L2NormalizeGrad", infer=like_first)
@@ -242,4 +286,4 @@ def l2_normalize_grad(
     x: Array, y: Array, dy: Array, /, axis: Any = 0, epsilon: float = 1e-4
 ) -> Array:
     parallel = (y * dy).sum(axes_of(axis, x.ndim), keepdims=True)
-    return (dy - y * parallel) / _length(x, axis, epsilon)
+    return (dy - y * parallel) / np.maximum(np.sqrt(_squares(x, axis)), epsilon)

@@ -5,11 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTuple, Shape
 from ..definition import PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..values import INT64, Array, DType
-from ._numbers import dtype_or, widen
+from ._numbers import dtype_or, is_operator, widen
 from ._shapes import along_axis, axis_of, derive, integer, put, retyped, size_in, tensor
 from .gathering import at_most, least_found
 from .reductions import reduced
@@ -18,8 +19,8 @@ _INT32: DType = np.dtype(np.int32)
 _Finder: TypeAlias = Callable[..., Any]
 
 
-def _place_dtype(primitive: Any) -> DType:
-    return INT64 if primitive.kind == "PrimFunc" else _INT32
+def _place_dtype(primitive: PrimitiveAttr) -> DType:
+    return INT64 if is_operator(primitive) else _INT32
 
 
 def _extremes(word: str, find: _Finder) -> list[PrimitiveDef]:
@@ -32,14 +33,19 @@ def _extremes(word: str, find: _Finder) -> list[PrimitiveDef]:
         return reduced(x, axis, False, dtype_or(output_type, _INT32))
 
     def kept_place(x: Array, /, axis: Any = None, keep_dims: bool = False) -> Array:
-        return np.asarray(find(x, axis, keepdims=keep_dims), INT64)
+        return np.asarray(find(x, axis, keepdims=keep_dims and axis is not None), INT64)
 
     def kept_place_rule(x: Abstract, *, axis: Any, keep_dims: bool) -> Abstract:
-        return reduced(x, axis, keep_dims, INT64)
+        return reduced(x, axis, keep_dims and axis is not None, INT64)
 
     def pair(name: str, step: int) -> PrimitiveDef:
         def kernel(
-            x: Array, /, axis: Any = 0, keep_dims: bool = False, *, primitive: Any
+            x: Array,
+            /,
+            axis: Any = 0,
+            keep_dims: bool = False,
+            *,
+            primitive: PrimitiveAttr,
         ) -> tuple[Array, ...]:
             places = np.asarray(find(x, integer(axis), keepdims=keep_dims))
             values = (np.max if find is np.argmax else np.min)(x, integer(axis))
@@ -47,7 +53,7 @@ def _extremes(word: str, find: _Finder) -> list[PrimitiveDef]:
             return both[::step]
 
         def rule(
-            x: Abstract, *, axis: Any, keep_dims: bool, primitive: Any
+            x: Abstract, *, axis: Any, keep_dims: bool, primitive: PrimitiveAttr
         ) -> Abstract:
             values = reduced(x, axis, keep_dims)
             return AbstractTuple(
@@ -126,16 +132,15 @@ def _top(name: str, dtype: DType) -> PrimitiveDef:
     return PrimitiveDef(name, kernel, infer=rule)
 
 
-def _running(names: str, operation: np.ufunc) -> PrimitiveDef:
+def _running(name: str, operation: np.ufunc, dtype: DType) -> PrimitiveDef:
     def kernel(x: Array, /, axis: Any) -> tuple[Array, Array]:
         """The last of several equal extremes is the one found."""
         axis = axis_of(axis, x.ndim)
         values = operation.accumulate(x, axis)
         places = np.where((x == values) | (x != x), np.indices(x.shape)[axis], 0)
-        return values, np.maximum.accumulate(places, axis)
+        return values, np.maximum.accumulate(places, axis).astype(dtype)
 
-    name, *aliases = names.split()
-    return PrimitiveDef(name, kernel, infer=_pair_rule(INT64), aliases=aliases)
+    return PrimitiveDef(name, kernel, infer=_pair_rule(dtype))
 
 
 WITH_PLACES = [
@@ -143,8 +148,9 @@ WITH_PLACES = [
     _sort("SortExt", INT64),
     _top("TopK", _INT32),
     _top("TopkExt", INT64),
-    _running("Cummax", np.maximum),
-    _running("CumminExt", np.minimum),
+    _running("Cummax", np.maximum, INT64),
+    _running("Cummin", np.minimum, _INT32),
+    _running("CumminExt", np.minimum, INT64),
 ]
 
 
@@ -152,14 +158,14 @@ def _inverse_dtype(dtype: DType) -> DType:
     return INT64 if dtype == INT64 else _INT32
 
 
-def _unique_rule(x: Abstract, *, primitive: Any) -> Abstract:
+def _unique_rule(x: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
     x = tensor(x)
     distinct = at_most(x, least_found(primitive))
     return AbstractTuple((distinct, retyped(x, _inverse_dtype(x.dtype))))
 
 
 @primitive("Unique", infer=_unique_rule)
-def unique(x: Array, /, *, primitive: Any) -> tuple[Array, Array]:
+def unique(x: Array, /, *, primitive: PrimitiveAttr) -> tuple[Array, Array]:
     """The distinct elements as they first appear, and which of them each one is."""
     values, firsts, inverse = np.unique(x, return_index=True, return_inverse=True)
     order = np.argsort(firsts)

@@ -10,7 +10,7 @@ from ..definition import PrimitiveDef
 from ..errors import PrimitiveError
 from ..values import Array
 from ._numbers import choice
-from ._shapes import agree, derive, ints, show
+from ._shapes import agree, derive, ints, like, show
 
 _Widths: TypeAlias = list[tuple[int, int]]
 """What is added before and after each axis. A negative width cuts."""
@@ -116,6 +116,14 @@ def _padding(
     return list(map(define, names.split(), (forward, backward), (1, -1)))
 
 
+def _edge_padding(name: str, mode: str) -> list[PrimitiveDef]:
+    def backward(dy: Array, x: Array, /, paddings: Any) -> Array:
+        return _unpad(dy, _from_last(paddings, dy.ndim, True), mode)
+
+    gradient = PrimitiveDef(f"{name}Grad", backward, infer=like(1))
+    return [*_padding(name, _from_last, mode), gradient]
+
+
 PADDINGS = [
     *_padding("Pad", _in_order, "constant"),
     *_padding("MirrorPad MirrorPadGrad", _in_order, "reflect"),
@@ -125,6 +133,6 @@ PADDINGS = [
         definition
         for kind, mode in (("Reflection", "reflect"), ("Replication", "edge"))
         for rank in "123"
-        for definition in _padding(f"{kind}Pad{rank}D", _from_last, mode)
+        for definition in _edge_padding(f"{kind}Pad{rank}D", mode)
     ),
 ]

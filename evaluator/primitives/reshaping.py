@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from ...dialect.primitive import PrimitiveAttr
 from ..abstract import ANY, Abstract, AbstractTensor, AbstractTuple, Shape
 from ..definition import primitive
 from ..errors import PrimitiveError
 from ..promotion import dtype_name
 from ..values import INT64, Array, DType, to_dtype
-from ._numbers import array
+from ._numbers import array, is_operator
 from ._shapes import (
     along_axis,
     axes_of,
@@ -115,17 +116,17 @@ def _squeezed(shape: Shape, axis: Any, strict: bool) -> Shape:
     return tuple(n for i, n in enumerate(shape) if i not in axes or abs(n) != 1)
 
 
-def _squeeze_rule(x: Abstract, *, axis: Any, primitive: Any) -> Abstract:
+def _squeeze_rule(x: Abstract, *, axis: Any, primitive: PrimitiveAttr) -> Abstract:
     x = tensor(x)
     if not ints(axis) and -1 in (x.shape or ()):
         return AbstractTensor(x.dtype, None)
-    return derive(lambda shape: _squeezed(shape, axis, primitive.kind != "PrimFunc"), x)
+    return derive(lambda shape: _squeezed(shape, axis, not is_operator(primitive)), x)
 
 
 @primitive("Squeeze", infer=_squeeze_rule)
-def squeeze(x: Array, /, axis: Any = (), *, primitive: Any) -> Array:
+def squeeze(x: Array, /, axis: Any = (), *, primitive: PrimitiveAttr) -> Array:
     """A named axis whose size is not 1 is an error in 1.x, and stays in 2.x."""
-    return x.reshape(_squeezed(x.shape, axis, primitive.kind != "PrimFunc"))
+    return x.reshape(_squeezed(x.shape, axis, not is_operator(primitive)))
 
 
 def _permutation(order: Any, rank: int) -> list[int]:

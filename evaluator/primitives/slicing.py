@@ -88,7 +88,7 @@ def _strided_index(
         elif new_axis_mask >> i & 1:
             index.append(None)
         elif shrink_axis_mask >> i & 1:
-            index.append(begin)
+            index.append(0 if begin_mask >> i & 1 else begin)
         else:
             begin = None if begin_mask >> i & 1 else begin
             end = None if end_mask >> i & 1 else end
@@ -231,15 +231,18 @@ def row(x: Array, axis: Any, index: Any, /) -> Array:
     return x[_on_axis(x.shape, axis, integer(index))]
 
 
+def diagonal_length(rows: int, columns: int, offset: int) -> int:
+    length = max(0, min(rows + min(offset, 0), columns - max(offset, 0)))
+    return -1 if -1 in (rows, columns) else length
+
+
 def _diagonal_rule(x: Abstract, *, offset: int, dim1: int, dim2: int) -> Abstract:
     def shape_of(shape: Shape) -> Shape:
         axes = axis_of(dim1, len(shape)), axis_of(dim2, len(shape))
         if axes[0] == axes[1]:
             raise PrimitiveError(f"axes {dim1} and {dim2} are the same")
-        rows, columns = shape[axes[0]], shape[axes[1]]
-        length = max(0, min(rows + min(offset, 0), columns - max(offset, 0)))
         others = (size for i, size in enumerate(shape) if i not in axes)
-        return (*others, -1 if -1 in (rows, columns) else length)
+        return (*others, diagonal_length(shape[axes[0]], shape[axes[1]], offset))
 
     return derive(shape_of, x)
 

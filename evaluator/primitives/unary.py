@@ -27,7 +27,7 @@ def _bit_count(dtype: DType) -> tuple[DType, DType]:
 
 FUNCTIONS = [
     unary("Neg", np.negative),
-    unary("Abs", np.abs, magnitude),
+    unary("Abs", np.abs),
     unary("Sign", lambda x: x if x.dtype == bool else np.sign(x)),
     unary("Square", np.square),
     _rounding("Floor", np.floor),
@@ -35,7 +35,8 @@ FUNCTIONS = [
     _rounding("Trunc", np.trunc),
     _rounding("Rint", np.rint),
     unary("Frac", lambda x: x - np.trunc(x)),
-    unary("Reciprocal Inv", np.reciprocal, real),
+    unary("Inv", np.reciprocal),
+    unary("Reciprocal", np.reciprocal, real),
     unary("Sqrt", np.sqrt, real),
     unary("Rsqrt", lambda x: 1 / np.sqrt(x), real),
     unary("Exp", np.exp, real),

@@ -1,0 +1,120 @@
+"""The fused LSTM layer that `nn.LSTM` becomes on a CPU, and its gradient."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...dialect.primitive import PrimitiveAttr
+from ..abstract import Abstract, AbstractTensor, AbstractTuple
+from ..definition import primitive
+from ..errors import PrimitiveError
+from ..values import Array
+from ._numbers import rounded_once, sigmoid
+from ._shapes import agree, known_shape, like, ranked, tensor
+
+
+@dataclass(frozen=True)
+class _Step:
+    """The state before one time step, its four gates, and the state after it."""
+
+    h: Array
+    c: Array
+    gates: tuple[Array, Array, Array, Array]
+    new_h: Array
+    new_c: Array
+
+
+def _weights(flat: Array, inputs: int, hidden: int, primitive: PrimitiveAttr) -> Any:
+    """The operand's weights, the state's weights and the bias, which may be empty."""
+    option = primitive.get_attr
+    if option("num_layers", 1) != 1 or option("bidirectional") or option("proj_size"):
+        raise PrimitiveError(
+            "its kernel is for one layer, one direction, no projection"
+        )
+    rows = 4 * hidden
+    wanted = rows * (inputs + hidden + bool(option("has_bias", True)))
+    agree(flat.size, wanted, "the numbers of weights given and needed")
+    of_x, of_h, bias = np.split(flat.ravel(), [rows * inputs, rows * (inputs + hidden)])
+    return of_x.reshape(rows, inputs), of_h.reshape(rows, hidden), bias
+
+
+def _steps(x: Array, h: Array, c: Array, weights: Any) -> list[_Step]:
+    of_x, of_h, bias = weights
+    steps: list[_Step] = []
+    for driven in x @ of_x.T + (bias if bias.size else 0):
+        let_in, keep, new, let_out = np.split(driven + h @ of_h.T, 4, -1)
+        gates = sigmoid(let_in), sigmoid(keep), np.tanh(new), sigmoid(let_out)
+        new_c = gates[1] * c + gates[0] * gates[2]
+        steps.append(_Step(h, c, gates, gates[3] * np.tanh(new_c), new_c))
+        h, c = steps[-1].new_h, new_c
+    return steps
+
+
+def _lstm_rule(
+    x: Abstract,
+    h: Abstract,
+    c: Abstract,
+    weights: Abstract,
+    *,
+    primitive: PrimitiveAttr,
+) -> Abstract:
+    length, batch, inputs = known_shape(ranked(x, 3))
+    _, rows, hidden = known_shape(ranked(h, 3, "the state"))
+    agree(inputs, primitive.get_attr("input_size", -1), "the features and input_size")
+    batch = agree(batch, rows, "the batch sizes of the operand and the state")
+    width = hidden * 2 if primitive.get_attr("bidirectional") and hidden > 0 else hidden
+    y = AbstractTensor(tensor(x).dtype, (length, batch, width))
+    return AbstractTuple((y, h, c, *[AbstractTensor(y.dtype, (1, 1))] * 2))
+
+
+@primitive("LSTM", infer=_lstm_rule)
+@rounded_once
+def lstm(
+    x: Array, h: Array, c: Array, weights: Array, /, *, primitive: PrimitiveAttr
+) -> tuple[Array, ...]:
+    """The last two results are work space, which the gradient here does without."""
+    steps = _steps(x, h[0], c[0], _weights(weights, x.shape[2], h.shape[2], primitive))
+    y, spare = np.stack([step.new_h for step in steps]), np.zeros((1, 1))
+    return y, y[-1:], steps[-1].new_c[None], spare, spare
+
+
+@primitive("LSTMGrad", infer=like(0, 1, 2, 3))
+@rounded_once
+def lstm_grad(
+    x: Array,
+    h: Array,
+    c: Array,
+    weights: Array,
+    y: Array,
+    last_h: Array,
+    last_c: Array,
+    dy: Array,
+    dh: Array,
+    dc: Array,
+    reserve: Array,
+    /,
+    *,
+    primitive: PrimitiveAttr,
+) -> tuple[Array, ...]:
+    of_x, of_h, bias = parts = _weights(weights, x.shape[2], h.shape[2], primitive)
+    steps, dh, dc = _steps(x, h[0], c[0], parts), dh[0], dc[0]
+    driven = np.empty((*x.shape[:2], len(of_x)), x.dtype)
+    for time, step in reversed(list(enumerate(steps))):
+        let_in, keep, new, let_out = step.gates
+        dh, squashed = dh + dy[time], np.tanh(step.new_c)
+        dc = dc + dh * let_out * (1 - squashed * squashed)
+        slopes = (
+            dc * new * let_in * (1 - let_in),
+            dc * step.c * keep * (1 - keep),
+            dc * let_in * (1 - new * new),
+            dh * squashed * let_out * (1 - let_out),
+        )
+        driven[time] = np.concatenate(slopes, -1)
+        dh, dc = driven[time] @ of_h, dc * keep
+    sources = x, np.stack([step.h for step in steps])
+    sums = [
+        np.tensordot(driven, source, ((0, 1), (0, 1))).ravel() for source in sources
+    ]
+    flat = np.concatenate([*sums, driven.sum((0, 1))[: bias.size]])
+    return driven @ of_x, dh[None], dc[None], flat.reshape(weights.shape)
