@@ -197,9 +197,9 @@ class _Picture:
             style = "data"
         start = self._ids[source]
         if self._is_large and (span is None or span > _MAX_SPAN):
-            name = self._names.full if span is None else self._names.short
+            where = f" of {self._names.graph(source)}" if span is None else ""
             start = next(self._new_ids)
-            yield self._statement(start, [name(source)], "tag")
+            yield self._statement(start, [self._names.short(source) + where], "tag")
         silent = style == "order" or isinstance(value.type, UnknownType | FuncType)
         text = "" if silent else f" {type_text(value.type)}"
         edge = self._edge(start, self._ids[user], style, text)

@@ -20,10 +20,10 @@ from ..printer.wiring import Wiring
 from ..transforms.analysis.explanation import dead_nodes
 from .selection import find_graph, find_node
 
-NEIGHBOURS = 24
+_NEIGHBOURS = 24
 """How many nodes are drawn around a node, unless the caller says."""
 
-MAX_EDGES = 5000
+_MAX_EDGES = 5000
 """The largest picture that is laid out."""
 
 
@@ -36,7 +36,7 @@ def draw(
     *,
     graph: str | None = None,
     around: str | None = None,
-    nodes: int = NEIGHBOURS,
+    nodes: int | None = None,
 ) -> str:
     """`module` in Graphviz's language.
 
@@ -48,7 +48,7 @@ def draw(
     shown = [place for each in graphs for place in wiring.places(each)]
     focus = None if around is None else find_node(module, around, graph=graph)
     if focus is not None:
-        shown = _nearest(wiring, shown, focus, nodes)
+        shown = _nearest(wiring, shown, focus, nodes or _NEIGHBOURS)
     stream = StringIO()
     print_dot(module, stream, dead=dead_nodes(module), shown=shown, focus=focus)
     return stream.getvalue()
@@ -82,10 +82,10 @@ def _nearest(
 
 def render(dot: str, format: str) -> bytes:
     """The picture as `svg`, `png` or `pdf`, laid out by Graphviz's `dot` program."""
-    if (edges := len(re.findall(r"(?m)^ *n\d+ -> ", dot))) > MAX_EDGES:
+    if (edges := len(re.findall(r"(?m)^ *n\d+ -> ", dot))) > _MAX_EDGES:
         raise RenderError(
             f"the picture has {edges:,} edges, and Graphviz takes minutes for more than"
-            f" {MAX_EDGES:,}: draw a part with --graph or --around, or write a .dot"
+            f" {_MAX_EDGES:,}: draw a part with --graph or --around, or write a .dot"
         )
     import graphviz  # pyright: ignore[reportMissingTypeStubs]
 
@@ -109,7 +109,7 @@ class AnfDotTarget(Target):
 
     graph: str | None = None
     around: str | None = None
-    nodes: int = NEIGHBOURS
+    nodes: int | None = None
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         output.write(

@@ -181,13 +181,15 @@ def stats(file: Path, as_json: bool) -> None:
 @click.option(
     "--nodes",
     type=click.IntRange(min=1),
-    default=24,
-    show_default=True,
     metavar="N",
     help="How many nodes --around draws.",
 )
 def draw(
-    file: Path, output: Path | None, graph: str | None, around: str | None, nodes: int
+    file: Path,
+    output: Path | None,
+    graph: str | None,
+    around: str | None,
+    nodes: int | None,
 ) -> None:
     """Draw graphs as boxes, with types on the edges, dead nodes grey and a failure red.
 

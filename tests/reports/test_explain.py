@@ -76,6 +76,15 @@ def test_json():
     }
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "  \n", "\n\n"])
+def test_line_endings_do_not_matter(ending, tmp_path):
+    path = tmp_path / "analyze_fail.ir"
+    path.write_bytes(
+        EXAMPLE.read_text("utf-8").replace("\n", ending).encode("utf-8-sig")
+    )
+    assert explain(load(path)) == explain(load(EXAMPLE))
+
+
 def test_without_markers_the_error_text_gives_the_frames(tmp_path):
     path = tmp_path / "analyze_fail.ir"
     path.write_text(re.sub(r"(?m)^#-+> \d+$", "", EXAMPLE.read_text("utf-8")), "utf-8")
