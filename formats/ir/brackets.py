@@ -11,10 +11,26 @@ _SCRIPT_END = re.compile(r"'\](?=\Z|[,)\]}])")
 _FLAT = re.compile(r"""[^()\[\]{}"]*+""")
 _QUOTES_TRIED = 8
 _UNCLOSED = -1
+_TOO_DEEP = f"brackets nest more than {MAX_NESTING} deep"
 
 
 class FormError(Exception):
     """Text that is past a limit or contradicts itself. The caller knows its line."""
+
+
+class Nesting:
+    """Entered for each level of a value or type, as stray brackets can hide a nest."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        self._depth += 1
+        if self._depth > MAX_NESTING + 1:
+            raise FormError(_TOO_DEEP)
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
 
 
 def _string_end(text: str, start: int) -> int:
@@ -38,7 +54,7 @@ def _scan(text: str, position: int, separator: str) -> int:
                 return position - 1
         elif found in "([{":
             if (depth := depth + 1) > MAX_NESTING:
-                raise FormError(f"brackets nest more than {MAX_NESTING} deep")
+                raise FormError(_TOO_DEEP)
         elif found in ")]}":
             if (depth := depth - 1) < 0:
                 return position - 1

@@ -49,8 +49,11 @@ def string(text: str) -> str:
 
 def whole(text: str) -> str:
     """The text of a value of unknown form, as a part that is found again."""
-    if _UNSAFE_STRING.search(text) or _LIKE_STATEMENT.search(text):
-        return f'Opaque["{encode(text)}"]'
-    if text.startswith(("%", "$(", "@", "call @", '"')) or not is_one_part(text):
-        return f'Opaque["{encode(text)}"]'
+    if (
+        _UNSAFE_STRING.search(text)
+        or _LIKE_STATEMENT.search(text)
+        or text.startswith(("%", "$(", "@", "call @", '"'))
+        or not is_one_part(text)
+    ):
+        return f'Opaque["{encode(text).replace("@", "%40")}"]'
     return text

@@ -65,13 +65,20 @@ class Printed:
         for index, typed in enumerate(self.operand_types or ()):
             operand = operands[index]
             known = type(operand) is Constant and type(operand.value) is TensorAttr
-            if typed.tail != (decorations.KNOWN_VALUE if known else ""):
+            usual = decorations.KNOWN_VALUE if known else ""
+            if typed.tail != usual and _is_of_type(operand, typed.type):
                 found.append((f"{decorations.TAIL}{index}", typed.tail))
         if self.result_tail:
             found.append((decorations.TAIL, self.result_tail))
         if more := self.statement.type_lines[1:]:
             found.append((decorations.MORE, "\n".join(more)))
         return found
+
+
+def _is_of_type(operand: Operand, type: Attribute) -> bool:
+    """An `analyze_fail` file may show a value with another type at each use."""
+    own = _type_of(operand)
+    return own is type or own == type
 
 
 def _type_of(operand: Operand) -> Attribute:

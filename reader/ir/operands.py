@@ -16,7 +16,6 @@ from ...dialect import (
     SymbolAttr,
     type_of,
 )
-from ...dialect.limits import MAX_CAPTURES
 from ...formats.ir.brackets import FormError, split
 from ..drafts import Ambiguous, Constant, Graph, Mention, Node, Operand, Parameter
 from .applications import is_reference
@@ -24,6 +23,9 @@ from .doubts import Doubt
 from .graphs import Head
 from .scopes import Owned, Scopes
 from .values import ValueReader
+
+MAX_CANDIDATES = 1_000_000
+"""How many values all references to repeated debug names may fit, in sum."""
 
 _NUMBER = re.compile(r"(?<=para)-?[0-9]++")
 
@@ -36,7 +38,7 @@ class OperandReader:
         self._values = values
         self._constants: dict[tuple[str, int, bool], Constant] = {}
         self._mentions: dict[tuple[Graph, int], Mention] = {}
-        self._budget = MAX_CAPTURES
+        self._budget = MAX_CANDIDATES
         self.doubts: list[Doubt] = []
         self.locals: dict[Head, dict[str, Node]] = {}
         """Each graph's nodes, by `%N`."""
@@ -100,7 +102,7 @@ class OperandReader:
             return _typed(found[0], type)
         self._budget -= len(found)
         if self._budget < 0:
-            raise FormError(f"the closures need more than {MAX_CAPTURES:,} captures")
+            raise FormError(f"repeated names have over {MAX_CANDIDATES:,} candidates")
         operand = Ambiguous(name, list(found), type, user.draft.position)
         self.doubts.append(Doubt(operand, user.draft, called))
         return operand

@@ -30,7 +30,7 @@ from ...dialect.dtypes import DTYPE_BY_NAME
 from ...dialect.limits import MAX_TYPE_ELEMENTS
 from ...dialect.types import sequence_type
 from ...formats.ir import words
-from ...formats.ir.brackets import FormError, inside, split_type
+from ...formats.ir.brackets import FormError, Nesting, inside, split_type
 
 _ATOMS: dict[str, Attribute] = {
     **{name: type for type, names in words.TYPE_NAMES.items() for name in names},
@@ -72,6 +72,7 @@ class TypeReader:
         self._typed: dict[str, Typed] = {}
         self._types: dict[tuple[str, str | None], tuple[Attribute, int]] = {}
         self._refs: dict[tuple[int, str, bool, bool], Attribute] = {}
+        self._nesting = Nesting()
         self._elements = 0
         """How many the type being read has so far."""
         self._budget = 2 * MAX_TYPE_ELEMENTS + file_size
@@ -143,7 +144,8 @@ class TypeReader:
         shape = None if shape == _NO_SHAPE else shape
         if (known := self._types.get((name, shape))) is None:
             before = self._elements
-            type = self._read(name, shape)
+            with self._nesting:
+                type = self._read(name, shape)
             if type is None:
                 type = OpaqueType(name if shape is None else f"{name}, {shape}")
             self._types[name, shape] = type, self._elements - before
@@ -215,7 +217,9 @@ class TypeReader:
             return SparseType(StrAttr(kind), self._type(f"Tensor[{body}]", shape))
         names = split_type(body[:-1], ",")
         shapes = _element_shapes(shape or "") or []
-        if len(shapes) != len(names):
+        if len(shapes) != len(names) or not all(
+            one == _NO_SHAPE or _SHAPE.fullmatch(one) for one in shapes
+        ):
             return None
         parts = (
             self._type(name if one == _NO_SHAPE else f"Tensor[{name}]", one)

@@ -41,7 +41,14 @@ from ...dialect import (
 from ...dialect.dtypes import DTYPE_BY_NAME, DTYPE_BY_TYPE
 from ...dialect.text import decode
 from ...formats.ir import words
-from ...formats.ir.brackets import group_end, inside, is_one_part, part_end, split
+from ...formats.ir.brackets import (
+    Nesting,
+    group_end,
+    inside,
+    is_one_part,
+    part_end,
+    split,
+)
 from .numbers import read_scalar, read_tensor
 from .types import TypeReader
 
@@ -79,6 +86,7 @@ class ValueReader:
         self._graphs = graphs
         self._refer = refer
         self.old = old
+        self._nesting = Nesting()
         self._values: dict[tuple[str, int, bool], Attribute] = {}
 
     def value(
@@ -87,7 +95,8 @@ class ValueReader:
         """`type` must outlive this reader. It tells what a bare text is."""
         key = text, id(type), bare
         if (known := self._values.get(key)) is None:
-            known = self._values[key] = self._read(text, type, bare)
+            with self._nesting:
+                known = self._values[key] = self._read(text, type, bare)
         return known
 
     def primitive(
@@ -258,7 +267,6 @@ class ValueReader:
                 pairs = zip(parts, known, strict=True)
                 return SliceAttr(*(self.value(p.strip(), t, True) for p, t in pairs))
             case "KeywordArg[" if pair := _KEYWORD.fullmatch(body):
-                part_end(text)  # Refuses a nest that is too deep.
                 one = type.value if isinstance(type, KeywordType) else UNKNOWN
                 return KeywordAttr(StrAttr(pair[1]), self.value(pair[2], one, True))
             case _ if bracket == "(" and head in DTYPE_BY_NAME:

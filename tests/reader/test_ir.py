@@ -163,6 +163,11 @@ def test_every_cut_before_the_last_brace_is_an_error():
         (one_node(f"Neg({'(' * 200_000})", INT), 6, "nest more than 64"),
         (one_node(f"Neg({'[' * 200_000}{']' * 200_000})", INT), 6, "nest more than"),
         (one_node("Neg(None)", f"<{'Tuple[' * 200_000}>"), 6, "nest more than 64"),
+        (
+            one_node("F(None)", f"<{'Keyword[key : ]value : ' * 999}{']' * 999}>"),
+            6,
+            "nest",
+        ),
         (one_node("Neg(None)", "<Tuple[Int64*2000000]>"), 6, "1,000,000 elements"),
         (one_node("Neg(None)", "<Tuple[Tuple[Bool*9999]*9999]>"), 6, "elements"),
     ],
@@ -178,8 +183,8 @@ def test_error_names_file_line_and_cause(content, line, cause):
 
 
 def test_too_many_candidates(monkeypatch):
-    monkeypatch.setattr(operands, "MAX_CAPTURES", 5)
-    with pytest.raises(ReadError, match="captures"):
+    monkeypatch.setattr(operands, "MAX_CANDIDATES", 5)
+    with pytest.raises(ReadError, match="candidates"):
         read_ir(SAMPLES["repeated_names"])
 
 

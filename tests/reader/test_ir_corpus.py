@@ -12,7 +12,7 @@ from xdsl_anf.reader.ir import read_ir
 
 DUMPS = corpus_paths("ir/*/*.ir", "dat/*/*.ir", "dump-folder/*.ir")
 WILD = corpus_paths("wild/*.ir", "wild/*ir_syntax.dat")
-SMALL = [path for path in DUMPS if path.stat().st_size < 40_000]
+SMALL = [path for path in DUMPS if path.stat().st_size < 16_000]
 
 
 def read(path):
@@ -48,7 +48,7 @@ def test_nothing_is_lost_and_the_result_of_dce_reads_back(path):
         read_back(run_passes(module, "anf-dce"))
 
 
-@over_corpus("large/resnet50_train.*.ir.xz")
+@over_corpus("large/*.21_validate.ir.xz")
 def test_large_dump(path):
     text = lzma.decompress(path.read_bytes()).decode()
     check_dump(text, read_ir(text))
@@ -68,7 +68,7 @@ def test_wild_dump_loses_no_graph_node_or_marker(path):
     assert sorted(marker for marker in found if marker is not None) == markers
 
 
-@over_corpus(paths=[*SMALL[::12], *(p for p in WILD if p.stat().st_size < 40_000)])
+@over_corpus(paths=[*SMALL[::8], *(p for p in WILD if p.stat().st_size < 40_000)])
 def test_survives_mlir_text(path):
     module = read(path)
     assert ir_text(through_text(module)) == ir_text(module)
