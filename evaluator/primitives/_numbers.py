@@ -60,7 +60,9 @@ def rounded_once(kernel: Callable[_Operands, Any]) -> Callable[_Operands, Any]:
 
         wide = [widen(x) if type(x) is np.ndarray else x for x in operands]
         result = cast(Callable[..., Any], kernel)(*wide, **options)
-        return tuple(map(narrow, result)) if type(result) is tuple else narrow(result)
+        if isinstance(result, tuple):
+            return tuple(map(narrow, cast(tuple[Any, ...], result)))
+        return narrow(result)
 
     return wrapper
 

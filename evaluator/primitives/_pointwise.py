@@ -41,7 +41,7 @@ def bits(dtype: DType) -> tuple[DType, DType]:
 
 def magnitude(dtype: DType) -> tuple[DType, DType]:
     """Complex numbers give real ones."""
-    return dtype, np.empty(0, dtype).real.dtype
+    return dtype, np.finfo(dtype).dtype if dtype.kind == "c" else dtype
 
 
 def _common(tensors: Sequence[DType], scalars: Sequence[DType]) -> DType:

@@ -18,7 +18,7 @@ from ..abstract import (
 from ..errors import NotConstantError, PrimitiveError
 from ..operands import expect
 from ..promotion import dtype_name
-from ..values import BOOL, DType
+from ..values import BOOL, Array, DType
 
 
 def show(shape: Iterable[int]) -> str:
@@ -27,7 +27,7 @@ def show(shape: Iterable[int]) -> str:
 
 def ints(value: Any) -> tuple[int, ...]:
     """An integer, or a sequence or tensor of them, as a tuple. None is empty."""
-    array = np.asarray(() if value is None else value)
+    array: Array = np.asarray([] if value is None else value)
     if array.size and array.dtype.kind not in "biu":
         raise PrimitiveError(f"expected integers, not {value}")
     return tuple(map(int, array.flat))

@@ -179,7 +179,7 @@ def _with_operands(name: str, rank: int) -> PrimitiveDef:
 
     def rule(x: Abstract, weight: Abstract, *_: Abstract, **options: Any) -> Abstract:
         x, weight = tensor(x), ranked(weight, rank, "the weight")
-        unbatched = x.shape is not None and len(x.shape) == rank - 1
+        unbatched = len(known_shape(x)) == rank - 1
         shape = with_rank(known_shape(ranked(x, rank - unbatched)), rank)
         result = plan(shape, known_shape(weight), **options).result
         return AbstractTensor(same_dtype(x, weight), result[unbatched:])

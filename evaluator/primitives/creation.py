@@ -48,7 +48,7 @@ def cast(x: Any, /, dtype: Any) -> Array:
     source = array(x)
     target = dtype_or(dtype, source.dtype)
     if source.dtype.kind == "c" and target.kind not in "cb":
-        source = source.real
+        source = array(np.real(source))
     if not is_integral(source.dtype) and target.kind in "iu" and target != np.int32:
         source = source.astype(target if target.itemsize == 8 else INT64)
     return source.astype(target, copy=False)

@@ -52,6 +52,8 @@ def _gather_rule(
 def gather(x: Array, picks: Any, /, axis: Any = 0, batch_dims: int = 0) -> Array:
     picks, axis = array(picks).astype(INT64), axis_of(axis, x.ndim)
     shape = _gathered(x.shape, picks.shape, axis, batch_dims)
+    if (wrong := picks[(picks < -x.shape[axis]) | (picks >= x.shape[axis])]).size:
+        raise PrimitiveError(f"index {wrong[0]} is outside a size of {x.shape[axis]}")
     if not batch_dims:
         return x.take(picks, axis)
     batch = batch_dims + picks.ndim if batch_dims < 0 else batch_dims
@@ -99,7 +101,7 @@ def embedding_lookup(table: Array, picks: Array, /, offset: Any = 0) -> Array:
     """A row that this part of the table does not hold is zero."""
     rows = picks - integer(offset)
     held = (rows >= 0) & (rows < len(table))
-    result = np.zeros(picks.shape + table.shape[1:], table.dtype)
+    result: Array = np.zeros(picks.shape + table.shape[1:], table.dtype)
     result[held] = table[rows[held]]
     return result
 

@@ -38,9 +38,9 @@ from ._shapes import (
 from ._views import view
 
 
-def _concatenated(shapes: Sequence[Shape], axis: Any) -> Shape:
+def _concatenated(shapes: Sequence[Shape], given_axis: Any) -> Shape:
     first = shapes[0]
-    axis = axis_of(axis, len(first))
+    axis = axis_of(given_axis, len(first))
     for shape in shapes:
         if not shape or len(shape) != len(first):
             raise PrimitiveError(f"{show(first)} and {show(shape)} cannot be joined")

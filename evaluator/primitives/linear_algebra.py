@@ -218,7 +218,7 @@ def trace_grad(dy: Array, shape: Any, /) -> Array:
 
 
 def _square(shape: Shape) -> Shape:
-    size = agree(*_matrices(shape)[-2:], "the sizes of a square matrix")
+    size = agree(_matrices(shape)[-2], shape[-1], "the sizes of a square matrix")
     return (*shape[:-2], size, size)
 
 

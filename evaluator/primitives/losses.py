@@ -75,7 +75,7 @@ def _marks(logits: Array, labels: Array, counted: Any = True) -> Array:
     classes = logits.shape[-1]
     if (wrong := labels[((labels < 0) | (labels >= classes)) & counted]).size:
         raise PrimitiveError(f"label {wrong[0]} is outside {classes} classes")
-    return (labels[..., None] == np.arange(classes)) & np.asarray(counted)[..., None]
+    return np.where(counted, labels, -1)[..., None] == np.arange(int(classes))
 
 
 def _sparse_loss_rule(logits: Abstract, labels: Abstract, *, is_grad: bool) -> Abstract:

@@ -120,10 +120,9 @@ def _top(name: str, dtype: DType) -> PrimitiveDef:
     def kernel(
         x: Array, k: Any, /, axis: Any = -1, largest: bool = True, sorted: bool = True
     ) -> tuple[Array, Array]:
-        axis = integer(axis)
-        firsts = np.arange(_top_shape(x.shape, integer(k), axis)[axis])
-        order = _order(x, axis, largest).take(firsts, axis)
-        return np.take_along_axis(x, order, axis), order.astype(dtype)
+        firsts = tuple(map(slice, _top_shape(x.shape, integer(k), axis)))
+        order = _order(x, integer(axis), largest)[firsts]
+        return np.take_along_axis(x, order, integer(axis)), order.astype(dtype)
 
     def rule(x: Abstract, k: Abstract, *, axis: Any) -> Abstract:
         values = derive(lambda shape: _top_shape(shape, size_in(k), axis), x)

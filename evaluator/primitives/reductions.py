@@ -76,7 +76,7 @@ def _accumulated(dtype: DType) -> DType:
 
 
 def _reduction(names: str, reducer: _Reducer, typing: _Typing = _same) -> PrimitiveDef:
-    """The form that only the `Ext` names give a `dtype`, which the operand is cast to."""
+    """Only the `Ext` forms are given a `dtype`, which the operand is cast to."""
 
     def kernel(
         x: Any, /, axis: Any = (), keep_dims: bool = False, dtype: Any = None

@@ -118,7 +118,8 @@ def _squeezed(shape: Shape, axis: Any, strict: bool) -> Shape:
 
 def _squeeze_rule(x: Abstract, *, axis: Any, primitive: PrimitiveAttr) -> Abstract:
     x = tensor(x)
-    if not ints(axis) and -1 in (x.shape or ()):
+    shape, strict = x.shape or (), bool(ints(axis)) and not is_operator(primitive)
+    if not strict and shape and any(shape[i] < 0 for i in axes_of(axis, len(shape))):
         return AbstractTensor(x.dtype, None)
     return derive(lambda shape: _squeezed(shape, axis, not is_operator(primitive)), x)
 

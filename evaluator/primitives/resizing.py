@@ -31,7 +31,8 @@ def _resized(x: Array, size: Shape, weights: _Weights, back: bool = False) -> Ar
         rows, columns = matrix.nonzero()
         terms = np.moveaxis(result, axis, -1)[..., columns]
         sums = np.zeros((*terms.shape[:-1], length), result.dtype)
-        np.add.at(sums, (..., rows), terms * matrix[rows, columns].astype(sums.dtype))
+        index: Any = (..., rows)
+        np.add.at(sums, index, terms * matrix[rows, columns].astype(sums.dtype))
         result = np.moveaxis(sums, -1, axis)
     return result.astype(x.dtype)
 
@@ -167,8 +168,8 @@ def _adaptive_max_rule(x: Abstract, *, output_size: Any) -> Abstract:
 def _members(old: int, new: int) -> Array:
     """A row of places for each bin. A short bin repeats its last."""
     bins = _bins(old, new)
-    sizes = bins.sum(1, keepdims=True)
-    return bins.argmax(1)[:, None] + np.minimum(np.arange(sizes.max()), sizes - 1)
+    sizes: Array = bins.sum(1, keepdims=True)
+    return bins.argmax(1)[:, None] + np.minimum(np.arange(int(sizes.max())), sizes - 1)
 
 
 @primitive("AdaptiveMaxPool2D", infer=_adaptive_max_rule)

@@ -256,7 +256,7 @@ def diagonal(x: Array, /, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Arra
 def set_diagonal(x: Array, values: Array, offset: Any, /) -> Array:
     if len(offsets := set(ints(offset))) != 1:
         raise PrimitiveError("there is no kernel for a band of several diagonals")
-    result, shift, steps = x.copy(), offsets.pop(), np.arange(values.shape[-1])
+    result, shift, steps = x.copy(), offsets.pop(), np.arange(int(values.shape[-1]))
     result[..., steps - min(shift, 0), steps + max(shift, 0)] = values
     return result
 
