@@ -63,6 +63,7 @@ def assemble(
 ) -> ModuleOp:
     """The module of `graphs`, in their order. `entry` defaults to the first.
 
+    - The drafts are used up.
     - `names` gives the meaning of each `Reference.key`.
     - A mentioned graph without a `result` is declared, in `graphs` or not.
     - The first graph of a name gets it as its symbol, and later ones a `label`.
@@ -87,6 +88,10 @@ def assemble(
                 raise source.error(cycle.node.position, cause) from None
             _rule_out(source, doubts, through_doubts=attempts.pop(0))
         else:
+            for graph in held:
+                # A cycle: without it the drafts are freed at once, with no collection.
+                graph.nodes.clear()
+                graph.result = None
             first = None if entry is None else ops[entry]
             if first is not None:
                 first.sym_visibility = None

@@ -13,6 +13,8 @@ from ..dialect.limits import MAX_FILE_BYTES
 _BEFORE, _AFTER = 60, 40
 """How many characters an error quotes on each side of its place."""
 _MAX_CAUSE = 400
+_INVISIBLE = {"\xa0": "non-breaking spaces", "\x1b": "terminal colour codes"}
+"""What text gains when it is copied from a web page or a terminal."""
 
 
 class ReadError(ParseError):
@@ -79,7 +81,12 @@ class Source:
 
     def error(self, position: int, cause: str) -> ReadError:
         position = max(0, min(position, len(self.text)))
-        return ReadError(Span(position, position, Input(self.text, self.name)), cause)
+        whole = Input(self.text, self.name)
+        start, end = whole.get_start_of_line(position), whole.get_end_of_line(position)
+        for character, what in _INVISIBLE.items():
+            if self.text.find(character, start, end) >= 0:
+                cause += f" (the line has {what})"
+        return ReadError(Span(position, position, whole), cause)
 
 
 def read_bytes(stream: IO[bytes]) -> bytes:

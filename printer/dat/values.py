@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable
 
-import numpy as np
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, StringAttr, SymbolRefAttr, f64
 from xdsl.ir import Attribute, TypeAttribute
 from xdsl.utils.hints import isa
 
@@ -37,6 +35,7 @@ from ...dialect.dtypes import DTYPE_BY_TYPE
 from ...dialect.types import as_tensor
 from ...dialect.values import ELLIPSIS
 from ...formats.dat import ABSENT_PARAMETER, TYPE_IDS
+from ..numbers import decimal
 from .escapes import attribute_key, identifier, opaque_value, string, word
 from .types import TypePrinter, shape_text
 
@@ -82,7 +81,9 @@ class ValuePrinter:
                 return opaque_value(f"{self._types.text(value.get_type())}({number})")
             case FloatAttr():
                 type = value.get_type()
-                return f"{self._types.text(type)}({_decimal(value.value.data, type)})"
+                dtype = DTYPE_BY_TYPE.get(type) or DTYPE_BY_TYPE[f64]
+                digits = decimal(value.value.data, dtype.numpy)
+                return opaque_value(f"{self._types.text(type)}({digits})")
             case StrAttr() | ProblemAttr() | StringAttr():
                 return f'"{string(value.data)}"'
             case TupleAttr():
@@ -171,16 +172,3 @@ class ValuePrinter:
 
 _NULL = OpaqueAttr("")
 """An attribute that is set to nothing, which prints as `key=`."""
-
-
-def _decimal(number: float, type: Attribute) -> str:
-    """C's `%g`, with more than its six digits only if they would be another number."""
-    if math.isnan(number):
-        return "-nan" if math.copysign(1, number) < 0 else "nan"
-    dtype = DTYPE_BY_TYPE.get(type)
-    narrow = float if dtype is None else dtype.numpy.type
-    with np.errstate(over="ignore"):
-        texts = (f"{number:.{digits}g}" for digits in range(6, 18))
-        return next(
-            (t for t in texts if float(narrow(float(t))) == number), f"{number:g}"
-        )

@@ -49,6 +49,7 @@ class FileReader:
 
     def read(self) -> ModuleOp:
         last_line = self._read_graphs()
+        self._nodes.finish()
         is_failure = self._reader.has_markers or bool(last_line and last_line[1])
         self._check_whole(last_line, is_failure)
         index = self._index

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 
 from ...dialect import SourceLine
+from ..locations import source_line
 from ..source import ReadError, Source
-
-_PLACE = r"(?:\(([0-9]{1,9})\)|:([0-9]{1,9}))(?:/(.*)|$)"
-_LOCATIONS = tuple(re.compile(rf"In file (.*?{end}){_PLACE}") for end in (r"\.py", ""))
-"""A folder may be called `copy (1)`, so a place after `.py` is looked for first."""
 
 
 class Lines:
@@ -83,8 +79,4 @@ def split_comment(line: str) -> tuple[SourceLine | str | None, str | None]:
 def trail_entry(comment: str) -> SourceLine | str | None:
     """The source line that `comment` gives, else its text, if it has any."""
     text = comment.strip().lstrip("# \t")
-    for pattern in _LOCATIONS:
-        if place := pattern.match(text):
-            code = place[4].removesuffix("/") if place[4] else None
-            return SourceLine(place[1], int(place[2] or place[3]), code)
-    return text or None
+    return source_line(text) or text or None

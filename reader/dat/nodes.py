@@ -52,7 +52,7 @@ class NodeReader:
     def __init__(self, source: Source, index: Index) -> None:
         self._source = source
         self._index = index
-        self._types = TypeReader()
+        self._types = TypeReader(len(source.text))
         self._calls = CallReader(ValueReader(self._types, index.references))
         self.parameters: dict[Hashable, Operand] = {}
         self.has_absent_values = False
@@ -65,6 +65,11 @@ class NodeReader:
 
     def enter(self, graph: Graph) -> None:
         self._body = _Body(graph, {}, Counter())
+
+    def finish(self) -> None:
+        """Frees the tables of names, before the module is built."""
+        self.enter(Graph(""))
+        self._shared.clear()
 
     def add_parameter(self, type: str | None, about: Provenance, position: int) -> None:
         graph, name = self._body.graph, f"%para{about.number}"

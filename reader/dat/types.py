@@ -41,9 +41,6 @@ from .cursor import Cursor, LimitError, MismatchError
 ShownType: TypeAlias = tuple[Attribute, bool]
 """A type, and whether `(...)` follows it to say that inference knew the value."""
 
-_MAX_REPEATS = 20 * MAX_TYPE_ELEMENTS
-"""How many elements the runs in all of a file's different types may add."""
-
 _SPARSE = ("RowTensor", "SparseTensor", "CSRTensor", "COOTensor")
 _FAMILIES = ("Tensor", "Number", "Int", "UInt", "Float", "Complex", "Tuple", "List")
 _ATOMS: dict[str, Attribute] = {
@@ -66,11 +63,12 @@ _FOLLOWERS = (",", "]", ")", "*", " : ")
 class TypeReader:
     """Reads types. Equal texts give the same object."""
 
-    def __init__(self) -> None:
+    def __init__(self, file_length: int) -> None:
         self._lists: dict[str, list[ShownType]] = {}
         self._interned: dict[str, Attribute] = {}
         self._budget = MAX_TYPE_ELEMENTS
-        self._file_budget = _MAX_REPEATS
+        self._file_budget = 2 * MAX_TYPE_ELEMENTS + 16 * file_length
+        """How many more elements the runs in all of the file's types may add."""
 
     def shown_types(self, text: str) -> list[ShownType]:
         """The types of `text`, which joins them with `, `."""
@@ -192,7 +190,7 @@ class TypeReader:
                 raise LimitError(f"a type has over {MAX_TYPE_ELEMENTS:,} elements")
             self._file_budget -= count - 1
             if self._file_budget < 0:
-                raise LimitError(f"the types repeat over {_MAX_REPEATS:,} elements")
+                raise LimitError("the types have too many elements for a file so short")
             return [type] * count
 
         return [type for types in cursor.listed(run, "]", ",") for type in types]

@@ -110,6 +110,7 @@ def test_every_cut_inside_a_graph_is_an_error_that_says_so():
         (LOOP.replace("}\n", "", 1), 16, "grow.1 is not closed"),
         (LOOP.replace("funcgraph fg_4", "funcgraph fg_3"), 53, "has the id of after.4"),
         (LOOP + "\n" + LOOP, 63, "after the dump's last line"),
+        (LOOP.replace("    %2 :", "\xa0 %2 :"), 10, "non-breaking spaces"),
         (calling('"open'), 6, "string is not closed"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
@@ -174,10 +175,14 @@ def test_a_failure_keeps_its_error_block_even_with_no_graph():
         (calling("None", "Tuple[" * 200_000), "nested more than"),
         (calling("None", "Tuple[I64*99999999999]"), "over 1,000,000 elements"),
         (calling("None", "Tuple[Tuple[I64*2000]*2000]"), "over 1,000,000 elements"),
+        (
+            calling("None", ", ".join(f"Tuple[I8*99999{n}]" for n in range(9))),
+            "so short",
+        ),
         (calling('["a"x], ' * 50_000 + "None"), "where the strings end"),
         (calling('"a", ' * 20_000 + '"a"', "String, String"), "2 type"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_past_a_limit(text, cause):
     with pytest.raises(ReadError, match=cause):
