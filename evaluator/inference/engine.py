@@ -12,7 +12,7 @@ from xdsl.ir import Operation, SSAValue
 from ...dialect.applications import ApplyOp, DependOp, UpdateStateOp
 from ...dialect.collector import paused_gc
 from ...dialect.graph import GraphOp
-from ...dialect.module import graphs_of, roots_of
+from ...dialect.module import graphs_of, is_unclosed, roots_of
 from ...dialect.nodes import CallOp, ClosureOp, ConstantOp
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import (
@@ -52,12 +52,13 @@ class Facts:
 
 
 @paused_gc()
-def infer_module(module: ModuleOp) -> Facts:
-    """Infers from the entry, then from each other root that was not reached.
+def infer_module(module: ModuleOp, *, every_root: bool = False) -> Facts:
+    """Infers from the entry, then from the other roots.
 
-    Raises `FaultError` with the conflicts that it finds.
+    A root with untyped parameters takes them from its callers, if it has any, unless
+    `every_root` is set. Raises `FaultError` with the conflicts that it finds.
     """
-    return _Engine(module).run()
+    return _Engine(module).run(every_root)
 
 
 class _Engine:
@@ -75,9 +76,12 @@ class _Engine:
         self._applied: dict[tuple[object, ...], Inferred] = {}
         self._plain_graphs: dict[str, Abstract] = {}
 
-    def run(self) -> Facts:
+    def run(self, every_root: bool) -> Facts:
+        is_closed = not is_unclosed(self._module)
         for root in roots_of(self._module):
-            if root not in self._bodies:
+            body = self._bodies.get(root)
+            is_typed = body is not None and UNKNOWN not in body.arguments
+            if body is None or every_root or (is_typed and is_closed):
                 self._call_from_outside(root, ())
             while self._solver.escapes:
                 binding = self._solver.escapes.pop()

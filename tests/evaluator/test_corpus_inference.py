@@ -3,21 +3,14 @@
 import pytest
 
 from support.corpus import CORPUS, needs_corpus, over_corpus
-from support.running import check_case, runnable_files
+from support.lowering import lowered
+from support.running import check_case, runnable_files, strip_types
 from xdsl_anf.dialect import FaultError, entry_of, graphs_of
 from xdsl_anf.dialect.types import UNKNOWN
 from xdsl_anf.printer.dat.types import TypePrinter
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.reader.mindir import read_mindir
 from xdsl_anf.transforms.infer import infer_types
-
-
-def strip_types(module):
-    entry = entry_of(module)
-    for graph in graphs_of(module).values():
-        results = [value for op in graph.block.ops for value in op.results]
-        for value in [*results, *(() if graph is entry else graph.arguments)]:
-            value._type = UNKNOWN
 
 
 def printed_types(module):
@@ -41,6 +34,14 @@ def test_a_stripped_model_is_inferred_and_still_runs(path):
     infer_types(module)
     assert entry_of(module).return_op.value.type != UNKNOWN
     check_case(module, path.parent)
+
+
+@over_corpus("mlir/core/*/program.mlir", "mlir/linalg/*/program.mlir")
+def test_inference_agrees_with_lowering(path):
+    module = lowered(path.read_bytes(), path.name)
+    before = printed_types(module)
+    infer_types(module)
+    assert printed_types(module) == before
 
 
 @needs_corpus

@@ -6,6 +6,7 @@ from io import StringIO
 import numpy as np
 
 from support.corpus import corpus_paths
+from xdsl_anf.dialect import UNKNOWN, entry_of, graphs_of
 from xdsl_anf.evaluator import run
 
 MAX_STEPS = 50_000_000
@@ -60,3 +61,12 @@ def assert_close(actual, expected, name="", rtol=None, atol=None):
     rtol = default[0] if rtol is None else rtol
     atol = default[1] if atol is None else atol
     np.testing.assert_allclose(actual, expected, rtol, atol, err_msg=name)
+
+
+def strip_types(module):
+    """Leaves only the types of the entry's parameters."""
+    entry = entry_of(module)
+    for graph in graphs_of(module).values():
+        results = [value for op in graph.block.ops for value in op.results]
+        for value in [*results, *(() if graph is entry else graph.arguments)]:
+            value._type = UNKNOWN

@@ -48,11 +48,11 @@ class AnfInferPass(ModulePass):
 @paused_gc()
 def infer_types(module: ModuleOp, *, fold: bool = False) -> None:
     """Does what `anf-infer` does. Raises `FaultError` with the conflicts it finds."""
-    facts = infer_module(module)
+    facts = infer_module(module, every_root=fold)
     for _ in range(_MAX_ROUNDS):
         if not _expand(module, facts, fold):
             break
-        facts = infer_module(module)
+        facts = infer_module(module, every_root=fold)
     _write(facts)
 
 

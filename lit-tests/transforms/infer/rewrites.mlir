@@ -84,3 +84,19 @@ anf.graph @fold(%n: i64) {
   %open = anf.primitive "ScalarAdd"(%n, %half)
   anf.return %open
 }
+
+// -----
+
+// A public graph may have other callers, so nothing is folded in it or narrowed.
+anf.graph @caller(%x: tensor<2xf32>) {
+  %one = anf.constant 1
+  %f = anf.closure @public
+  %r = anf.call %f(%one, %x)
+  anf.return %r
+}
+// CHECK:      @public(%n: i64, %y: tensor<?xf32>)
+// CHECK-NEXT: "ScalarAdd"(%n, %n) : i64
+anf.graph @public(%n: i64, %y: tensor<?xf32>) {
+  %r = anf.primitive "ScalarAdd"(%n, %n)
+  anf.return %r
+}
