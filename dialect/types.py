@@ -341,5 +341,9 @@ def element_types(type: Attribute) -> tuple[Attribute, ...] | None:
     return type.types.data if isinstance(type, TupleType | ListType) else None
 
 
-def is_monad(type: Attribute) -> bool:
-    return isinstance(type, UMonadType | IOMonadType)
+_MONAD_TYPES = frozenset((UMonadType, IOMonadType))
+
+
+def is_monad(of: Attribute) -> bool:
+    # Passes ask this of every value, and `isinstance` is slow on abstract classes.
+    return type(of) in _MONAD_TYPES

@@ -126,6 +126,7 @@ anf.graph private @store(%w, %x, %u) {
 // CHECK:      anf.call %absent(%x)
 // CHECK:      anf.call %callback(%x)
 // CHECK:      anf.primitive "MapOver"(%noisy, %x)
+// CHECK:      anf.primitive "MapOver"(%maker, %x)
 // CHECK:      anf.call %threads(%u)
 // CHECK-NEXT: anf.primitive "Neg"(%x) {anf.marker = 0 : i64}
 // CHECK-NEXT: anf.return %x
@@ -139,6 +140,8 @@ anf.graph @unused(%x, %w: !anf.ref<tensor<2xf32>, inplace>, %callback) {
   %unknown = anf.call %callback(%x)
   %noisy = anf.closure @noisy
   %mapped = anf.primitive "MapOver"(%noisy, %x)
+  %maker = anf.closure @returns_noisy
+  %made = anf.primitive "MapOver"(%maker, %x)
   %u = anf.constant #anf.u
   %threads = anf.closure @threads
   %threaded = anf.call %threads(%u)
@@ -152,6 +155,10 @@ anf.graph private @absent
 anf.graph private @noisy(%x) {
   %r = anf.primitive "Print"(%x)
   anf.return %r
+}
+anf.graph private @returns_noisy() {
+  %noisy = anf.closure @noisy
+  anf.return %noisy
 }
 anf.graph private @threads(%untyped_state) {
   %r = anf.primitive "Other"(%untyped_state)

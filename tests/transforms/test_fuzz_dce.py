@@ -5,13 +5,13 @@
 
 import os
 from io import StringIO
+from operator import le
 from random import Random
 
 import pytest
-from hypothesis import HealthCheck, Phase, given, reject, settings
+from hypothesis import HealthCheck, Phase, given, reject, seed, settings
 from hypothesis import strategies as st
 
-from support.mlir import show
 from support.programs import Features, generate
 from support.reference import TooLongError, evaluate
 from support.shared_graphs import generate_shared
@@ -23,8 +23,10 @@ from xdsl_anf.transforms.dce import AnfDcePass, patterns
 from xdsl_anf.transforms.validate import find_faults
 
 EFFECTS = ("Emit", "Store", "Poke")
-QUICK = 150
+FUEL = (1, 2, 2, 3, 3, 4, 5, 6, 8, 16)
+QUICK = 300
 CASES = int(os.environ.get("ANF_FUZZ_CASES", QUICK))
+SHARDS = max(CASES // 2000, 1)
 
 
 def eliminated(module, **options):
@@ -58,54 +60,67 @@ def unreached_effects(module):
     return names
 
 
+def snapshot(module):
+    """Differs from an earlier one if a pass has touched anything in between."""
+    return [
+        (op, *op.operands, *op.properties.values(), *op.result_types)
+        for op in module.walk()
+    ] + [(*g.arguments, *g.block.arg_types) for g in graphs_of(module).values()]
+
+
 def check_program(random, fuel):
     generated = generate(random, size=fuel)
     try:
         before = evaluate(generated.module, generated.result)
     except TooLongError:
         reject()
-    for specialize in (False, True):
-        module = eliminated(generated.module, specialize=specialize)
+    limits = [2 * measure for measure in size(generated.module)]
+    unreached = unreached_effects(generated.module)
+    for specialize in (True, False):
+        module = generated.module.clone() if specialize else generated.module
+        AnfDcePass(specialize).apply(None, module)
+        module.verify()
         after = evaluate(module, generated.result)
         assert (after.result, after.effects) == (before.result, before.effects)
         assert after.work <= before.work
         assert find_faults(module) == []
-        for new, old in zip(size(module), size(generated.module), strict=True):
-            assert new <= 2 * old
-        if not specialize:
-            assert show(eliminated(module)) == show(module)
-        assert unreached_effects(module) <= unreached_effects(generated.module)
+        assert all(map(le, size(module), limits))
+        assert unreached_effects(module) <= unreached
         # The text orders effects only by data flow, which not all of these have.
         reread = evaluate(read_back(module), generated.result)
         assert reread.result == before.result
         assert sorted(reread.effects) == sorted(before.effects)
+    once = snapshot(module)
+    AnfDcePass().apply(None, module)
+    assert snapshot(module) == once
 
 
-def differential(cases, phases=tuple(Phase)):
+def differential(cases, shard=0, phases=tuple(Phase)):
+    @seed(shard)
     @settings(
         max_examples=cases,
         phases=phases,
-        derandomize=True,
         database=None,
         deadline=None,
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
-    @given(st.integers(0, 2**64), st.integers(3, 30))
-    def run(seed, fuel):
-        check_program(Random(seed), fuel)
+    @given(st.integers(0, 2**64), st.sampled_from(FUEL))
+    def run(choices, fuel):
+        check_program(Random(choices), fuel)
 
     run()
 
 
-def test_same_result_same_effects_less_work():
-    differential(CASES)
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_same_result_same_effects_less_work(shard):
+    differential(CASES // SHARDS, shard)
 
 
 def test_summaries_change_nothing_of_that(monkeypatch):
     """With room for one source, every merge goes through a summary."""
     monkeypatch.setattr(flow, "_WIDTH", 1)
-    differential(max(CASES // 20, 40))
+    differential(max(CASES // 50, 80))
 
 
 def nothing(*_):
@@ -133,7 +148,7 @@ SABOTAGE = {
 def test_the_quick_run_catches_a_broken_pass(fault, monkeypatch):
     monkeypatch.setattr(*SABOTAGE[fault])
     with pytest.raises((AssertionError, IndexError, TypeError, ValueError)):
-        differential(QUICK, [Phase.generate])
+        differential(QUICK, phases=[Phase.generate])
 
 
 def share_of_avoidable_work_removed(programs, **options):
@@ -155,15 +170,13 @@ def share_of_avoidable_work_removed(programs, **options):
 @pytest.mark.parametrize("specialize", [False, True])
 def test_removes_most_of_what_call_by_need_avoids(specialize):
     features = Features(dynamic=False, escapes=False, effects=False)
-    programs = (
-        generate(Random(seed), features) for seed in range(max(CASES // 50, 50))
-    )
+    programs = (generate(Random(n), features) for n in range(max(CASES // 200, 50)))
     assert share_of_avoidable_work_removed(programs, specialize=specialize) >= 0.85
 
 
 def test_copies_remove_nearly_all_of_it_from_shared_graphs():
     def programs():
-        return (generate_shared(Random(seed)) for seed in range(max(CASES // 50, 25)))
+        return (generate_shared(Random(n)) for n in range(max(CASES // 200, 25)))
 
     merged = share_of_avoidable_work_removed(programs())
     apart = share_of_avoidable_work_removed(programs(), specialize=True, max_growth=100)

@@ -118,8 +118,8 @@ class _Impurity:
     """Narrows the assumed effects to those that a flow bears out.
 
     Impurity spreads along one relation over three sorts of thing: a node that has an
-    effect (`node`), a value that may hold an impure function (`~value`), and a graph
-    that has an effect (its result's number).
+    effect (`node`), a value that may hold or return an impure function (`~value`), and
+    a graph that has an effect (its result's number).
     """
 
     def __init__(self, flow: Flow, assumed: dict[Graph, list[int]]) -> None:
@@ -172,6 +172,7 @@ class _Impurity:
                     spreads_to[~operand].append(~value)
             elif kind == CLOSURE and (graph := program.targets[value]).returned >= 0:
                 spreads_to[graph.result].append(~value)
+                spreads_to[~graph.result].append(~value)
             elif kind == CLOSURE or (
                 kind == CONSTANT and _is_impure_constant(program, value)
             ):

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import is_
+from typing import cast
 
 from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, i64
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
-from xdsl.utils.hints import isa
 
 from ... import dialect as anf
 from ...dialect.literals import SequenceAttr
@@ -222,7 +222,8 @@ class _Planner:
         operands: list[NewOperand] = list(op.operands)
         position = 0 if isinstance(op, anf.SwitchLayerOp) else 1
         type = op.operands[position].type
-        value = IntegerAttr(new, type if isa(type, IntegerType | IndexType) else i64)
+        width = cast(IntegerType, type) if isinstance(type, IntegerType) else i64
+        value = IntegerAttr(new, type if isinstance(type, IndexType) else width)
         operands[position] = NewConstant(value, type, False)
         return operands
 

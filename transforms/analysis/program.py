@@ -95,7 +95,7 @@ class Program:
         """The values that are plainly monads."""
         self.graphs = {s: Graph(op) for s, op in anf.graphs_of(module).items()}
         self.roots = [self.graphs[op.symbol] for op in anf.roots_of(module)]
-        self._primitives: dict[int, _PrimitiveFacts] = {}
+        self._primitives: dict[int | str, _PrimitiveFacts] = {}
         self._unclosed = anf.is_unclosed(module)
         self._keywords: set[int] = set()
         for graph in self.graphs.values():
@@ -166,7 +166,8 @@ class Program:
         effect, mentions = False, ()
         if type(op) is anf.PrimitiveOp:
             primitive = cast(anf.PrimitiveAttr, op.properties["prim"])
-            effect, view, mentions = self._primitive_facts(primitive)
+            facts = self._primitives.get(id(primitive))
+            effect, view, mentions = facts or self._primitive_facts(primitive)
             effect = effect or not self.states.isdisjoint(operands)
             effect = effect or (view and views_changed_tensor(op))
             if primitive.label.data == "make_keyword_arg":
@@ -201,13 +202,17 @@ class Program:
         return value
 
     def _primitive_facts(self, primitive: anf.PrimitiveAttr) -> _PrimitiveFacts:
-        if (facts := self._primitives.get(id(primitive))) is None:
+        # MLIR text gives each op a primitive of its own, but most are only a name.
+        is_name = not primitive.entries.keys.data and primitive.inner is None
+        key = primitive.label.data if is_name else id(primitive)
+        if (facts := self._primitives.get(key)) is None:
             definition = definition_of(primitive)
-            facts = self._primitives[id(primitive)] = (
+            facts = self._primitives[key] = (
                 primitive_has_effect(primitive),
                 definition is not None and definition.view,
-                graphs_in(primitive.entries) if primitive.entries.keys else (),
+                graphs_in(primitive.entries),
             )
+        self._primitives[id(primitive)] = facts
         return facts
 
     def _constant_facts(self, op: Operation) -> tuple[str, ...]:
