@@ -5,6 +5,7 @@ from io import StringIO
 import numpy as np
 import pytest
 
+from support.corpus import ROOT
 from support.lowering import lowered, outputs_of
 from support.mlir import context, parse, run_passes, show
 from xdsl_anf.dialect import FaultError, PrimitiveOp, entry_of, graphs_of
@@ -215,3 +216,9 @@ def test_the_hook_finds_an_installed_package(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     module = run_passes(parse(TOY), "convert-to-anf")
     assert run(module, [np.array(3, "f4")]).outputs == [6]
+
+
+def test_the_pytorch_example_gives_what_pytorch_gave():
+    text = (ROOT / "examples" / "classifier.mlir").read_bytes()
+    [actual] = outputs_of(text, np.array([[1, 2, 3]], "f4"))
+    np.testing.assert_allclose(actual, [[0, 0.0526]], atol=5e-5)

@@ -85,8 +85,10 @@ def _floor(b: Converter, x: Value, y: Value) -> Value:
 def _remainder(b: Converter, x: Value, y: Value) -> Value:
     if x.dtype.kind == "i":
         return b.apply("Mod", x, y)
-    # MindSpore's remainders take no unsigned numbers.
-    return b.apply("Sub", x, b.apply("Mul", _floor(b, x, y), y))
+    # MindSpore's remainders and its `Sub` take no unsigned numbers.
+    dtype = np.dtype(f"i{x.dtype.itemsize}")
+    multiple = b.apply("Mul", _floor(b, x, y), y)
+    return b.apply("Sub", b.cast(x, dtype), b.cast(multiple, dtype))
 
 
 def _ceiling(b: Converter, x: Value, y: Value) -> Value:

@@ -28,7 +28,7 @@ def lower_generic(
     if 0 in space.sizes:
         return [init for init, _ in outputs]
     arguments = body.args[len(inputs) :]
-    reduced = {
+    reduced: dict[SSAValue, tuple[SSAValue, list[int]]] = {
         argument: (yielded, loops)
         for argument, yielded, (_, access) in zip(
             arguments, terminator.operands, outputs, strict=False

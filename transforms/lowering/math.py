@@ -72,8 +72,11 @@ def _float_power(b: Converter, x: Value, exponent: Value) -> Value:
     # A large exponent loses its last bit, which gives the sign, on the way to a float.
     wide = np.dtype(np.float64)
     size = b.apply("Pow", b.apply("Abs", b.cast(x, wide)), convert(b, exponent, wide))
-    odd = truncate(b, exponent, BOOL)
-    return _copy_sign(b, b.cast(size, x.dtype), b.select(odd, x, 1))
+    size = b.cast(size, x.dtype)
+    # The sum has the sign of `x`, also where that is -0 or -inf.
+    negative = b.apply("Less", b.apply("Add", x, b.apply("Reciprocal", x)), 0)
+    flips = b.apply("LogicalAnd", negative, truncate(b, exponent, BOOL))
+    return b.select(flips, b.apply("Neg", size), size)
 
 
 @LOWERINGS.formula(math.IPowIOp)

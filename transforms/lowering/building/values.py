@@ -20,6 +20,7 @@ from xdsl.dialects.builtin import (
     Signedness,
 )
 from xdsl.ir import Attribute
+from xdsl.utils.hints import isa
 
 from ....dialect import PrimitiveAttr, TensorAttr
 from ....dialect.dtypes import DTYPE_BY_NUMPY, DTYPE_BY_TYPE
@@ -67,10 +68,8 @@ class Type:
         element = source if tensor is None else tensor.element_type
         if isinstance(element, IndexType):
             element = IntegerType(64)
-        elif isinstance(element, IntegerType):
-            integer: IntegerType[int, Signedness] = element  # pyright: ignore
-            if integer.signedness.data is Signedness.SIGNED:
-                element = IntegerType(integer.bitwidth)
+        elif isa(element, IntegerType) and element.signedness.data is Signedness.SIGNED:
+            element = IntegerType(element.bitwidth)
         if (dtype := DTYPE_BY_TYPE.get(element)) is None:
             raise Unsupported(f"MindSpore has no type for {source}")
         return Type.tensor(dtype.numpy, () if tensor is None else shape_of(tensor))
