@@ -17,15 +17,16 @@ from ...dialect import STRING, UNKNOWN, CallTargetAttr, OpaqueAttr, StrAttr, Tup
 from ...dialect.types import EXTERNAL
 from ...formats.ir.brackets import FormError, group_end, inside, part_end, split
 
-_SECTION = r" (?:\{(?:instance name|in_strategy|out_strategy): |\w++: \{)"
+_SECTION = r" (?:\{[\w ]{1,40}: |\w{1,40}: \{)"
 _KNOWN_SUFFIX = re.compile(
     r"\)(?= (?:\{instance name: |(?:primitive|cnode|cnode_primal)_attrs: \{))"
 )
-_ANY_SUFFIX = re.compile(r"\)(?= (?:\{[\w ]{1,40}: |\w{1,40}: \{))")
+_ANY_SUFFIX = re.compile(rf"\)(?={_SECTION})")
 _NEXT_SECTION = re.compile(rf"(?<=\}})(?={_SECTION})")
+_STRATEGY = re.compile(r" \{(?:in_|out_)?strategy: ")
 _OPENING = re.compile(r"""[(\[{"]""")
 _PARAMETER = re.compile(r"(?:%|\$\(@[^:\n]{1,1000}+:)para([0-9]{1,18})_")
-_REFERENCE = re.compile(r"%[0-9]++|%para-?[0-9]*+(?:_.*)?|\$\(@.*\)")
+_REFERENCE = re.compile(r"%[0-9]++|%para-?[0-9]*+(?:_.*)?|\$\([^:]*+:.*\)")
 _CUTS_TRIED = 8
 
 
@@ -136,10 +137,11 @@ class ApplicationReader:
 
     def _ends(self, text: str, start: int, type: Attribute) -> Iterator[int]:
         quoted = text.startswith('"', start) and not self._old
+        bare = self._old or (type is STRING and '"' not in text)
         if not quoted:
             end = self._operand_end(text, start)
             yield end
-            raw = type is EXTERNAL or (self._old and type in (STRING, UNKNOWN))
+            raw = type is EXTERNAL or (bare and type in (STRING, UNKNOWN))
             if not raw or is_reference(text[start:end]):
                 return
         end = start - 1
@@ -166,8 +168,11 @@ def _list_ends(text: str, start: int) -> Iterator[int]:
                 yield match.start()
 
 
-def sections(suffix: str) -> tuple[str, str, list[str]]:
-    """The instance name, the list of `primitive_attrs`, and the other sections."""
+def sections(suffix: str, *, early: bool) -> tuple[str, str, list[str]]:
+    """The instance name, the list of `primitive_attrs`, and the other sections.
+
+    In `early` versions the list has no heading.
+    """
     instance = attrs = ""
     others: list[str] = []
     for section in _NEXT_SECTION.split(suffix) if suffix else ():
@@ -175,6 +180,8 @@ def sections(suffix: str) -> tuple[str, str, list[str]]:
             instance = body
         elif (body := inside(section, " primitive_attrs: {", "}")) is not None:
             attrs = body
+        elif section.startswith(" {") and not _STRATEGY.match(section) and early:
+            attrs = section[2:-1]
         else:
             others.append(section)
     return instance, attrs, others

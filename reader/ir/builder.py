@@ -248,7 +248,7 @@ class Builder:
             return operands.meant(text, meaning, UNKNOWN, head)
         if (local := defined.get(text)) is not None:
             return local
-        if text.startswith(("%", "$(@")):
+        if text.startswith(("%", "$(")):
             name, found = scopes.find(text, head, called=True)
             return operands.one_of(name, found, text, UNKNOWN, head, called=True)
         found = scopes.own_parameters(text, head)
@@ -257,8 +257,8 @@ class Builder:
             hint or words.may_be_called(parameter.type) for parameter in found
         ):
             return operands.one_of(text, found, text, UNKNOWN, head, called=True)
-        if text.startswith("@"):
-            return operands.mention(text[1:], FUNC, head)
+        if text.startswith("@") or (self._old and text in scopes.heads):
+            return operands.mention(text.removeprefix("@"), FUNC, head)
         if hint:
             raise FormError(f"{text} is not a parameter of {head.draft.name}")
         return self._callees.callee(text, suffix)

@@ -34,7 +34,7 @@ class CalleeReader:
 
     def suffix(self, text: str) -> Suffix:
         if (known := self._suffixes.get(text)) is None:
-            instance_name, attributes, others = sections(text)
+            instance_name, attributes, others = sections(text, early=self._values.old)
             if self._values.old:
                 others = map(self._respelled, others)
             known = Suffix(instance_name, attributes, "".join(others))

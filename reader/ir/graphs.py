@@ -12,7 +12,7 @@ from ...formats.ir.brackets import FormError
 from ...formats.ir.decorations import Stamps
 from ..drafts import Graph, Parameter
 from .comments import CommentReader
-from .outline import Section
+from .outline import FLAG_HEADINGS, Section
 from .types import TypeReader
 
 _PARENT = re.compile(r" parent: \[subgraph @(.*)\]\Z")
@@ -106,7 +106,7 @@ def read_head(section: Section, index: int, types: TypeReader) -> Head:
 
 def _read_above(head: Head, line: str, types: TypeReader) -> None:
     key, colon, value = line.partition(":")
-    if line == "subgraph attr:":
+    if line in FLAG_HEADINGS:
         return
     if key == "subgraph instance":
         if " : " in value:

@@ -14,7 +14,7 @@ _START = re.compile(
 )
 _ENTRY = re.compile(r"# ?IR entry *+: *+@(.*)")
 _GRAPH_COUNT = re.compile(r"# ?Total subgraphs? *+: *+([0-9]{1,9})")
-_ATTRS = re.compile(r"# ?[Aa]ttrs *+:")
+_ATTRS = re.compile(r"# ?(?:[Aa]ttrs|flags) *+:")
 _DERIVED = re.compile(
     r"# ?Total params|# Params:|Node counting information|Total number of c?nodes"
 )
@@ -29,6 +29,7 @@ _MARKER = re.compile(r"#-{8,}+> *+([0-9]{1,18})")
 _NODE = re.compile(r"%([0-9]{1,18})(?:\((.*?)\))? = ")
 _RETURN = re.compile(r"(?:\w++::)?[Rr]eturn[({\[]")
 _TYPES = re.compile(r": ?\(")
+FLAG_HEADINGS = ("subgraph attr:", "subgraph flag :")
 _LINES_TRIED = 200
 """How far a statement with an open quote is followed in search of its type line."""
 
@@ -130,7 +131,8 @@ class Outline:
         if heading is not None:
             block = self._lines[heading + 1 : end]
             kept = (line for line in block if not line.startswith("# ====="))
-            self.error_text = "\n".join(kept).strip("\n")
+            text = "\n".join(kept).strip("\n")
+            self.error_text = text.removesuffix(words.RULE)
 
     def _read_gaps(self, start: int) -> None:
         """Reads each stretch between two bodies, and the body that follows it."""
@@ -227,11 +229,13 @@ class Outline:
                 if last is not None and last.number is None:
                     raise self.source.error(position, "a node follows the Return")
                 text, index = self._join_statement(text, index)
+                text, remark = _split_remark(text)
                 if node is None:
                     last = Statement(None, "", text, position, marker)
                 else:
                     number, name, text = int(node[1]), node[2], text[node.end() :]
                     last = Statement(number, name or "", text, position, marker)
+                last.comments += remark
                 statements.append(last)
                 marker = None
             elif text == "}":
@@ -286,6 +290,14 @@ class Outline:
         return doubtful or last + 1
 
 
+def _split_remark(text: str) -> tuple[str, list[str]]:
+    """A call in a failure may end in `    #%0.prototype = (types) -> type`."""
+    statement, _, remark = text.rpartition("    #")
+    if ".prototype = (" in remark and statement.endswith((")", "}")):
+        return statement, [f"# {remark}"]
+    return text, []
+
+
 def _is_below_node(line: str) -> bool:
     return line.startswith(("      : (", "      :(", "      #scope: "))
 
@@ -308,8 +320,8 @@ def _is_leading_flag(line: str) -> bool:
 def _graph_start(gap: list[Line]) -> int:
     """Which of the lines above a signature is the first of its graph."""
     texts = [line.text for line in gap]
-    if "subgraph attr:" in texts:
-        start = texts.index("subgraph attr:")
+    if headings := [i for i, text in enumerate(texts) if text in FLAG_HEADINGS]:
+        start = headings[0]
     else:
         start = len(texts)
         while start and texts[start - 1].startswith(

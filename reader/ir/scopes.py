@@ -42,7 +42,7 @@ class Scopes:
                 self._numbered.setdefault((None, declared.number), declared)
                 self._numbered[head, declared.number] = declared
                 self._named.setdefault((head, name), []).append(declared.draft)
-                if "(" in name or not is_one_part(name):
+                if "(" in name or '"' in name or not is_one_part(name):
                     self.odd_names[str(declared.number)] = name
 
     def declare(self, name: str) -> Graph:
@@ -74,7 +74,7 @@ class Scopes:
 
     def free(self, text: str, user: Head) -> tuple[Head | None, str]:
         """The graph and the name in `$(@graph:name)`."""
-        body = text[len("$(@") : -1]
+        body = text[len("$(") : -1].removeprefix("@")
         cut = first = body.find(":")
         for _ in range(_COLONS_TRIED):
             if cut < 0 or body[:cut] in self.heads:
@@ -99,7 +99,10 @@ class Scopes:
         if not found and (match := _PARAMETER.fullmatch(name)):
             name = match[2] or ""
             if match[1] in ("", "-", "-1"):
-                return name, ()  # MindSpore itself did not know it.
+                # It had no number yet, so only its graph and its name can tell.
+                if owner is None or text.startswith("%"):
+                    return name, ()
+                return name, self.own_parameters(name, owner)
             if owner is not None:
                 exact = text.startswith("$")
                 found = self._parameter(int(match[1]), match[2], owner, exact)

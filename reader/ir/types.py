@@ -44,6 +44,10 @@ _SIZES = r"\(((?:-?[0-9]{1,18}(?:, -?[0-9]{1,18})*+)?)\)"
 _SHAPE = re.compile(_SIZES)
 _BOUNDED = re.compile(rf"\{{shape:{_SIZES}\|min shape:{_SIZES}\|max shape:{_SIZES}\}}")
 _HEAD = re.compile(r"([A-Za-z ]++(?:\(Tensor\))?)[\[(](.*)[\])]", re.DOTALL)
+_EARLY_SHAPE = re.compile(
+    r"(?<=\])x(?:\[const vector\])?[(\[]([-0-9, ]*+)[)\]](?=, |\Z)"
+)
+"""Up to 1.5: `Tensor[Float32]x(2, 3)`, or `x[const vector][2, 3]`."""
 _TAIL = re.compile(r", (?:[a-z_]++=|is_[a-z_]++)")
 _RUN = re.compile(r"\*([0-9]++)\Z")
 _KEYWORD = re.compile(r"key : (.*?)(?:, )?value : (.*)", re.DOTALL)
@@ -110,6 +114,8 @@ class TypeReader:
         return self._type(name, None)
 
     def _read_typed(self, text: str) -> Typed:
+        if early := _EARLY_SHAPE.search(text):
+            text = f"{text[: early.start()]}, ({early[1]}){text[early.end() :]}"
         end = len(split_type(text)[0]) if text else 0
         match = _TAIL.search(text, end)
         cut = len(text) if match is None else match.start()

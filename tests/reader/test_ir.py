@@ -77,6 +77,33 @@ def test_provenance():
     assert "A comment of some other version" in entry_nodes(module)[6].provenance.trail
 
 
+def test_the_forms_of_versions_before_1_6():
+    vector, scalar = "<Tensor[Float32]x[const vector][2, 3]>", "<Tensor[Int32]x()>"
+    inner = ir_graph("f.2()", "return($(main.1:y))")
+    outer = ir_graph(
+        "main.1()",
+        "%0(y) = Sub(%para1_x, Tensor(shape=[], dtype=Int32, value= 1))"
+        f" {{instance name: sub}} {{format: NCHW}}\n: ({vector}, {scalar}) -> ({vector})",
+        "%1(z) = f.2()",
+        "return(%1)",
+    )
+    module = read_ir(f"#IR entry : @main.1\n%para1_x : {vector}\n{inner}{outer}")
+    sub, call = entry_nodes(module)
+    assert str(sub.result.type) == "tensor<2x3xf32>"
+    assert sub.primitive.get_attr("format") == "NCHW"
+    assert anf.to_python(constants(module)[1]) == 1
+    assert list(call.callee.owner.operands) == [sub.result]
+
+
+def test_a_remark_after_a_call_and_a_parameter_with_no_number():
+    call = "%0(y) = call @f($(@main:para_x))    #%0.prototype = (Int64) -> Bool "
+    text = main(f"{call}\n      : ({INT}) -> (<null>)", "Return(%0)")
+    module = read_ir(text + ir_graph("f(%para2_a)", "Return(%para2_a)"))
+    (node,) = entry_nodes(module)
+    assert node.arguments[0] is anf.entry_of(module).parameters[0]
+    assert node.provenance.trail == ("%0.prototype = (Int64) -> Bool",)
+
+
 def test_text_of_a_dat_is_read_too():
     assert not is_ir_text(call_chain(2))
     assert is_ir_text(SAMPLES["early_analyze_fail"])
