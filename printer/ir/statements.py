@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from ...dialect import (
     FUNC,
     NONE,
+    STRING,
     AmbiguousOp,
     ApplyOp,
     CallOp,
@@ -23,7 +24,6 @@ from ...dialect import (
     PrimitiveAttr,
     Provenance,
     ReturnOp,
-    StrAttr,
     TensorAttr,
     TupleAttr,
     marker_of,
@@ -31,7 +31,6 @@ from ...dialect import (
 from ...dialect.nodes import TARGETS, constant_of
 from ...dialect.types import NONE_TYPE
 from ...formats.ir import decorations, words
-from ...formats.ir.brackets import split
 from ...formats.ir.decorations import Stamps
 from ..layout import Layout
 from . import text as raw
@@ -39,7 +38,7 @@ from .comments import comments
 from .names import Names
 from .tensors import LEFT_OUT
 from .types import TypePrinter
-from .values import ValuePrinter, quoted_primitive
+from .values import ValuePrinter, quoted_primitive, splits_again
 
 _INDENT = " " * 6
 _DEPEND = PrimitiveAttr("Depend")
@@ -122,17 +121,13 @@ class StatementPrinter:
         self, operands: Sequence[SSAValue], graph: GraphOp, fitting: dict[str, str]
     ) -> str:
         texts = [self._operand(value, graph) for value in operands]
-        for index, text in enumerate(texts):
-            if fitting and (shown := fitting.get(f"{decorations.EXCERPT}{index}")):
+        if not splits_again(texts) and not _are_told_apart(operands, texts):
+            for index, value in enumerate(operands):
+                if '"' in texts[index] and (constant := constant_of(value)) is not None:
+                    texts[index] = self._values.escaped_operand(constant, value.type)
+        for index, text in enumerate(texts) if fitting else ():
+            if shown := fitting.get(f"{decorations.EXCERPT}{index}"):
                 texts[index] = _with_excerpts(text, shown)
-            elif (
-                '", "' in text
-                and isinstance(value := constant_of(operands[index]), StrAttr)
-                and len(texts) > 1
-                and len(split(text)) > 1
-            ):
-                # The type line says how many strings there are, but not where they end.
-                texts[index] = raw.escaped(value.data)
         return ", ".join(texts)
 
     def _operand(self, value: SSAValue, graph: GraphOp) -> str:
@@ -203,6 +198,14 @@ class StatementPrinter:
         if owner is graph:
             return name
         return None if name in self._node_names(owner) else self._free(owner, name)
+
+
+def _are_told_apart(operands: Sequence[SSAValue], texts: list[str]) -> bool:
+    """Whether the type line is enough to find where each string ends."""
+    return all(
+        '"' not in text or (value.type == STRING and '", ' not in text[1:])
+        for value, text in zip(operands, texts, strict=True)
+    )
 
 
 def _with_excerpts(text: str, shown: str) -> str:

@@ -10,6 +10,7 @@ _UNWRITABLE = r"\0\ud800-\udfff"
 _LINE_BREAK = re.compile(rf"[\n{_UNWRITABLE}]")
 _IN_NAME = re.compile(rf"[\x00-\x1f{_UNWRITABLE}]|, %para|: <|\(%para|\[@|\A\s|\s\Z")
 _DELIMITER = re.compile(r"""[()\[\]{},"]""")
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _UNSAFE_STRING = re.compile(rf"[{_UNWRITABLE}]|\r\n|\n {{6}}[:#]")
 _LIKE_STATEMENT = re.compile(r"\n\s{0,100}+(?:[#}%:]|(?:\w{1,100}::)?[Rr]eturn)")
 
@@ -28,13 +29,29 @@ def node_name(name: str) -> str:
     if name.isidentifier():
         return name
     name = parameter_name(name)
-    if not is_one_part(name) or ") = " in name or '"' in name:
+    if not _is_nested(name) or not is_one_part(name) or ") = " in name or '"' in name:
         return _DELIMITER.sub("_", name)
     return name
 
 
+def _is_nested(name: str) -> bool:
+    """Whether each bracket is closed by one of its own kind."""
+    closers: list[str] = []
+    for mark in _DELIMITER.findall(name):
+        if mark in _CLOSERS:
+            closers.append(_CLOSERS[mark])
+        elif mark in ")]}" and (not closers or closers.pop() != mark):
+            return False
+    return not closers
+
+
 def graph_name(name: str) -> str:
-    return re.sub(r"[():]", "_", node_name(name)) or "_"
+    return node_name(re.sub(r"[():]", "_", name)) or "_"
+
+
+def quoted(head: str, text: str) -> str:
+    """`head["text"]`, with nothing in it that could be taken for a call's hint."""
+    return f'{head}["{encode(text).replace("@", "%40")}"]'
 
 
 def escaped(text: str) -> str:
@@ -55,5 +72,5 @@ def whole(text: str) -> str:
         or text.startswith(("%", "$(", "@", "call @", '"'))
         or not is_one_part(text)
     ):
-        return f'Opaque["{encode(text).replace("@", "%40")}"]'
+        return quoted("Opaque", text)
     return text

@@ -73,6 +73,13 @@ class ValuePrinter:
             self._texts[id(value), id(type)] = known
         return known[1]
 
+    def escaped_operand(self, value: Attribute, type: Attribute) -> str:
+        """Likewise, with no quote left inside any string."""
+        self._escape = True
+        text = self._value(value, type, False)
+        self._escape = False
+        return text
+
     def callee(self, primitive: PrimitiveAttr) -> tuple[str, str]:
         """What stands before the operands, and what stands after them."""
         if (known := self._callees.get(id(primitive))) is None:
@@ -99,9 +106,7 @@ class ValuePrinter:
         """Escapes the strings of a list if their quotes would hide where they end."""
         texts = list(parts())
         joined = ", ".join(texts)
-        if self._escape or '"' not in joined:
-            return joined
-        if is_one_part(f"({joined})") and split(joined) == texts:
+        if self._escape or splits_again(texts):
             return joined
         self._escape = True
         joined = ", ".join(parts())
@@ -188,6 +193,12 @@ class ValuePrinter:
         return raw.whole(name if listed is None else f"{name}{{{listed}}}")
 
 
+def splits_again(parts: list[str]) -> bool:
+    """Whether no quote inside a string hides where one of `parts` ends."""
+    joined = ", ".join(parts)
+    return '"' not in joined or (is_one_part(f"({joined})") and split(joined) == parts)
+
+
 def _with_types(
     values: Sequence[Attribute], types: Sequence[Attribute] | None
 ) -> list[tuple[Attribute, Attribute]]:
@@ -212,7 +223,7 @@ def _name(primitive: PrimitiveAttr) -> str:
 
 def quoted_primitive(name: str) -> str:
     """A primitive whose bare name would be taken for something else."""
-    return f'Primitive["{encode(name)}"]'
+    return raw.quoted("Primitive", name)
 
 
 def _shows_itself(primitive: PrimitiveAttr, type: Attribute) -> bool:
@@ -254,7 +265,7 @@ def _wrapper(value: Attribute) -> str:
         case SymbolAttr() | OpaqueAttr() | AbsentAttr():
             return value.data
         case _:
-            return words.VALUE_NAMES.get(value, (f'Opaque["{encode(str(value))}"]',))[0]
+            return words.VALUE_NAMES.get(value, (raw.quoted("Opaque", str(value)),))[0]
 
 
 def _absent(text: str) -> str:

@@ -81,6 +81,8 @@ class ApplicationReader:
                 end = group_end(text, start) if ")(" in text else None
                 if end is None or not text.startswith("(", end):
                     return start
+                if _PARAMETER.search(text, 0, end):
+                    return start
             if end is None:
                 break
             position = end

@@ -97,6 +97,9 @@ class Outline:
 
     def _split_lines(self) -> None:
         raw = self.source.text.split("\n")
+        if len(raw) == 1 and "\r" in raw[0].rstrip():
+            cause = "the lines end with CR alone; save it with LF or CRLF"
+            raise self.source.error(0, cause)
         starts = list(accumulate((len(line) + 1 for line in raw), initial=0))
         lines = [line.rstrip() for line in raw]
         step = 1 if any(lines[1::2]) else 2  # Some transfers double every line end.

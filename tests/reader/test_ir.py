@@ -83,7 +83,8 @@ def test_the_forms_of_versions_before_1_6():
     outer = ir_graph(
         "main.1()",
         "%0(y) = Sub(%para1_x, Tensor(shape=[], dtype=Int32, value= 1))"
-        f" {{instance name: sub}} {{format: NCHW}}\n: ({vector}, {scalar}) -> ({vector})",
+        " {instance name: sub} {format: NCHW}"
+        f"\n: ({vector}, {scalar}) -> ({vector})",
         "%1(z) = f.2()",
         "return(%1)",
     )
@@ -174,6 +175,7 @@ def test_every_cut_before_the_last_brace_is_an_error():
         ("", 1, "empty"),
         ("Dear reader,\nthis is prose.\n", 1, "not a MindSpore dump"),
         (bytes(range(256)), 1, "not UTF-8"),
+        (main("Return(None)").replace("\n", "\r"), 1, "CR alone"),
         (main("Return(%0)")[:-3], 6, "cut off"),
         (main("Return(%7)"), 6, "%7 is not defined in main"),
         (main("%0(y) = Neg(%1)", "%1(z) = Neg(%0)", "Return(%1)"), 6, "%1 is not"),
