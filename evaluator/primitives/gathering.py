@@ -101,9 +101,9 @@ def embedding_lookup(table: Array, picks: Array, /, offset: Any = 0) -> Array:
     """A row that this part of the table does not hold is zero."""
     rows = picks - integer(offset)
     held = (rows >= 0) & (rows < len(table))
-    result: Array = np.zeros(picks.shape + table.shape[1:], table.dtype)
-    result[held] = table[rows[held]]
-    return result
+    found = table.take(rows, 0, mode="clip")
+    held = np.expand_dims(held, tuple(range(rows.ndim, found.ndim)))
+    return np.where(held, found, np.zeros_like(found))
 
 
 def points_shape(shape: Shape, points: Shape) -> Shape:

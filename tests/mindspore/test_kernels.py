@@ -126,7 +126,7 @@ def tensor_types(abstract):
     return [(x.dtype, x.shape) for x in found]
 
 
-@pytest.mark.parametrize(("kind", "line"), list(programs()))
+@pytest.mark.parametrize(("kind", "line"), list(programs()), ids=lambda text: text[:40])
 def test_program(kind, line, tmp_path):
     source, inputs = write_program(kind, line, tmp_path)
     export_program(source, "program", tmp_path)
