@@ -207,6 +207,24 @@ def random_op(rng, body):
     return text, arrays, state[2:]
 
 
+def test_a_dynamic_axis_of_size_one_follows_no_loop():
+    x, one = "tensor<3x?xi32>", "tensor<1xi32>"
+    module = lowered(
+        f"""func.func @main(%x: {x}, %o: {one}) -> {one} {{
+          %r = linalg.generic {{iterator_types = ["parallel", "reduction"],
+            indexing_maps = [affine_map<(i, k) -> (k, i)>, affine_map<(i, k) -> (i)>]}}
+              ins(%x : {x}) outs(%o : {one}) {{
+          ^bb0(%term: i32, %sum: i32):
+            %next = arith.addi %term, %sum : i32
+            linalg.yield %next : i32
+          }} -> {one}
+          return %r : {one}
+        }}"""
+    )
+    inputs = np.array([[1], [2], [3]], np.int32), np.array([10], np.int32)
+    assert run(module, inputs).value.tolist() == [16]
+
+
 @pytest.mark.parametrize("name", BODIES)
 def test_agrees_with_its_loops(name):
     body, looped = BODIES[name], False

@@ -263,7 +263,7 @@ def test_tosa_fixed_point():
 
 
 def test_tosa_matmul_with_zero_points():
-    x, y = numbers(2, 2, 3, dtype=np.int32), numbers(2, 3, 1, dtype=np.int32)
+    x, y = numbers(1, 2, 3, dtype=np.int32), numbers(1, 3, 1, dtype=np.int32)
     z, expected = np.array([-100], np.int32), (x + 100) @ (y + 100)
     check(
         "%r = tosa.matmul %x, %y, %z, %z : ($x, $y, $z, $z) -> $r",

@@ -1,9 +1,12 @@
 """xDSL's `canonicalize` and `cse` on the dialect."""
 
+import numpy as np
+
 from support.corpus import corpus_paths, over_corpus
 from support.mlir import parse, run_passes
 from support.running import check_case, runnable_files
 from xdsl_anf.dialect import CallOp, NodeOp, graphs_of
+from xdsl_anf.evaluator import random_inputs, run
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.reader.mindir import read_mindir
 from xdsl_anf.transforms.analysis.effects import has_effect
@@ -30,6 +33,22 @@ def test_keeps_the_result(path):
     before = effects_in_reach(module)
     check_case(run_passes(module, "canonicalize,cse"), path.parent)
     assert effects_in_reach(module) == before
+
+
+@over_corpus("dce-cases/*.dat")
+def test_keeps_the_result_of_the_hard_cases(path):
+    def outcome(module):
+        result = run(module, random_inputs(module))
+        return settled(result.value), [weight.value for weight in result.changed]
+
+    def settled(value):
+        if callable(value):
+            return settled(value(*[np.array(2, np.float32)] * value.arity))
+        return list(map(settled, value)) if isinstance(value, tuple | list) else value
+
+    module = read_dat(path.read_bytes())
+    expected = outcome(module)
+    np.testing.assert_equal(outcome(run_passes(module, "canonicalize,cse")), expected)
 
 
 def test_a_long_chain_of_partials_becomes_one_call():

@@ -100,7 +100,9 @@ class Space:
         return lane not in self._origins
 
     def lane(self, tensor: Labelled) -> Value:
-        loops = range(min(tensor.loops, default=len(self.sizes)), len(self.sizes))
+        # Leading axes of size 1 stay, as the output is likely to have them too.
+        first = min([max(len(self.sizes) - len(tensor.labels), 0), *tensor.loops])
+        loops = range(first, len(self.sizes))
         lane = self.arrange(tensor, [[loop] for loop in loops])
         self._origins[lane] = tensor
         return lane
@@ -112,9 +114,11 @@ class Space:
         wanted = (labels.index(loop) for group in groups for loop in group)
         order = [i if loop is None else next(wanted) for i, loop in enumerate(labels)]
         value = shapes.transpose(b, tensor.value, order)
-        if groups == [[] if labels[i] is None else [labels[i]] for i in order]:
-            return value
         sizes = [shapes.multiply(b, *(self.sizes[n] for n in g)) for g in groups]
+        in_place = groups == [[] if labels[i] is None else [labels[i]] for i in order]
+        # An axis of size 1 must be known to be so, or it would pass for a loop's.
+        if in_place and value.shape == shapes.static_shape(sizes):
+            return value
         return shapes.reshape(b, value, sizes)
 
     def stretch(self, lane: Value, loops: Iterable[int]) -> Value:
