@@ -5,8 +5,9 @@ often shared. `reference.py` gives the primitives their meaning.
 """
 
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import i1, i64
 
@@ -16,13 +17,11 @@ from xdsl_anf.dialect.types import sequence_type
 NUMBER, REF, STATE = "number", "ref", "state"
 
 
-@dataclass(frozen=True)
-class Tuple:
+class Tuple(NamedTuple):
     elements: tuple
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(NamedTuple):
     parameters: tuple
     result: object
 
@@ -51,6 +50,7 @@ class _Body:
     state: object = None
 
 
+@lru_cache(maxsize=4096)
 def primitive(name, **attrs):
     return anf.PrimitiveAttr(name, attrs, prim_type=anf.PrimType.USER_CUSTOM)
 
@@ -98,12 +98,7 @@ class _Generator:
         return Generated(anf.make_module(self.graphs, main.graph), describe(result))
 
     def ir_type(self, type):
-        if not self.typed:
-            return anf.UNKNOWN
-        if isinstance(type, Tuple):
-            return sequence_type(map(self.ir_type, type.elements))
-        ref = anf.RefType(anf.tensor_type(i64, ()))
-        return {NUMBER: i64, REF: ref, STATE: anf.UMONAD, bool: i1}.get(type, anf.FUNC)
+        return _ir_type(type) if self.typed else anf.UNKNOWN
 
     def graph(self, captures, parameters, name=None):
         types = [*captures, *parameters]
@@ -211,7 +206,8 @@ class _Generator:
         if self.features.escapes and self.chance(0.15):
             whole = self.pick(self.types)
             operand = self.value(body, whole, depth)
-            return self.apply(body, "Inspect", [operand], NUMBER, of=describe(whole))
+            of = anf.to_attribute(describe(whole))
+            return self.apply(body, "Inspect", [operand], NUMBER, of=of)
         operands = self.values(body, [NUMBER] * self.pick((1, 2, 2)), depth)
         if self.features.effects and self.chance(0.1):
             return self.apply(body, "Emit", operands, NUMBER, side_effect_io=True)
@@ -355,6 +351,15 @@ class _Generator:
         body.state = self.node(body, anf.UpdateStateOp, [body.state, done], STATE)
 
 
+@lru_cache(maxsize=4096)
+def _ir_type(type):
+    if isinstance(type, Tuple):
+        return sequence_type(map(_ir_type, type.elements))
+    ref = anf.RefType(anf.tensor_type(i64, ()))
+    return {NUMBER: i64, REF: ref, STATE: anf.UMONAD, bool: i1}.get(type, anf.FUNC)
+
+
+@lru_cache(maxsize=4096)
 def _leads_to(whole, type):
     if isinstance(whole, Function) and STATE not in whole.parameters:
         parts = (whole.result,)

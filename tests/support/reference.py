@@ -1,7 +1,7 @@
 """Evaluates generated programs, eagerly or by need. It shares nothing with the pass."""
 
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 
 from xdsl.dialects.builtin import IntegerType, TupleType
 
@@ -27,6 +27,16 @@ class _Function:
     graph: anf.GraphOp | list
     """Or the type of a function from outside, which observes its arguments."""
     bound: tuple
+
+
+class _Thunk:
+    def __init__(self, compute):
+        self.compute = compute
+
+    def __call__(self):
+        if self.compute is not None:
+            self.value, self.compute = self.compute(), None
+        return self.value
 
 
 def evaluate(module, result_type, *, lazy=False):
@@ -56,37 +66,37 @@ class _Machine:
             _check_type(thunks[argument](), argument.type)
         for op in block.ops:
             operands = [thunks[operand] for operand in op.operands]
-            if isinstance(op, anf.ReturnOp):
+            if type(op) is anf.ReturnOp:
                 return operands[0]()
             self.steps += 1
             if self.steps > 20_000:
                 raise TooLongError
-            thunk = thunks[op.result] = cache(partial(self.step, op, operands))
+            thunk = thunks[op.result] = _Thunk(partial(self.step, op, operands))
             if not self.lazy:
                 _check_type(thunk(), op.result.type)
 
     def step(self, op, operands):
-        match op:
-            case anf.ConstantOp():
+        match type(op):
+            case anf.ConstantOp:
                 return _thunked(anf.to_python(op.value))
-            case anf.ClosureOp():
+            case anf.ClosureOp:
                 return _Function(self.graphs[op.symbol], tuple(operands))
-            case anf.PartialOp():
+            case anf.PartialOp:
                 function = operands[0]()
                 return _Function(function.graph, (*function.bound, *operands[1:]))
-            case anf.CallOp():
+            case anf.CallOp:
                 return self.call(operands[0](), operands[1:])
-            case anf.MakeTupleOp():
+            case anf.MakeTupleOp:
                 return tuple(operands)
-            case anf.TupleGetItemOp():
+            case anf.TupleGetItemOp:
                 return operands[0]()[operands[1]()]()
-            case anf.SwitchLayerOp():
+            case anf.SwitchLayerOp:
                 return operands[1]()[operands[0]()]()
-            case anf.SwitchOp():
+            case anf.SwitchOp:
                 return operands[1 if operands[0]() else 2]()
-            case anf.DependOp() | anf.UpdateStateOp():
+            case anf.DependOp | anf.UpdateStateOp:
                 return operands[0]()
-            case anf.LoadOp():
+            case anf.LoadOp:
                 return operands[0]()[0]
         values = [operand() for operand in operands]
         self.outcome.work += 1

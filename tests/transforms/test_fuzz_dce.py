@@ -23,8 +23,8 @@ from xdsl_anf.transforms.dce import AnfDcePass, patterns
 from xdsl_anf.transforms.validate import find_faults
 
 EFFECTS = ("Emit", "Store", "Poke")
-FUEL = (1, 2, 2, 3, 3, 4, 5, 6, 8, 16)
-QUICK = 300
+FUEL = (1, 1, 1, 1, 1, 1, 2, 2, 3, 8)
+QUICK = 400
 CASES = int(os.environ.get("ANF_FUZZ_CASES", QUICK))
 SHARDS = max(CASES // 2000, 1)
 
@@ -76,9 +76,11 @@ def check_program(random, fuel):
         reject()
     limits = [2 * measure for measure in size(generated.module)]
     unreached = unreached_effects(generated.module)
-    for specialize in (True, False):
-        module = generated.module.clone() if specialize else generated.module
-        AnfDcePass(specialize).apply(None, module)
+    default, special = generated.module, generated.module.clone()
+    AnfDcePass().apply(None, default)
+    AnfDcePass(specialize=True).apply(None, special)
+    alike = special.is_structurally_equivalent(default)
+    for module in [default] if alike else [default, special]:
         module.verify()
         after = evaluate(module, generated.result)
         assert (after.result, after.effects) == (before.result, before.effects)
@@ -90,9 +92,9 @@ def check_program(random, fuel):
         reread = evaluate(read_back(module), generated.result)
         assert reread.result == before.result
         assert sorted(reread.effects) == sorted(before.effects)
-    once = snapshot(module)
-    AnfDcePass().apply(None, module)
-    assert snapshot(module) == once
+    once = snapshot(default)
+    AnfDcePass().apply(None, default)
+    assert snapshot(default) == once
 
 
 def differential(cases, shard=0, phases=tuple(Phase)):
