@@ -130,7 +130,7 @@ def gather_nd(x: Array, points: Array, /) -> Array:
 
 def elements_index(picks: Array, axis: Any) -> tuple[Array, ...]:
     """Each pick keeps its own place on every axis but one."""
-    index = list(np.indices(picks.shape, sparse=True))
+    index: list[Array] = [*np.indices(picks.shape, sparse=True)]
     index[axis_of(axis, picks.ndim)] = picks
     return tuple(index)
 
