@@ -97,9 +97,10 @@ def _is_number(text: str) -> bool:
 def _name_loc(name: str, location: Attribute) -> NameLoc:
     """A `NameLoc` that skips verification, which would cost more than its node."""
     text = StringAttr.__new__(StringAttr)
-    vars(text).update(data=name)
+    object.__setattr__(text, "data", name)
     result = NameLoc.__new__(NameLoc)
-    vars(result).update(desc=text, location=location)
+    object.__setattr__(result, "desc", text)
+    object.__setattr__(result, "location", location)
     return result
 
 
