@@ -32,12 +32,10 @@ from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind
 
 from ..dialect.collector import paused_gc
+from ..dialect.limits import MAX_DENSE_ELEMENTS
 from ..dialect.text import encode
 from ..formats.dense import EXACT, may_be_misread
 from .source import ReadError, Source
-
-MAX_DENSE_ELEMENTS = 1 << 27
-"""xDSL stores every element of a `dense<...>`, even where one stands for all."""
 
 _LOCATION_ALIAS = re.compile(r"^(#[\w.$-]+) *= *(?=loc\()", re.MULTILINE)
 

@@ -16,6 +16,7 @@ from ...dialect import (
     SymbolAttr,
     type_of,
 )
+from ...dialect.limits import MAX_CANDIDATES
 from ...formats.ir.brackets import FormError, split
 from ..drafts import Ambiguous, Constant, Graph, Mention, Node, Operand, Parameter
 from .applications import is_reference
@@ -23,9 +24,6 @@ from .doubts import Doubt
 from .graphs import Head
 from .scopes import Owned, Scopes
 from .values import ValueReader
-
-MAX_CANDIDATES = 1_000_000
-"""How many values all references to repeated debug names may fit, in sum."""
 
 _NUMBER = re.compile(r"(?<=para)-?[0-9]++")
 
