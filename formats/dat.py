@@ -38,7 +38,6 @@ GRAPH_FLAGS = ("switch_input", "switch_layer_input")
 RETURN_NAMES = ("Return", "return")
 PROBLEMS = ("DeadNode", "PolyNode")
 ABSENT_PARAMETER = "%para-1"
-ERROR_HEADING = "# The following shows the last analyze fail log message."
 
 AMBIGUOUS = "AmbiguousReference"
 """The primitive that stands for `anf.ambiguous`, which MindSpore has no word for."""
@@ -62,8 +61,6 @@ index, its own type, the type shown, and whether that is followed by `(...)`."""
 # Keys of `Provenance.extras`.
 OWNER = "dat.owner"
 """Of a node: the graph named by its `$(owner):`, if it could not be moved there."""
-PRINTED = "printed"
-"""Of a node that only inner graphs print: where it first is, as `graph:%N`."""
 PARENT = "dat.parent"
 """Of a graph of an unclosed dump: its parent's id, which may be empty."""
 KNOWN = "dat.known"

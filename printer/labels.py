@@ -53,7 +53,7 @@ from ..dialect.literals import SequenceAttr, Text
 from ..dialect.nodes import constant_of
 from ..dialect.text import decode
 from ..dialect.types import as_tensor, element_types, shape_of
-from ..formats.dat import PRINTED
+from ..formats.dumps import PRINTED
 
 _MAX_LISTED = 8
 """A tensor with more elements is shown by its checksum."""

@@ -15,7 +15,7 @@ The drafts are in `drafts`. Nothing here recurses, and time is linear in the out
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import TypeAlias, cast
+from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -43,12 +43,11 @@ from .drafts import (
     Mention,
     Node,
     Operand,
+    Owned,
     Parameter,
     Reference,
 )
 from .source import Source
-
-_Owned: TypeAlias = Parameter | Node
 
 
 @paused_gc()
@@ -162,7 +161,7 @@ class _Scopes:
     ) -> None:
         self._source = source
         self._budget = MAX_CAPTURES
-        self.captures: dict[Graph, dict[_Owned, None]] = {g: {} for g in graphs}
+        self.captures: dict[Graph, dict[Owned, None]] = {g: {} for g in graphs}
         self.mentioned: dict[Graph, dict[Graph, None]] = {g: {} for g in graphs}
         self.unused_closures: dict[Graph, list[Mention]] = {}
         self._users: dict[Graph, list[Graph]] = {g: [] for g in graphs}
@@ -172,7 +171,7 @@ class _Scopes:
             self._capture(node.graph, value, node.position)
         self._anchor(graphs, self._unreached(graphs, entry))
 
-    def _scan(self, graph: Graph) -> Iterator[tuple[Node, _Owned]]:
+    def _scan(self, graph: Graph) -> Iterator[tuple[Node, Owned]]:
         """Notes the graphs that `graph` mentions, and gives its uses of free values."""
         mentioned = self.mentioned[graph]
         for node in _statements(graph):
@@ -188,7 +187,7 @@ class _Scopes:
                     for candidate in operand.candidates:
                         yield node, candidate
 
-    def _capture(self, user: Graph, value: _Owned, position: int) -> None:
+    def _capture(self, user: Graph, value: Owned, position: int) -> None:
         stack = [user]
         while stack:
             graph = stack.pop()

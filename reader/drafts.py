@@ -103,4 +103,6 @@ class Ambiguous:
     """Whether what it means is surely still among the candidates."""
 
 
-Operand: TypeAlias = Parameter | Node | Constant | Mention | Reference | Ambiguous
+Owned: TypeAlias = Parameter | Node
+"""What belongs to one graph, so that any other must capture it."""
+Operand: TypeAlias = Owned | Constant | Mention | Reference | Ambiguous

@@ -79,6 +79,11 @@ class Source:
             raise source.error(nul, "the file is not UTF-8 text (binary, or UTF-16?)")
         return source
 
+    def require_line_feeds(self) -> None:
+        """Refuses a text whose lines end with CR alone."""
+        if "\n" not in self.text and "\r" in self.text.rstrip():
+            raise self.error(0, "the lines end with CR alone; save it with LF or CRLF")
+
     def error(self, position: int, cause: str) -> ReadError:
         position = max(0, min(position, len(self.text)))
         whole = Input(self.text, self.name)

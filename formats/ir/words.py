@@ -68,7 +68,6 @@ META_GRAPH = re.compile(
 
 ENTRY = "# IR entry: @"
 RULE = "# " + "=" * 95
-ERROR_HEADING = "# The following shows the last analyze fail log message."
 FAILURE_HEADING = "# The following shows the IR when the function graphs evaluation"
 
 # What the format cannot say, the printer says in comments of its own.

@@ -18,6 +18,7 @@ from ...dialect import (
     to_python,
 )
 from ...formats import dat
+from ...formats.dumps import ERROR_HEADING
 from ..layout import Layout
 from .comments import graph_comments
 from .escapes import fits_order_list, one_line
@@ -89,9 +90,7 @@ def _above(module: ModuleOp) -> str:
             line if fits_order_list(line) else f" {line}" for line in error.split("\n")
         )
         message = "\n".join(lines)
-        text = (
-            f"# {_RULE}\n{dat.ERROR_HEADING}\n# {_RULE}\n\n{message}\n\n# {_RULE}\n\n"
-        )
+        text = f"# {_RULE}\n{ERROR_HEADING}\n# {_RULE}\n\n{message}\n\n# {_RULE}\n\n"
     if isinstance(header := module.attributes.get(dat.HEADER), StrAttr):
         text += f"{header.data}\n\n"
     return text

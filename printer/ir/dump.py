@@ -18,6 +18,7 @@ from ...dialect import (
     is_unclosed,
     to_python,
 )
+from ...formats.dumps import ERROR_HEADING
 from ...formats.ir import decorations, words
 from ..layout import Layout
 from . import text as raw
@@ -54,7 +55,7 @@ def _lines(text: str) -> list[str]:
 
 def _failure(error_text: str | None) -> Iterator[str]:
     if error_text is not None:
-        yield from (words.RULE, words.ERROR_HEADING, words.RULE, "")
+        yield from (words.RULE, ERROR_HEADING, words.RULE, "")
         lines = (f" {t}" if _ENDS_ERROR.match(t) else t for t in _lines(error_text))
         yield from ("\n".join(lines).strip("\n"), "")
     heading = f"{words.FAILURE_HEADING} fails to help locate the problem."

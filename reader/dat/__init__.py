@@ -24,10 +24,7 @@ def read_dat(content: str | bytes, name: str = "<text>") -> ModuleOp:
     source = Source.of(content, name)
     index = Index(source.text)
     if not index.headings:
-        if "\r" in source.text and "\n" not in source.text:
-            raise source.error(
-                0, "the lines end with CR alone; save it with LF or CRLF"
-            )
+        source.require_line_feeds()
         from ..ir import is_ir_text, read_ir
 
         if is_ir_text(source.text):

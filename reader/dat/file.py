@@ -18,6 +18,7 @@ from ...dialect import (
 )
 from ...dialect.types import as_tensor
 from ...formats import dat
+from ...formats.dumps import ERROR_HEADING
 from ..assembly import assemble
 from ..drafts import Graph
 from ..source import ReadError, Source
@@ -83,7 +84,7 @@ class FileReader:
         if start is None:
             if last_line := _LAST_LINE.search(text):
                 return last_line.start()
-            if _BANNER.search(text) or dat.ERROR_HEADING in text:
+            if _BANNER.search(text) or ERROR_HEADING in text:
                 return len(text) + 1
             raise self._source.error(0, "no graph found: this is not a MindSpore dump")
         position = start
@@ -167,7 +168,7 @@ class FileReader:
 
 def _error_text(above: str) -> str | None:
     """The message in an `analyze_fail` file's error block, which lies between rules."""
-    _, heading, rest = above.partition(dat.ERROR_HEADING)
+    _, heading, rest = above.partition(ERROR_HEADING)
     if not heading or len(parts := _RULE.split(rest, 2)) < 2:
         return None
     return "\n".join(line.rstrip() for line in parts[1].split("\n")).strip("\n")

@@ -24,6 +24,7 @@ from ...dialect import (
 from ...dialect.limits import MAX_NESTING
 from ...dialect.nodes import MARKER, TARGETS
 from ...formats import dat
+from ...formats.dumps import PRINTED
 from ..drafts import Constant, Graph, Mention, Node, Operand, Parameter, Reference
 from ..source import ReadError, Source
 from .calls import Call, CallReader, Term
@@ -118,7 +119,7 @@ class NodeReader:
                 return alike[self._body.copies[key] - 1]
             alike.append(node)
         if node.graph is not here:
-            about = _with_extra(about, dat.PRINTED, f"{here.name}:%{about.number}")
+            about = _with_extra(about, PRINTED, f"{here.name}:%{about.number}")
             about = replace(about, number=None)
         node.location = about.to_location()
         node.graph.nodes.append(node)

@@ -18,11 +18,20 @@ from ...dialect import (
 )
 from ...dialect.limits import MAX_CANDIDATES
 from ...formats.ir.brackets import FormError, split
-from ..drafts import Ambiguous, Constant, Graph, Mention, Node, Operand, Parameter
+from ..drafts import (
+    Ambiguous,
+    Constant,
+    Graph,
+    Mention,
+    Node,
+    Operand,
+    Owned,
+    Parameter,
+)
 from .applications import is_reference
 from .doubts import Doubt
 from .graphs import Head
-from .scopes import Owned, Scopes
+from .scopes import Scopes
 from .values import ValueReader
 
 _NUMBER = re.compile(r"(?<=para)-?[0-9]++")

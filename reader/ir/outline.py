@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import accumulate
 
+from ...formats.dumps import ERROR_HEADING
 from ...formats.ir import words
 from ..source import Source
 
@@ -96,10 +97,8 @@ class Outline:
             )
 
     def _split_lines(self) -> None:
+        self.source.require_line_feeds()
         raw = self.source.text.split("\n")
-        if len(raw) == 1 and "\r" in raw[0].rstrip():
-            cause = "the lines end with CR alone; save it with LF or CRLF"
-            raise self.source.error(0, cause)
         starts = list(accumulate((len(line) + 1 for line in raw), initial=0))
         lines = [line.rstrip() for line in raw]
         step = 1 if any(lines[1::2]) else 2  # Some transfers double every line end.
@@ -114,7 +113,7 @@ class Outline:
         lines = self._lines
         heading = None
         for index, line in enumerate(lines):
-            if line == words.ERROR_HEADING:
+            if line == ERROR_HEADING:
                 heading, self.unclosed = index, True
             elif _FAILURE.match(line):
                 self.unclosed = True

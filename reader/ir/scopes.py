@@ -5,13 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from ...formats.ir.brackets import FormError, is_one_part
-from ..drafts import Graph, Node, Parameter
+from ..drafts import Graph, Node, Owned, Parameter
 from .graphs import Declared, Head
-
-Owned: TypeAlias = Parameter | Node
 
 _PARAMETER = re.compile(r"para(-?[0-9]{0,18})(?:_(.*))?")
 _COLONS_TRIED = 8
