@@ -74,6 +74,15 @@ def leaves(value: Attribute) -> Iterator[Attribute]:
                 yield item
 
 
+def graphs_in(value: Attribute) -> tuple[str, ...]:
+    """The symbols of the graphs inside a constant."""
+    return tuple(
+        leaf.root_reference.data
+        for leaf in leaves(value)
+        if isinstance(leaf, SymbolRefAttr)
+    )
+
+
 def is_exact(value: Attribute) -> bool:
     """Whether two constants that hold `value` are surely the same thing.
 

@@ -40,9 +40,14 @@ def graphs_of(module: ModuleOp) -> dict[str, GraphOp]:
     return {op.symbol: op for op in module.ops if isinstance(op, GraphOp)}
 
 
+def defined_graphs(module: ModuleOp) -> dict[str, GraphOp]:
+    """Likewise, but only those with a body."""
+    return {s: g for s, g in graphs_of(module).items() if not g.is_declaration}
+
+
 def entry_of(module: ModuleOp) -> GraphOp | None:
     """The graph that `anf.entry` names, else `@main`, else the first public or any."""
-    graphs = {s: g for s, g in graphs_of(module).items() if not g.is_declaration}
+    graphs = defined_graphs(module)
     named = module.attributes.get(_ENTRY)
     if isinstance(named, SymbolRefAttr):
         if named.root_reference.data not in graphs:
@@ -57,10 +62,8 @@ def roots_of(module: ModuleOp) -> list[GraphOp]:
     entry, unclosed = entry_of(module), is_unclosed(module)
     others = [
         graph
-        for graph in graphs_of(module).values()
-        if graph is not entry
-        and not graph.is_declaration
-        and (unclosed or graph.is_public)
+        for graph in defined_graphs(module).values()
+        if graph is not entry and (unclosed or graph.is_public)
     ]
     return others if entry is None else [entry, *others]
 

@@ -17,7 +17,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import cast
 
-from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.transforms.dead_code_elimination import would_be_trivially_dead
 
@@ -38,7 +38,7 @@ from ..dialect import (
     roots_of,
 )
 from ..dialect.collector import paused_gc
-from ..dialect.constants import leaves
+from ..dialect.constants import graphs_in
 from .origins import find_origins
 from .rewrites import attach_to_result, captures_to_partials, copy_of
 
@@ -135,12 +135,8 @@ class Layout:
         closures are not, and what a closure captures is not followed.
         """
         if (known := self._statements.get(graph)) is None:
-            known = self._statements[graph] = self._walk(graph.return_op, False)
+            known = self._statements[graph] = self._walk(graph.return_op)
         return known
-
-    def own_nodes(self, graph: GraphOp) -> list[Operation]:
-        """Likewise, but just its own nodes, with those that only inner graphs use."""
-        return self._walk(graph.return_op, True)
 
     def mentions(self, op: Operation) -> Iterator[GraphOp]:
         """The graphs among the operands of `op`, also those inside constants."""
@@ -154,8 +150,7 @@ class Layout:
     def _graphs_in(self, constant: ConstantOp) -> list[GraphOp]:
         value = constant.properties["value"]
         if (found := self._inside.get(id(value))) is None:
-            symbols = (v for v in leaves(value) if isinstance(v, SymbolRefAttr))
-            graphs = (self.by_symbol.get(s.root_reference.data) for s in symbols)
+            graphs = map(self.by_symbol.get, graphs_in(value))
             found = self._inside[id(value)] = [g for g in graphs if g is not None]
         return found
 
@@ -240,29 +235,24 @@ class Layout:
                 stack += callers.get(graph, ())
         return pure
 
-    def _walk(self, end: ReturnOp, own: bool) -> list[Operation]:
+    def _walk(self, end: ReturnOp) -> list[Operation]:
         order: list[Operation] = []
         seen: set[SSAValue] = set()
-        stack = [(cast(Operation, end), iter(self._inputs(end, own)))]
+        stack = [(cast(Operation, end), iter(self._inputs(end)))]
         while stack:
             for value in stack[-1][1]:
                 if type(value) is OpResult and value not in seen:
                     seen.add(value)
                     op = value.op
-                    if type(op) is not ConstantOp and (
-                        own or type(op) is not ClosureOp
-                    ):
-                        stack.append((op, iter(self._inputs(op, own))))
+                    if type(op) is not ConstantOp and type(op) is not ClosureOp:
+                        stack.append((op, iter(self._inputs(op))))
                         break
             else:
-                if type(op := stack.pop()[0]) is not ClosureOp:
-                    order.append(op)
+                order.append(stack.pop()[0])
         return order
 
-    def _inputs(self, op: Operation, own: bool) -> list[SSAValue]:
-        if type(op) is ClosureOp:
-            return self._used_captures(op)
-        inputs = list(op.operands) if own else self.operands(op)
+    def _inputs(self, op: Operation) -> list[SSAValue]:
+        inputs = self.operands(op)
         if type(op) is DependOp and _holds_unused_calls(inputs[1].owner):
             inputs.reverse()
         return inputs

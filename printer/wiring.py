@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ..dialect import AmbiguousOp, ClosureOp, ConstantOp, GraphOp, graphs_of, marker_of
-from ..dialect.constants import leaves
+from ..dialect.constants import graphs_in
 from ..dialect.faults import Place
 from .labels import is_node, place_of
 from .origins import find_origins
@@ -66,7 +66,6 @@ class Wiring:
 
     def _graphs_in(self, value: Attribute) -> list[GraphOp]:
         if id(value) not in self._inside:
-            names = (leaf for leaf in leaves(value) if isinstance(leaf, SymbolRefAttr))
-            graphs = (self.graphs.get(name.root_reference.data) for name in names)
+            graphs = map(self.graphs.get, graphs_in(value))
             self._inside[id(value)] = [graph for graph in graphs if graph is not None]
         return self._inside[id(value)]

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialect import GraphOp, Provenance, ReturnOp, graphs_of
+from ..dialect import GraphOp, Provenance, ReturnOp
 from ..dialect.faults import Place
+from ..dialect.module import defined_graphs
 from ..printer.labels import Names, is_node
 from .report import Site, source_lines
 
@@ -64,7 +65,7 @@ def find_node(module: ModuleOp, name: str, *, graph: str | None = None) -> Place
 
 
 def _held(module: ModuleOp) -> list[GraphOp]:
-    return [graph for graph in graphs_of(module).values() if not graph.is_declaration]
+    return list(defined_graphs(module).values())
 
 
 def _graphs_called(graphs: list[GraphOp], name: str) -> list[GraphOp]:

@@ -26,10 +26,10 @@ from ...dialect import (
     TupleGetItemOp,
     UnknownType,
     entry_of,
-    graphs_of,
     to_attribute,
     type_of,
 )
+from ...dialect.module import defined_graphs
 from ...dialect.types import element_types, sequence_type
 
 
@@ -40,7 +40,7 @@ def fill_hollow_values(module: ModuleOp) -> None:
     types. So a module is left alone if the type of one of those is not known.
     """
     entry = entry_of(module)
-    graphs = [g for g in graphs_of(module).values() if not g.is_declaration]
+    graphs = defined_graphs(module).values()
     ops = [op for graph in graphs for op in graph.block.ops]
     parameters = [value for g in graphs if g is not entry for value in g.arguments]
     passed = [*parameters, *(op.result for op in ops if isinstance(op, CallOp))]
