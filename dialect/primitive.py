@@ -28,6 +28,17 @@ class PrimType(IntEnum):
     PYTHON_CHECK = 4
 
 
+SIGNATURE_PREFIXES = ("S-Prim-", "S_Prim_")
+"""What starts the name of a signature wrapper, in 1.x and in 2.x."""
+
+
+def wrapped_name(name: str) -> str:
+    """The name of what a signature wrapper wraps. Any other name is unchanged."""
+    for prefix in SIGNATURE_PREFIXES:
+        name = name.removeprefix(prefix)
+    return name
+
+
 _OPTIONS: dict[str, tuple[Any, type | tuple[type, ...]]] = {
     # name: (default, the Python types that it may have)
     "kind": ("Primitive", str),

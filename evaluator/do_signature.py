@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..dialect.graph import GraphOp
-from ..dialect.primitive import PrimitiveAttr, PrimType
+from ..dialect.primitive import PrimitiveAttr, PrimType, wrapped_name
 from .abstract import (
     Abstract,
     AbstractRef,
@@ -26,8 +25,6 @@ from .promotion import common_dtype, dtype_name
 from .registry import lookup
 from .signature import Signature
 from .values import DType
-
-_PREFIX = re.compile(r"^S[-_]Prim[-_]")
 
 _PRECISIONS = {"fp16": np.dtype(np.float16), "fp32": np.dtype(np.float32)}
 
@@ -64,7 +61,7 @@ def wrapped_primitive(wrapper: PrimitiveAttr) -> PrimitiveAttr | None:
         return None
     inner = wrapper.inner
     if inner is None:
-        name = _PREFIX.sub("", wrapper.prim_name)
+        name = wrapped_name(wrapper.prim_name)
         inner = PrimitiveAttr(name, wrapper.attrs, prim_type=wrapper.prim_type)
     if not isinstance(inner, PrimitiveAttr):
         return None

@@ -22,6 +22,7 @@ from ..dialect import (
 )
 from ..dialect.dtypes import DTYPE_BY_TYPE
 from ..dialect.faults import graph_of
+from ..dialect.primitive import wrapped_name
 from ..dialect.types import as_tensor, element_types, sequence_type
 from ..evaluator import objection
 from ..printer.labels import arguments_of, is_node, looked_up, operation_name, type_text
@@ -74,7 +75,7 @@ class Failure:
         if isinstance(op, ConstantOp) and _is_untyped(value):
             return type_of(op.value)
         if isinstance(op, ApplyOp) and element_types(value.type) is not None:
-            name = op.primitive.prim_name.removeprefix("S-Prim-")
+            name = wrapped_name(op.primitive.prim_name)
             if name in MakeTupleOp.NAMES and not any(map(_is_untyped, op.operands)):
                 return sequence_type(op.operand_types, isinstance(value.type, ListType))
         return value.type

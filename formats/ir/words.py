@@ -41,7 +41,6 @@ LEADING_FLAGS = ("indirect", "switch_input", "switch_layer_input")
 """A graph's flags that stand above `subgraph attr:`."""
 
 PRIM_FUNC = "PrimFunc_"
-SIGNATURE_PREFIXES = ("S-Prim-", "S_Prim_")
 PYTHON_KINDS = (
     "ClassType",
     "ClassObject",

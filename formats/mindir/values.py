@@ -21,6 +21,7 @@ from ...dialect import (
 from ...dialect.applications import STRUCTURAL_OPS
 from ...dialect.conversion import scalar_attr
 from ...dialect.limits import MAX_FILE_BYTES
+from ...dialect.primitive import SIGNATURE_PREFIXES
 from ...dialect.types import as_tensor
 from . import legacy
 from .kept import OPAQUE, pack, unpack, without
@@ -53,7 +54,6 @@ _SCALAR_FIELDS: dict[int, tuple[str, str]] = {
 }
 _UNITS: dict[int, Attribute] = {Kind.NONE: NONE, Kind.UMONAD: U, Kind.IOMONAD: IO}
 _UNIT_KINDS = {type(value): kind for kind, value in _UNITS.items()}
-_SIGNATURE_PREFIXES = ("S-Prim-", "S_Prim_")
 _STRUCTURAL = {name for op in STRUCTURAL_OPS for name in op.NAMES}
 
 
@@ -189,7 +189,7 @@ def decode_primitive(proto: Proto) -> PrimitiveAttr:
     return PrimitiveAttr(
         name,
         decode_entries(proto.attribute),
-        kind="DoSignaturePrimitive" if name.startswith(_SIGNATURE_PREFIXES) else kind,
+        kind="DoSignaturePrimitive" if name.startswith(SIGNATURE_PREFIXES) else kind,
         prim_type=None,
         instance_name=to_text(proto.instance_name),
     )

@@ -39,6 +39,7 @@ from ...dialect import (
 )
 from ...dialect.dtypes import DTYPE_BY_NAME, DTYPE_BY_TYPE
 from ...dialect.literals import SequenceAttr
+from ...dialect.primitive import SIGNATURE_PREFIXES
 from ...dialect.text import encode
 from ...dialect.types import NONE_TYPE, as_tensor, element_types
 from ...formats.ir import words
@@ -228,7 +229,7 @@ def quoted_primitive(name: str) -> str:
 
 def _shows_itself(primitive: PrimitiveAttr, type: Attribute) -> bool:
     """Whether its name alone is known to be a primitive's, with no `[]` after it."""
-    prefixes = (*words.SIGNATURE_PREFIXES, words.PRIM_FUNC, "Primitive[")
+    prefixes = (*SIGNATURE_PREFIXES, words.PRIM_FUNC, "Primitive[")
     return type == FUNC or _name(primitive).startswith(prefixes)
 
 

@@ -32,6 +32,7 @@ from ...dialect import (
 )
 from ...dialect.conversion import scalar_attr
 from ...dialect.dtypes import DTYPES, DType
+from ...dialect.primitive import wrapped_name
 from ...dialect.values import ELLIPSIS
 from ...formats.dat import KEY, NAME, PROBLEMS, TYPE_IDS
 from .cursor import Cursor, LimitError, MismatchError
@@ -234,13 +235,12 @@ class ValueReader:
         key = cursor.text[start : cursor.position], *(end - start for end in quotes)
         if (primitive := self._primitives.get(key)) is None:
             kind, name, prim_type = named.groups()
-            wrapped = name.removeprefix("S-Prim-")
             primitive = self._primitives[key] = PrimitiveAttr(
                 name,
                 own,
                 kind=kind,
                 prim_type=None if prim_type is None else int(prim_type),
-                inner=PrimitiveAttr(wrapped, inner) if inner else None,
+                inner=PrimitiveAttr(wrapped_name(name), inner) if inner else None,
             )
         return primitive
 

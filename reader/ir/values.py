@@ -39,6 +39,7 @@ from ...dialect import (
     types,
 )
 from ...dialect.dtypes import DTYPE_BY_NAME, DTYPE_BY_TYPE
+from ...dialect.primitive import SIGNATURE_PREFIXES, wrapped_name
 from ...dialect.text import decode
 from ...formats.ir import words
 from ...formats.ir.brackets import (
@@ -114,10 +115,10 @@ class ValueReader:
         if match["name"] and not match["kind"] and not words.is_primitive_name(name):
             return None
         options: dict[str, object] = {"prim_type": None, "instance_name": instance_name}
-        if name.startswith(words.SIGNATURE_PREFIXES):
+        if name.startswith(SIGNATURE_PREFIXES):
             options["kind"] = "DoSignaturePrimitive"
             if own:
-                wrapped = name[len(words.SIGNATURE_PREFIXES[0]) :]
+                wrapped = wrapped_name(name)
                 options["inner"], own = PrimitiveAttr(wrapped, own, prim_type=None), {}
         elif match["name"] and name.startswith(words.PRIM_FUNC):
             options["kind"], name = "PrimFunc", name.removeprefix(words.PRIM_FUNC)
@@ -214,7 +215,7 @@ class ValueReader:
             return meta
         if (
             type is FUNC
-            or text.startswith((*words.SIGNATURE_PREFIXES, words.PRIM_FUNC))
+            or text.startswith((*SIGNATURE_PREFIXES, words.PRIM_FUNC))
             or (text.endswith("]") and not self.old)
             or "{prim_type=" in text
         ) and _python(text, type, bare) is None:
