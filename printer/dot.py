@@ -20,8 +20,8 @@ from ..dialect import (
 )
 from ..dialect.faults import Place, graph_of
 from ..dialect.types import is_monad
-from ..formats.visible import visible
 from .labels import Names, arguments_of, looked_up, place_of, shorten, type_text
+from .visible import visible
 from .wiring import Wiring, call_stack
 
 _WIDTH = 44

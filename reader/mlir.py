@@ -34,7 +34,7 @@ from xdsl.utils.mlir_lexer import MLIRLexer, MLIRTokenKind
 from ..dialect.collector import paused_gc
 from ..dialect.limits import MAX_DENSE_ELEMENTS
 from ..dialect.text import encode
-from ..formats.dense import EXACT, may_be_misread
+from ..formats.mlir import EXACT, may_be_misread
 from .source import ReadError, Source
 
 _LOCATION_ALIAS = re.compile(r"^(#[\w.$-]+) *= *(?=loc\()", re.MULTILINE)

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple, Self
 
 from ..dialect import Provenance, SourceLine
 from ..dialect.faults import Place, source_of
-from ..formats.visible import visible
 from ..printer.labels import Names
+from ..printer.visible import visible
 
 Tone = Literal["plain", "strong", "faint", "bad", "good", "changed"]
 

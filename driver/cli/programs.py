@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ...formats.visible import visible
+from ...printer.visible import visible
 from .inputs import PATH, file_argument, passes_option, read
 from .terminal import Printed, show_text, working
 

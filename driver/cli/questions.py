@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ...formats.visible import visible
+from ...printer.visible import visible
 from .inputs import PATH, file_argument, json_option, read
 from .terminal import FAULT, USAGE, Failure, show, show_text, working
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...formats.visible import visible
+from ...printer.visible import visible
 
 if TYPE_CHECKING:
     from ...reports import Report

@@ -15,7 +15,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation
 
-from ....formats.dense import EXACT, may_be_misread
+from ....formats.mlir import EXACT, may_be_misread
 from .values import BOOL, DType, Shape, Type, Unsupported
 
 _ALIGNMENT_BYTES = 4

@@ -1,4 +1,7 @@
-"""xDSL 0.75 reads `dense<0xFF800000>`, which is -inf, as the number 4286578688."""
+"""What the reader of MLIR text tells the lowering about constants.
+
+xDSL 0.75 reads `dense<0xFF800000>`, which is -inf, as the number 4286578688.
+"""
 
 from typing import Any
 
