@@ -231,6 +231,11 @@ def like_first(x: Abstract, *_: Abstract) -> AbstractTensor:
     return tensor(x)
 
 
+def with_given_shape(x: Abstract, shape: Abstract, *_: Abstract) -> AbstractTensor:
+    """The rule of a primitive that keeps a dtype, and is told its result's shape."""
+    return AbstractTensor(tensor(x).dtype, shape_in(shape))
+
+
 def along_axis(x: Abstract, *_: Abstract, axis: Any) -> AbstractTensor:
     """The rule of a primitive that works along axes and keeps its operand's type."""
     x = tensor(x)

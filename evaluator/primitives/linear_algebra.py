@@ -21,10 +21,10 @@ from ._shapes import (
     require_fit,
     same_dtype,
     same_shape,
-    shape_in,
     show,
     tensor,
     total,
+    with_given_shape,
 )
 from .slicing import diagonal_length
 
@@ -207,11 +207,7 @@ def trace(x: Array, /) -> Array:
     return np.asarray(np.trace(widen(x)), x.dtype)
 
 
-def _trace_grad_rule(dy: Abstract, shape: Abstract) -> Abstract:
-    return AbstractTensor(tensor(dy).dtype, shape_in(shape))
-
-
-@primitive("TraceGrad", infer=_trace_grad_rule)
+@primitive("TraceGrad", infer=with_given_shape)
 def trace_grad(dy: Array, shape: Any, /) -> Array:
     rows, columns = ints(shape)
     return np.where(np.eye(rows, columns, dtype=bool), dy, np.zeros_like(dy))

@@ -17,7 +17,15 @@ from ._layout import (
     to_first,
 )
 from ._numbers import is_integral, widen
-from ._shapes import count, ints, known_shape, like_first, ranked, shape_in, tensor
+from ._shapes import (
+    count,
+    ints,
+    known_shape,
+    like_first,
+    ranked,
+    tensor,
+    with_given_shape,
+)
 from ._windows import Window, per_axis
 
 
@@ -170,7 +178,7 @@ def avg_pool_3d(x: Array, /, *, primitive: PrimitiveAttr) -> Array:
 
 
 def _avg_pool_3d_grad_rule(shape: Abstract, dy: Abstract) -> Abstract:
-    return AbstractTensor(tensor(dy).dtype, shape_in(shape))
+    return with_given_shape(dy, shape)
 
 
 @primitive("AvgPool3DGrad", infer=_avg_pool_3d_grad_rule)

@@ -10,12 +10,20 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
+from ..abstract import Abstract, AbstractTuple, Shape
 from ..definition import PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..values import INT64, Array
 from ._numbers import widen
-from ._shapes import derive, ints, like, ranked, retyped, shape_in, tensor
+from ._shapes import (
+    derive,
+    ints,
+    like,
+    ranked,
+    retyped,
+    shape_in,
+    with_given_shape,
+)
 from .pooling import route
 
 _Weights: TypeAlias = Callable[[int, int], Array]
@@ -128,11 +136,7 @@ def upsample(x: Array, /, size: Any = None, scales: Any = None) -> Array:
     return _resized(x, _upsampled(x.shape, size, scales), _whole_scales(scales))
 
 
-def _shaped_rule(dy: Abstract, shape: Abstract) -> Abstract:
-    return AbstractTensor(tensor(dy).dtype, shape_in(shape))
-
-
-@primitive("UpsampleNearest2DGrad", infer=_shaped_rule)
+@primitive("UpsampleNearest2DGrad", infer=with_given_shape)
 def upsample_grad(
     dy: Array, shape: Any, /, size: Any = None, scales: Any = None
 ) -> Array:
@@ -155,7 +159,7 @@ def adaptive_mean(x: Array, /, output_size: Any) -> Array:
     return _resized(x, _adapted(x.shape, output_size), _bin_means)
 
 
-@primitive("AdaptiveAvgPool2DGrad", infer=_shaped_rule)
+@primitive("AdaptiveAvgPool2DGrad", infer=with_given_shape)
 def adaptive_mean_grad(dy: Array, shape: Any, /) -> Array:
     return _resized(dy, ints(shape)[-2:], _bin_means, back=True)
 

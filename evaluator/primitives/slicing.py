@@ -22,6 +22,7 @@ from ._shapes import (
     shape_in,
     show,
     tensor,
+    with_given_shape,
 )
 from ._views import view
 
@@ -132,11 +133,7 @@ def strided_slice(
     return x[_strided_index((ints(begin), ints(end), ints(strides)), *masks)]
 
 
-def _strided_grad_rule(dy: Abstract, shape: Abstract, *_: Abstract) -> Abstract:
-    return AbstractTensor(tensor(dy).dtype, shape_in(shape))
-
-
-@primitive("StridedSliceGrad", infer=_strided_grad_rule)
+@primitive("StridedSliceGrad", infer=with_given_shape)
 def strided_slice_grad(
     dy: Array,
     shape: Any,
