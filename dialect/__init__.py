@@ -37,7 +37,6 @@ from .nodes import (
     ConstantOp,
     NodeOp,
     marker_of,
-    set_marker,
 )
 from .primitive import PrimitiveAttr, PrimType
 from .provenance import Provenance, SourceLine
@@ -256,7 +255,6 @@ __all__ = [
     "make_module",
     "marker_of",
     "roots_of",
-    "set_marker",
     "tensor_type",
     "to_attribute",
     "to_python",

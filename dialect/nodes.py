@@ -11,7 +11,6 @@ from xdsl.dialects.builtin import (
     LocationAttr,
     SymbolRefAttr,
     UnitAttr,
-    i64,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
@@ -50,10 +49,6 @@ def marker_of(op: Operation) -> int | None:
     """The place of `op` on the call stack of a failed compilation, or its tag."""
     marker = op.attributes.get(MARKER)
     return marker.value.data if isinstance(marker, IntegerAttr) else None
-
-
-def set_marker(op: Operation, number: int) -> None:
-    op.attributes[MARKER] = IntegerAttr(number, i64)
 
 
 def fresh_result(op: Operation) -> set[EffectInstance]:

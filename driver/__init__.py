@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .arrays import load_arrays, result_arrays, save_arrays
+    from .context import make_context
     from .files import load, save, to_text
     from .folders import find_failure, find_stages
     from .pipeline import PipelineError, apply_passes
@@ -15,17 +15,17 @@ __all__ = [
     "find_failure",
     "find_stages",
     "load",
-    "load_arrays",
-    "result_arrays",
+    "make_context",
     "save",
-    "save_arrays",
     "to_text",
 ]
+
+_MODULES = ("files", "folders", "context", "pipeline")
 
 
 def __getattr__(name: str) -> object:
     """Imports on first use, as `anf --help` and every `xdsl-opt` load this package."""
-    for source in ("files", "folders", "pipeline", "arrays") if name in __all__ else ():
+    for source in _MODULES if name in __all__ else ():
         module = import_module(f"{__name__}.{source}")
         if hasattr(module, name):
             return getattr(module, name)

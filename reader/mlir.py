@@ -37,6 +37,8 @@ from ..dialect.text import encode
 from ..formats.mlir import EXACT, may_be_misread
 from .source import ReadError, Source
 
+__all__ = ["read_mlir"]
+
 _LOCATION_ALIAS = re.compile(r"^(#[\w.$-]+) *= *(?=loc\()", re.MULTILINE)
 
 

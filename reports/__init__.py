@@ -9,7 +9,7 @@ from .diff import Aspect, Change, Difference, Stage, Stages, diff, diff_stages
 from .draw import AnfDotTarget, RenderError, draw, render
 from .explain import Explanation, Operand, Suspect, explain
 from .report import Report, Site
-from .selection import SelectionError, find_graph, find_node
+from .selection import SelectionError
 from .stats import Stats, stats
 from .why import Liveness, why
 
@@ -39,8 +39,6 @@ __all__ = [
     "diff_stages",
     "draw",
     "explain",
-    "find_graph",
-    "find_node",
     "render",
     "stats",
     "why",

@@ -41,7 +41,7 @@ def draw(
     """`module` in Graphviz's language.
 
     `graph` keeps one graph. `around` keeps the `nodes` nodes nearest to the one that it
-    names. Both are read as `find_graph` and `find_node` read them.
+    names. Both are written as for `anf draw`.
     """
     wiring = Wiring(module)
     graphs = [find_graph(module, graph)] if graph else wiring.graphs.values()

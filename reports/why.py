@@ -40,7 +40,7 @@ class Liveness(Report):
 
 
 def why(module: ModuleOp, node: str | Place) -> Liveness:
-    """What keeps `node` alive. A string is read as `find_node` reads it."""
+    """What keeps `node` alive. A string is a NODE of `anf why`."""
     place = find_node(module, node) if isinstance(node, str) else node
     names = Names()
     if (chain := why_live(module, place)) is None:

@@ -3,7 +3,8 @@ import pytest
 
 from support.command import anf
 from support.corpus import CORPUS, ROOT, needs_corpus
-from xdsl_anf.driver import load, load_arrays, save
+from xdsl_anf.driver import load, save
+from xdsl_anf.driver.arrays import load_arrays
 from xdsl_anf.reports import diff, stats
 
 LOOP = ROOT / "examples" / "loop.dat"

@@ -9,7 +9,8 @@ from support.command import anf
 from support.corpus import CORPUS, ROOT, needs_corpus
 from support.mlir import parse, run_passes, show
 from xdsl_anf.driver import load
-from xdsl_anf.reports import SelectionError, check, dead, find_node, stats, why
+from xdsl_anf.reports import SelectionError, check, dead, stats, why
+from xdsl_anf.reports.selection import find_node
 
 PROGRAM = """
 anf.graph @net.1(%x: tensor<3xf32> loc("x|1"), %w: !anf.ref<tensor<2x3xf16>> loc("w|2")) {

@@ -18,7 +18,7 @@ from ...dialect.nodes import ConstantOp
 from ...dialect.types import UnknownType
 from ...evaluator.abstract import UNKNOWN, Abstract, AbstractUnused
 from ...evaluator.abstraction import from_type
-from ...evaluator.inference import Facts, infer_module
+from ...evaluator.inference.engine import Facts, infer_module
 from ...evaluator.lattice import complete
 from .do_signature import ExpandDoSignature
 from .folding import FoldScalars
