@@ -6,7 +6,7 @@ from io import StringIO
 import numpy as np
 import pytest
 
-from support.dumps import call_chain, nested_closures
+from support.dat_dumps import call_chain, nested_closures
 from support.mlir import parse
 from xdsl_anf.dialect import FaultError, entry_of
 from xdsl_anf.dialect.types import UNKNOWN

@@ -6,7 +6,7 @@ from io import StringIO
 import pytest
 from xdsl.dialects.builtin import i64
 
-from support.dumps import dat_text
+from support.dat_dumps import dat_text
 from support.mlir import parse, show
 from xdsl_anf.dialect import (
     CallOp,

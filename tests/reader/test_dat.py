@@ -3,7 +3,7 @@
 import pytest
 
 from support.corpus import ROOT
-from support.dumps import call_chain, dat_file, dat_graph, dat_text, nested_closures
+from support.dat_dumps import call_chain, dat_file, dat_graph, dat_text, nested_closures
 from support.mlir import show, through_text
 from xdsl_anf.dialect import (
     ClosureOp,

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.corpus import CORPUS, corpus_paths, needs_corpus, over_corpus
-from support.dumps import dat_text
+from support.dat_dumps import dat_text
 from support.mlir import parse, show, through_text
 from xdsl_anf.dialect import OpaqueAttr, OpaqueType, graphs_of, is_unclosed, marker_of
 from xdsl_anf.dialect.constants import leaves

@@ -1,7 +1,7 @@
 """A mutated `.dat` file gives a module that verifies and prints, or a `ReadError`."""
 
 from support.corpus import ROOT, corpus_paths
-from support.dumps import dat_text
+from support.dat_dumps import dat_text
 from support.fuzzing import case_count, mutants
 from support.mlir import parse
 from xdsl_anf.reader.dat import read_dat

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.dumps import call_chain
+from support.dat_dumps import call_chain
 from support.ir_dumps import (
     SAMPLES,
     ambiguous_ops,
