@@ -8,8 +8,9 @@ import pytest
 
 from support.comparing import assert_same, interpret
 from support.corpus import ROOT
+from support.counting import kernel_count
 from support.mlir import run_passes
-from support.models import EXAMPLE, kernel_count, written
+from support.models import EXAMPLE, written
 from support.real_mindspore import MindSporeError, Outcome, compile_program, run_model
 from xdsl_anf.dialect import TensorAttr, TupleAttr, entry_of, error_text_of
 from xdsl_anf.reader.ir import read_ir

@@ -25,9 +25,8 @@ from support.reference import TooLongError, evaluate
 from xdsl_anf import dialect as anf
 from xdsl_anf.dialect.dtypes import DTYPES
 from xdsl_anf.dialect.nodes import constant_of
-from xdsl_anf.reader.dat import read_dat
+from xdsl_anf.driver import load
 from xdsl_anf.reader.ir import read_ir
-from xdsl_anf.reader.mindir import read_mindir
 
 seeded = settings(max_examples=120, derandomize=True, database=None, deadline=None)
 
@@ -168,6 +167,5 @@ def test_another_dialect_is_refused():
 
 @over_corpus(paths=corpus_paths("dat/*/*.dat", "wild/*.dat", "mindir/*/*.mindir")[::12])
 def test_a_module_from_another_format_reads_back(path):
-    is_model = path.suffix == ".mindir"
-    module = read_mindir(path) if is_model else read_dat(path.read_bytes())
+    module = load(path)
     assert sizes(read_back(module)) == sizes(module)

@@ -2,7 +2,7 @@
 
 from support.corpus import ROOT, corpus_paths
 from support.dat_dumps import dat_text
-from support.fuzzing import case_count, mutants
+from support.fuzzing import case_count, checked, mutants
 from support.mlir import parse
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.reader.source import ReadError
@@ -26,13 +26,7 @@ def samples():
 
 def test_mutants_load_or_are_refused():
     count = case_count(500)
-    loaded = 0
-    for seed, content in mutants(samples(), count):
-        try:
-            loaded += check(content)
-        except Exception as error:
-            error.add_note(f"mutant {seed}")
-            raise
+    loaded = sum(checked(check, mutants(samples(), count)))
     assert count < 100 or count // 10 < loaded < count
 
 

@@ -1,6 +1,6 @@
 """A damaged `.ir` file is refused with a `ReadError`, or gives a sound module."""
 
-from support.fuzzing import mutants
+from support.fuzzing import checked, mutants
 from support.ir_dumps import SAMPLES, ir_text, sizes
 from xdsl_anf.reader.ir import read_ir
 from xdsl_anf.reader.source import ReadError
@@ -24,11 +24,5 @@ def check(data):
 
 
 def test_mutants_load_or_are_refused():
-    outcomes = set()
-    for seed, data in mutants([text.encode() for text in SAMPLES.values()]):
-        try:
-            outcomes.add(check(data))
-        except Exception as error:
-            error.add_note(f"seed {seed}")
-            raise
-    assert outcomes == {True, False}
+    samples = [text.encode() for text in SAMPLES.values()]
+    assert set(checked(check, mutants(samples))) == {True, False}

@@ -1,8 +1,9 @@
 """A damaged model is refused in a sentence, or loads as a sound module."""
 
 import random
+from functools import partial
 
-from support.fuzzing import case_count, mutants
+from support.fuzzing import case_count, checked, mutants
 from support.mlir import show, through_text
 from support.models import EXAMPLE, message_in, scale_model, through_mindir
 from xdsl_anf.dialect import FaultError
@@ -16,23 +17,19 @@ _TEXTS = (
 )
 
 
-def _survives(seed, content, folder):
+def _survives(folder, content):
     """Whether it loads."""
     (path := folder / "mutant.mindir").write_bytes(content)
     try:
-        try:
-            module = read_mindir(path)
-        except ReadError:
-            return False
-        module.verify()
-        assert show(through_text(module)) == show(module)
-        try:
-            through_mindir(module, folder)
-        except FaultError as error:
-            assert error.faults  # noqa: PT017
-    except Exception as error:
-        error.add_note(f"seed {seed}")
-        raise
+        module = read_mindir(path)
+    except ReadError:
+        return False
+    module.verify()
+    assert show(through_text(module)) == show(module)
+    try:
+        through_mindir(module, folder)
+    except FaultError as error:
+        assert error.faults  # noqa: PT017
     return True
 
 
@@ -64,16 +61,18 @@ def _change_a_field(model, rng):
 
 def test_changed_bytes(tmp_path):
     samples = [EXAMPLE.read_bytes(), scale_model().SerializeToString()]
-    loaded = {_survives(seed, data, tmp_path) for seed, data in mutants(samples)}
-    assert loaded == {True, False}
+    assert set(checked(partial(_survives, tmp_path), mutants(samples))) == {True, False}
 
 
-def test_changed_fields(tmp_path):
-    loaded = set()
+def _changed_models():
     for seed in range(case_count(150)):
         rng = random.Random(seed)
         model = message_in(EXAMPLE) if seed % 4 == 0 else scale_model()
         for _ in range(rng.randint(1, 4)):
             _change_a_field(model, rng)
-        loaded.add(_survives(seed, model.SerializeToString(), tmp_path))
-    assert loaded == {True, False}
+        yield seed, model.SerializeToString()
+
+
+def test_changed_fields(tmp_path):
+    loaded = checked(partial(_survives, tmp_path), _changed_models())
+    assert set(loaded) == {True, False}

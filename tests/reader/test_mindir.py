@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from xdsl.context import Context
 
+from support.counting import kernel_count
 from support.mlir import run_passes, show
 from support.models import (
     EXAMPLE,
     WEIGHT,
-    kernel_count,
     model_of,
     saved,
     scale_model,

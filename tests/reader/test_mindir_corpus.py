@@ -3,8 +3,9 @@
 import pytest
 
 from support.corpus import CORPUS, needs_corpus, over_corpus
+from support.counting import kernel_count
 from support.mlir import run_passes, show, through_text
-from support.models import kernel_count, message_in, through_mindir, written
+from support.models import message_in, through_mindir, written
 from support.running import check_case
 from xdsl_anf.reader.mindir import read_mindir
 

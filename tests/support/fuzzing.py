@@ -24,6 +24,18 @@ def mutants(samples, count=None):
         yield seed, mutant(samples, seed)
 
 
+def checked(check, cases):
+    """`check(content)` for each `(seed, content)`. An error gains the seed."""
+    outcomes = []
+    for seed, content in cases:
+        try:
+            outcomes.append(check(content))
+        except Exception as error:
+            error.add_note(f"seed {seed}")
+            raise
+    return outcomes
+
+
 def mutant(samples, seed):
     rng = random.Random(seed)
     data = rng.choice(samples)

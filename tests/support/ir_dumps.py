@@ -3,7 +3,9 @@
 from io import StringIO
 
 from support.corpus import ROOT
-from xdsl_anf.dialect import AmbiguousOp, entry_of, graphs_of
+from support.counting import node_count
+from xdsl_anf.dialect import AmbiguousOp, entry_of
+from xdsl_anf.dialect.module import defined_graphs
 from xdsl_anf.printer.ir import print_ir
 from xdsl_anf.reader.ir import read_ir
 
@@ -51,6 +53,4 @@ def ambiguous_ops(module):
 
 def sizes(module):
     """How many graphs and nodes a dump of `module` lists."""
-    held = [graph for graph in graphs_of(module).values() if not graph.is_declaration]
-    nodes = sum(1 for graph in held for _ in graph.nodes())
-    return len(held), nodes - len(ambiguous_ops(module))
+    return len(defined_graphs(module)), node_count(module) - len(ambiguous_ops(module))

@@ -1,10 +1,9 @@
-"""Small `.mindir` models for tests, and what is measured on models."""
+"""Small `.mindir` models for tests."""
 
 import numpy as np
 from google.protobuf import text_format
 
 from support.corpus import ROOT
-from xdsl_anf.dialect import PrimitiveOp
 from xdsl_anf.formats.mindir.schema import ModelProto
 from xdsl_anf.printer.mindir import write_mindir
 from xdsl_anf.reader.mindir import read_mindir
@@ -72,8 +71,3 @@ def through_mindir(module, folder):
     module = read_mindir(written(module, folder))
     module.verify()
     return module
-
-
-def kernel_count(module):
-    """How many nodes compute something, rather than pass values or control around."""
-    return sum(isinstance(op, PrimitiveOp) for op in module.walk())

@@ -6,9 +6,8 @@ from support.corpus import corpus_paths, over_corpus
 from support.mlir import parse, run_passes
 from support.running import check_case, runnable_files
 from xdsl_anf.dialect import CallOp, NodeOp, graphs_of
+from xdsl_anf.driver import load
 from xdsl_anf.evaluator import random_inputs, run
-from xdsl_anf.reader.dat import read_dat
-from xdsl_anf.reader.mindir import read_mindir
 from xdsl_anf.transforms.analysis.effects import has_effect
 
 
@@ -27,9 +26,7 @@ def effects_in_reach(module):
 
 @over_corpus(paths=runnable_files("*", "*/*") + corpus_paths("mindir/*/model.mindir"))
 def test_keeps_the_result(path):
-    module = (
-        read_mindir(path) if path.suffix == ".mindir" else read_dat(path.read_bytes())
-    )
+    module = load(path)
     before = effects_in_reach(module)
     check_case(run_passes(module, "canonicalize,cse"), path.parent)
     assert effects_in_reach(module) == before
@@ -46,7 +43,7 @@ def test_keeps_the_result_of_the_hard_cases(path):
             return settled(value(*[np.array(2, np.float32)] * value.arity))
         return list(map(settled, value)) if isinstance(value, tuple | list) else value
 
-    module = read_dat(path.read_bytes())
+    module = load(path)
     expected = outcome(module)
     np.testing.assert_equal(outcome(run_passes(module, "canonicalize,cse")), expected)
 

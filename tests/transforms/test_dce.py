@@ -1,17 +1,17 @@
 """Sizes and shapes that would stop a recursive or an exponential eliminator."""
 
-from io import StringIO
 from itertools import pairwise
 
 import pytest
 from xdsl.utils.exceptions import PassFailedException
 
+from support.counting import kernel_count
+from support.dat_dumps import dat_text
 from support.mlir import parse, run_passes, show
 from support.programs import primitive
 from support.reference import evaluate
 from xdsl_anf import dialect as anf
 from xdsl_anf.dialect.faults import node_label
-from xdsl_anf.printer.dat import print_dat
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.transforms.analysis.explanation import dead_nodes, why_live
 from xdsl_anf.transforms.dce import AnfDcePass
@@ -41,19 +41,11 @@ def element(graph, value, index):
     return add(graph, anf.TupleGetItemOp([value, add(graph, anf.ConstantOp(index))]))
 
 
-def primitives(module):
-    return sum(isinstance(op, anf.PrimitiveOp) for op in module.walk())
-
-
 def main_job(module):
-    def text_of(module):
-        print_dat(module, text := StringIO())
-        return text.getvalue()
-
-    module = read_dat(text_of(module))
+    module = read_dat(dat_text(module))
     AnfDcePass().apply(None, module)
     assert find_faults(module) == []
-    return module, text_of(module)
+    return module, dat_text(module)
 
 
 def test_main_job_on_a_chain_of_30000_calls():
@@ -77,7 +69,7 @@ def test_main_job_on_2000_nested_closures():
         add(outer, anf.ReturnOp(call(outer, inner, *arguments, captures=[own])))
     add(graphs[-1], anf.ReturnOp(mix(graphs[-1], *graphs[-1].arguments[:2])))
     module, text = main_job(anf.make_module(graphs))
-    assert primitives(module) == 2001
+    assert kernel_count(module) == 2001
     assert text.count("[fg_") == 2000
 
 
@@ -91,7 +83,7 @@ def test_200_levels_that_each_call_the_next_twice(specialize):
     add(graphs[-1], anf.ReturnOp(graphs[-1].arguments[0]))
     module = anf.make_module(graphs)
     AnfDcePass(specialize).apply(None, module)
-    assert (primitives(module), len(anf.graphs_of(module))) == (0, 201)
+    assert (kernel_count(module), len(anf.graphs_of(module))) == (0, 201)
 
 
 @pytest.mark.parametrize("passes", ["tuples", "functions"])

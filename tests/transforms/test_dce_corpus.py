@@ -1,31 +1,18 @@
 import json
-from io import StringIO
 
 import numpy as np
 import pytest
 
 from support.corpus import CORPUS, corpus_paths, over_corpus
+from support.counting import node_count
+from support.dat_dumps import dat_text
 from support.mlir import run_passes, show
 from support.running import assert_close
 from xdsl_anf.dialect import entry_of, graphs_of, marker_of
+from xdsl_anf.driver import load
 from xdsl_anf.evaluator import run
-from xdsl_anf.printer.dat import print_dat
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.transforms.validate import find_faults
-
-
-def read(path):
-    return read_dat(path.read_bytes(), path.name)
-
-
-def text_of(module):
-    out = StringIO()
-    print_dat(module, out)
-    return out.getvalue()
-
-
-def node_count(module):
-    return sum(1 for graph in graphs_of(module).values() for _ in graph.nodes())
 
 
 def plain(value, first_input):
@@ -43,7 +30,7 @@ def plain(value, first_input):
 def test_hard_cases_do_the_least_work(path, specialize):
     cases = json.loads((CORPUS / "dce-cases/expected.json").read_text())
     case = cases["cases"][path.stem]
-    module = run_passes(read(path), f"anf-dce{{specialize={specialize}}}")
+    module = run_passes(load(path), f"anf-dce{{specialize={specialize}}}")
     inputs = [
         np.array(x, np.int32 if "i32" in str(parameter.type) else np.float32)
         for x, parameter in zip(
@@ -62,21 +49,21 @@ def test_hard_cases_do_the_least_work(path, specialize):
 
 @over_corpus("dce/*/after.dat")
 def test_leaves_no_more_nodes_than_mindspore(path):
-    ours = node_count(run_passes(read(path.with_name("before.dat")), "anf-dce"))
+    ours = node_count(run_passes(load(path.with_name("before.dat")), "anf-dce"))
     erased_live_code = path.parent.name.startswith("wrong_")
-    theirs = node_count(read(path))
+    theirs = node_count(load(path))
     assert ours > theirs if erased_live_code else ours <= theirs
 
 
 @over_corpus(paths=corpus_paths("dat/*/*.dat", "dce/*/*.dat", "invalid/*/*.dat"))
 def test_output_is_a_valid_fixpoint(path):
-    module = read(path)
+    module = load(path)
     was_legal = not find_faults(module)
     once = show(run_passes(module, "anf-dce"))
     assert not was_legal or not find_faults(module)
     assert show(run_passes(module, "anf-dce")) == once
-    text = text_of(module)
-    assert text_of(run_passes(read_dat(text), "anf-dce")) == text
+    text = dat_text(module)
+    assert dat_text(run_passes(read_dat(text), "anf-dce")) == text
 
 
 @over_corpus("dat/*/analyze_fail.dat")
@@ -87,6 +74,6 @@ def test_a_failed_compilation_keeps_its_graphs_and_marks(path):
             g.symbol for g in graphs_of(module).values() if not g.is_declaration
         ], marks
 
-    before = summary(read(path))
+    before = summary(load(path))
     assert before[1]
-    assert summary(read_dat(text_of(run_passes(read(path), "anf-dce")))) == before
+    assert summary(read_dat(dat_text(run_passes(load(path), "anf-dce")))) == before

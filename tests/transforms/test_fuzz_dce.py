@@ -3,8 +3,6 @@
 `make fuzz` runs the differential test on many more.
 """
 
-import os
-from io import StringIO
 from operator import le
 from random import Random
 
@@ -12,11 +10,12 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, reject, seed, settings
 from hypothesis import strategies as st
 
+from support.dat_dumps import dat_text
+from support.fuzzing import case_count
 from support.programs import Features, generate
 from support.reference import TooLongError, evaluate
 from support.shared_graphs import generate_shared
 from xdsl_anf.dialect import PrimitiveOp, graphs_of
-from xdsl_anf.printer.dat import print_dat
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.transforms.analysis import flow, layout, liveness, plan, program
 from xdsl_anf.transforms.dce import AnfDcePass, patterns
@@ -25,7 +24,7 @@ from xdsl_anf.transforms.validate import find_faults
 EFFECTS = ("Emit", "Store", "Poke")
 FUEL = (1, 1, 1, 1, 1, 1, 2, 2, 3, 8)
 QUICK = 400
-CASES = int(os.environ.get("ANF_FUZZ_CASES", QUICK))
+CASES = case_count(QUICK)
 SHARDS = max(CASES // 2000, 1)
 
 
@@ -37,9 +36,7 @@ def eliminated(module, **options):
 
 
 def read_back(module):
-    text = StringIO()
-    print_dat(module, text, check_integrity=True)
-    return read_dat(text.getvalue())
+    return read_dat(dat_text(module, check_integrity=True))
 
 
 def size(module):

@@ -1,8 +1,7 @@
 import re
 
 from support.corpus import over_corpus
-from xdsl_anf.reader.dat import read_dat
-from xdsl_anf.reader.ir import read_ir
+from xdsl_anf.driver import load
 from xdsl_anf.transforms.validate import find_faults
 
 REASON = re.compile(
@@ -12,8 +11,7 @@ REASON = re.compile(
 
 
 def messages(path):
-    read = read_dat if path.suffix == ".dat" else read_ir
-    return [fault.message for fault in find_faults(read(path.read_bytes(), path.name))]
+    return [fault.message for fault in find_faults(load(path))]
 
 
 @over_corpus(

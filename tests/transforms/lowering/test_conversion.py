@@ -1,16 +1,14 @@
 """The pass as a whole: entries, effects, refusals, locations, size and the hook."""
 
-from io import StringIO
-
 import numpy as np
 import pytest
 
 from support.corpus import ROOT
+from support.dat_dumps import dat_text
 from support.lowering import lowered, outputs_of
 from support.mlir import context, parse, run_passes, show
 from xdsl_anf.dialect import FaultError, PrimitiveOp, entry_of, graphs_of
 from xdsl_anf.evaluator import run
-from xdsl_anf.printer.dat import print_dat
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.reader.mlir import read_mlir
 from xdsl_anf.transforms.lowering import Lowerings, convert_to_anf
@@ -74,11 +72,8 @@ def test_assertions_run_in_order(passes):
         with pytest.raises(FaultError, match=message):
             run(module, [np.array(x, "i4"), np.array(n, "i4")])
     assert len(graphs_of(module)["positive"].parameters) == 1
-    print_dat(module, text := StringIO())
-    assert (
-        show(run_passes(read_dat(text.getvalue()), "anf-validate")).count('"Assert"')
-        == 2
-    )
+    again = run_passes(read_dat(dat_text(module)), "anf-validate")
+    assert show(again).count('"Assert"') == 2
 
 
 def test_an_arm_that_is_not_taken_is_not_evaluated():

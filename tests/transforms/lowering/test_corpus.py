@@ -1,15 +1,13 @@
 """The MLIR programs of the corpus, lowered and run."""
 
-from io import StringIO
-
 import pytest
 
 from support.corpus import CORPUS, needs_corpus, over_corpus
+from support.dat_dumps import dat_text
 from support.lowering import lowered
 from support.mlir import run_passes, through_text
 from support.running import check_case
 from xdsl_anf.dialect import MakeTupleOp, PrimitiveOp, graphs_of
-from xdsl_anf.printer.dat import print_dat
 from xdsl_anf.reader.dat import read_dat
 
 over_programs = over_corpus(
@@ -33,8 +31,7 @@ def test_gives_the_expected_result(path):
 
 @over_programs
 def test_is_valid_after_a_trip_through_anf_text(path):
-    print_dat(lower(path), text := StringIO())
-    run_passes(read_dat(text.getvalue()), "anf-validate")
+    run_passes(read_dat(dat_text(lower(path))), "anf-validate")
 
 
 @over_corpus("mlir/linalg/*/program.mlir", "mlir/core/linalg_*/program.mlir")
