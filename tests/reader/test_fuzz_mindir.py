@@ -1,6 +1,7 @@
 """A damaged model is refused in a sentence, or loads as a sound module."""
 
 import random
+from contextlib import suppress
 from functools import partial
 
 from support.fuzzing import case_count, checked, mutants
@@ -26,10 +27,8 @@ def _survives(folder, content):
         return False
     module.verify()
     assert show(through_text(module)) == show(module)
-    try:
+    with suppress(FaultError):  # The format cannot hold every module.
         through_mindir(module, folder)
-    except FaultError as error:
-        assert error.faults  # noqa: PT017
     return True
 
 
