@@ -19,12 +19,12 @@ from .abstraction import from_type, from_value
 from .definition import Inferred, PrimitiveDef, primitive
 from .errors import InputError, PrimitiveError, StepLimitError
 from .evaluators import clear_caches, evaluate, objection
-from .inputs import random_inputs
-from .interpreter import ChangedWeight, Function, RunResult, run
 from .lattice import join
 from .operands import expect
 from .python_view import is_subtype, python_rule, to_dictionary
 from .registry import lookup, register, registered
+from .running.inputs import random_inputs
+from .running.interpreter import ChangedWeight, Function, RunResult, run
 from .values import Ref
 
 __all__ = [

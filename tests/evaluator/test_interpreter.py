@@ -141,7 +141,7 @@ def test_an_endless_loop_stops():
 
 
 def test_an_endless_recursion_stops(monkeypatch):
-    monkeypatch.setattr("xdsl_anf.evaluator.machine.MAX_DEPTH", 100)
+    monkeypatch.setattr("xdsl_anf.evaluator.running.machine.MAX_DEPTH", 100)
     with pytest.raises(
         FaultError, match=r"(?s)calls nest over 100 deep.*88 more calls"
     ):

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from ..dialect.applications import (
+from ...dialect.applications import (
     ApplyOp,
     DependOp,
     LoadOp,
@@ -21,13 +21,13 @@ from ..dialect.applications import (
     PartialOp,
     UpdateStateOp,
 )
-from ..dialect.collector import paused_gc
-from ..dialect.graph import GraphOp
-from ..dialect.nodes import AmbiguousOp, CallOp, ClosureOp, ConstantOp, NodeOp
-from ..dialect.primitive import PrimitiveAttr
-from ..dialect.types import RefType
-from .registry import lookup
-from .values import Closure, Missing, Ref, from_attribute
+from ...dialect.collector import paused_gc
+from ...dialect.graph import GraphOp
+from ...dialect.nodes import AmbiguousOp, CallOp, ClosureOp, ConstantOp, NodeOp
+from ...dialect.primitive import PrimitiveAttr
+from ...dialect.types import RefType
+from ..registry import lookup
+from ..values import Closure, Missing, Ref, from_attribute
 
 Action = Callable[..., Any]
 

@@ -10,15 +10,12 @@ from typing import Any, NamedTuple, TextIO, cast
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialect.faults import Fault, FaultError, Place, describe
-from ..dialect.graph import GraphOp
-from ..dialect.limits import MAX_NESTING
-from ..dialect.primitive import PrimitiveAttr
-from .application import Observer
-from .code import Code
-from .inputs import Inputs, bind_inputs, find_entry
-from .machine import Machine
-from .values import (
+from ...dialect.faults import Fault, FaultError, Place, describe
+from ...dialect.graph import GraphOp
+from ...dialect.limits import MAX_NESTING
+from ...dialect.primitive import PrimitiveAttr
+from ..application import Observer
+from ..values import (
     Array,
     Closure,
     Keyword,
@@ -27,6 +24,9 @@ from .values import (
     Sparse,
     is_scalar,
 )
+from .code import Code
+from .inputs import Inputs, bind_inputs, find_entry
+from .machine import Machine
 
 
 class ChangedWeight(NamedTuple):

@@ -10,12 +10,12 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument
 
-from ..dialect import types
-from ..dialect.faults import Fault, FaultError
-from ..dialect.graph import GraphOp
-from ..dialect.module import entry_of, graphs_of
-from . import abstract
-from .abstract import (
+from ...dialect import types
+from ...dialect.faults import Fault, FaultError
+from ...dialect.graph import GraphOp
+from ...dialect.module import entry_of, graphs_of
+from .. import abstract
+from ..abstract import (
     Abstract,
     AbstractList,
     AbstractRef,
@@ -23,10 +23,10 @@ from .abstract import (
     AbstractSequence,
     AbstractTensor,
 )
-from .abstraction import declared_arguments, from_type
-from .errors import InputError
-from .messages import parameter_name
-from .values import Array, DType, Environment, Monad, Ref, kind_name, make_scalar
+from ..abstraction import declared_arguments, from_type
+from ..errors import InputError
+from ..messages import parameter_name
+from ..values import Array, DType, Environment, Monad, Ref, kind_name, make_scalar
 
 Inputs: TypeAlias = Sequence[Any] | Mapping[str, Any]
 

@@ -9,16 +9,16 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ..dialect.applications import STRUCTURAL_OPS, ApplyOp
-from ..dialect.faults import Fault, FaultError, describe, shown_at
-from ..dialect.module import graphs_of
-from ..dialect.primitive import PrimitiveAttr
-from .abstraction import from_value
-from .application import Observer, application
+from ...dialect.applications import STRUCTURAL_OPS, ApplyOp
+from ...dialect.faults import Fault, FaultError, describe, shown_at
+from ...dialect.module import graphs_of
+from ...dialect.primitive import PrimitiveAttr
+from ..abstraction import from_value
+from ..application import Observer, application
+from ..errors import OBJECTIONS, PrimitiveError, StepLimitError
+from ..messages import call_chain, operand_note, wrong_argument_count
+from ..values import Closure, MissingValueError, kind_name, read
 from .code import Action, Code, Compiler, Instruction
-from .errors import OBJECTIONS, PrimitiveError, StepLimitError
-from .messages import call_chain, operand_note, wrong_argument_count
-from .values import Closure, MissingValueError, kind_name, read
 
 MAX_DEPTH = 2_000_000
 """How many calls may be unfinished, so that an endless recursion ends in a message."""

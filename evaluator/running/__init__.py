@@ -1,0 +1,1 @@
+"""The interpreter: it binds the inputs, compiles each graph and runs it."""
