@@ -12,7 +12,6 @@ from ..dialect import (
     CallOp,
     FuncType,
     GraphOp,
-    Provenance,
     ReturnOp,
     UnknownType,
     UpdateStateOp,
@@ -21,6 +20,7 @@ from ..dialect import (
 from ..dialect.faults import Place, graph_of
 from ..dialect.types import is_monad
 from .labels import Names, arguments_of, looked_up, place_of, shorten, type_text
+from .sources import shown_line
 from .visible import visible
 from .wiring import Wiring, call_stack
 
@@ -159,7 +159,7 @@ class _Picture:
             style = self._style(place)
             values = [*map(self._wiring.origin, arguments_of(place)[:12])]
             operands = ", ".join(shorten(self._names.operand(v), 24) for v in values)
-            source = Provenance.of(place.location).source
+            source = shown_line(place)
             if isinstance(place, ReturnOp):
                 lines, source = [f"return {operands}"], None
             elif values and not looked_up(place):

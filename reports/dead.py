@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ..dialect import SourceLine
 from ..printer.labels import Names, is_node
+from ..printer.sources import is_library, users_line
 from ..transforms.analysis.explanation import dead_nodes
-from .report import Line, Report, Site, counted, is_library, source_lines
+from .report import Line, Report, Site, counted
 from .stats import count_primitives, nodes_of
 
 
@@ -54,7 +54,7 @@ def dead(module: ModuleOp) -> DeadCode:
     """Lists the nodes that `anf-dce` would remove. `module` is not changed."""
     by_line: dict[tuple[bool, bool, str, int], list[Operation]] = defaultdict(list)
     for op in filter(is_node, dead_nodes(module)):
-        if (source := _users_line(op)) is None:
+        if (source := users_line(op)) is None:
             by_line[True, True, "", 0].append(op)
         else:
             by_line[False, is_library(source.file), source.file, source.line].append(op)
@@ -67,13 +67,8 @@ def dead(module: ModuleOp) -> DeadCode:
     )
 
 
-def _users_line(op: Operation) -> SourceLine | None:
-    """The first line of its trail that is outside any library, else the first."""
-    return min(source_lines(op), key=lambda s: is_library(s.file), default=None)
-
-
 def _group(ops: list[Operation], names: Names) -> DeadLine:
-    sites = [Site.at(_users_line(op)) for op in ops]
+    sites = [Site.at(users_line(op)) for op in ops]
     site = next((site for site in sites if site.source), sites[0])
     nodes = tuple(map(names.full, ops))
     return DeadLine(site.file, site.line, site.source, count_primitives(ops), nodes)

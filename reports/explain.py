@@ -9,15 +9,17 @@ from xdsl.ir import Operation, SSAValue
 from ..dialect import (
     ClosureOp,
     ConstantOp,
+    Provenance,
     RefType,
     SourceLine,
     error_text_of,
 )
 from ..dialect.faults import Place, graph_of
 from ..printer.labels import Names, arguments_of, place_of, shorten, type_text
+from ..printer.sources import is_definition, is_library
 from .error_text import message_in, traceback_in
 from .failure import Failure
-from .report import Line, Report, Site, is_library
+from .report import Line, Report, Site
 
 _WIDTH = 160
 """Where a constant or a type is cut short in the text form."""
@@ -143,12 +145,13 @@ def _definition(place: Place) -> SourceLine | None:
     if graph is None or isinstance(place, Operation) or isinstance(place.type, RefType):
         return None
     source = graph.provenance.source
-    return source if source and (source.text or "").strip().startswith("def ") else None
+    return source if source and is_definition(source) else None
 
 
 def _site(place: Place, names: Names) -> Site:
-    """With the graph's name as the file has it, even if two graphs share that."""
-    site, graph = Site.of(place, names), graph_of(place)
+    """At its first line, with the graph's name as the file has it, shared or not."""
+    source, graph = Provenance.of(place.location).source, graph_of(place)
+    site = Site.at(source, names.graph(place), names.label(place))
     if graph is not None and site.graph == names.short(graph):
         return replace(site, graph=graph.graph_name)
     return site

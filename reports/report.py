@@ -1,23 +1,18 @@
 """What all reports share: a text form, a JSON form, and how they point at a node."""
 
 import json
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Literal, NamedTuple, Self
 
 from ..dialect import Provenance, SourceLine
-from ..dialect.faults import Place, source_of
+from ..dialect.faults import Place
 from ..printer.labels import Names
+from ..printer.sources import shown_line
 from ..printer.visible import visible
 
 Tone = Literal["plain", "strong", "faint", "bad", "good", "changed"]
-
-_LIBRARY = re.compile(
-    r"(^|[/\\])((site|dist)-packages"
-    r"|mindspore[/\\](nn|ops|common|train|graph|mint|numpy|parallel|_extends))[/\\]"
-)
 
 
 class Line(NamedTuple):
@@ -54,7 +49,7 @@ class Site:
 
     @classmethod
     def of(cls, place: Place, names: Names) -> Self:
-        return cls.at(source_of(place), names.graph(place), names.label(place))
+        return cls.at(shown_line(place), names.graph(place), names.label(place))
 
     @classmethod
     def at(
@@ -80,11 +75,6 @@ class Site:
         node = self.node or ""
         text = node if node.startswith("graph ") else f"{self.graph}:{node}"
         return text if self.file is None else f"{text}  at {self.file}:{self.line}"
-
-
-def is_library(file: str) -> bool:
-    """Whether `file` belongs to MindSpore or to another installed package."""
-    return _LIBRARY.search(file) is not None
 
 
 def source_lines(place: Place) -> list[SourceLine]:

@@ -7,9 +7,11 @@ import pytest
 
 from support.command import anf
 from support.corpus import CORPUS, ROOT, needs_corpus
+from support.ir_dumps import ir_file, ir_graph
 from support.mlir import parse, run_passes, show
 from xdsl_anf.driver import load
-from xdsl_anf.reports import SelectionError, check, dead, stats, why
+from xdsl_anf.reader.ir import read_ir
+from xdsl_anf.reports import SelectionError, check, dead, draw, stats, why
 from xdsl_anf.reports.selection import find_node
 
 PROGRAM = """
@@ -44,6 +46,27 @@ def test_dead_groups_by_the_users_line_and_agrees_with_the_pass():
     assert (group.file, group.line, group.primitives) == ("src/net.py", 4, {"Exp": 2})
     assert (group.source, group.nodes) == ("c = exp(exp(x))", ("net.1:%2", "net.1:%3"))
     assert report.nodes - report.dead == stats(run_passes(module, "anf-dce")).nodes
+
+
+@pytest.mark.parametrize("remark", ["", "Corresponding forward node candidate:"])
+@pytest.mark.parametrize("head", ["def step(x):", "@jit"])
+def test_a_trail_from_the_outermost_call_gives_the_innermost_own_line(head, remark):
+    trail = [
+        remark,
+        f"In file net.py:20~22, 4~9/{head}/",
+        "In file net.py:21, 8~14/    return net(x)/",
+        "In file net.py:5~8, 4~9/def net(x):/",
+        "In file net.py:7, 8~14/    y = x.abs()/",
+        "In file site-packages/m.py:90~99/def abs(x):/",
+        "In file site-packages/m.py:99, 4~9/    return abs_(x)/",
+    ]
+    comments = [f"    # {line}" for line in trail if line]
+    graph = ir_graph("main()", "%0(y) = J(%para1_x)", *comments, "Return(%0)")
+    live = read_ir(ir_file(graph))
+    assert why(live, "y").node.line == check(live).faults[0].site.line == 7
+    assert "net.py:7" in draw(live)
+    unused = graph.replace("J(", "PrimFunc_Abs(").replace("(%0)", "(%para1_x)")
+    assert [group.line for group in dead(read_ir(ir_file(unused))).groups] == [7]
 
 
 def test_why():
