@@ -23,9 +23,15 @@ _PYTHON = "PyExecute PyFunc PyInterpret HookBackward CellBackwardHook bprop_cut 
 _INPUT_OUTPUT = """
 Debug EnvironDestroyAll GetNext InitDataSetQueue NPUAllocFloatStatus NPUClearFloatStatus
 NPUClearFloatStatusV2 NPUGetFloatStatus NPUGetFloatStatusV2 PrintShapeType TensorDump
-StackInit StackPush StackPop StackDestroy
+StackInit StackPush StackPop StackDestroy BatchEnqueue Dequeue TensorReport Morph
 """
-_EFFECTS = frozenset(f"{_RANDOM} {_COMMUNICATION} {_PYTHON} {_INPUT_OUTPUT}".split())
+_MEMORY = """
+CopyToDevice CopyToHost KVCacheMgr SilentCheckV2 SilentCheckV3 SyncBatchNorm
+LambApplyOptimizerAssign LambApplyWeightAssign
+"""
+_EFFECTS = frozenset(
+    f"{_RANDOM} {_COMMUNICATION} {_PYTHON} {_INPUT_OUTPUT} {_MEMORY}".split()
+)
 _EFFECT_NAME = re.compile(
     r"Rand(om|perm|n|Int|Ext|Like).*|Normal(Tensor|Float).*|(Dist|Inner)Comm.*"
     r"|.*Summary|TensorArray.*|MapTensor.*|Buffer(Append|GetItem|Sample)"
@@ -35,7 +41,17 @@ _WRITES_FIRST = re.compile(
     r"Inplace.*|(List|Dict)Inplace.*|(Dynamic)?Assign.*|IndexAdd|UpdateCache"
     r"|CacheSwapTable|MapCacheIdx|Scatter(Nd)?(Add|Sub|Mul|Div|Max|Min|Update)"
     r"|(Fused)?(Sparse)?Apply[A-Z].*|FusedSparse.*|Fused(Cast)?Ada.*|Adam(W.*)?|SGD"
+    r"|Lamb|InnerInplace.*|ScatterAddWithAxis|KVCacheScatterUpdate|CopyWithSlice"
+    r"|GroupTopk|SetData|Free|UpdateTo(Device|Remote)"
 )
+_WRITES_OTHERS = {
+    "BatchNormGatherStatsWithCounts": (3, 4),
+    "FusedWeightScaleApplyMomentum": (2, 3),
+    "InstanceNorm": (3, 4),
+    "KvScaleCache": (2,),
+    "MlaPreprocess": (16, 25),
+    "ReshapeAndCache": (2, 3),
+}
 _VIEW_NAME = re.compile(r".*View|View(As|Dtype)?|AsStrided|Narrow|Chunk|Diagonal")
 
 
@@ -43,6 +59,8 @@ def by_convention(name: str) -> PrimitiveDef | None:
     """The flags that MindSpore's naming implies, or None if it implies none."""
     if _WRITES_FIRST.fullmatch(name):
         return PrimitiveDef(name, writes=(0,))
+    if name in _WRITES_OTHERS:
+        return PrimitiveDef(name, writes=_WRITES_OTHERS[name])
     if name in _EFFECTS or _EFFECT_NAME.fullmatch(name):
         return PrimitiveDef(name, effect=True)
     return PrimitiveDef(name, view=True) if _VIEW_NAME.fullmatch(name) else None

@@ -97,9 +97,11 @@ def test_effects(name):
 
 
 def test_writes_and_views_are_known_by_their_names():
-    for name in ("InplaceNewThing", "ApplyFtrl", "ScatterNdUpdate"):
+    for name in ("InplaceNewThing", "ApplyFtrl", "ScatterNdUpdate", "Lamb"):
         assert lookup(name).effect
         assert 0 in lookup(name).writes
+    assert lookup("ReshapeAndCache").writes == (2, 3)
+    assert lookup("LambApplyWeightAssign").effect
     assert lookup("NewThingView").view
     assert not lookup("NewThingView").effect
     assert not lookup("TensorScatterUpdate").effect
