@@ -15,7 +15,7 @@ from xdsl.parser import Parser
 from xdsl.transforms.dead_code_elimination import DeadCodeElimination
 
 from xdsl_anf.dialect import PrimitiveOp
-from xdsl_anf.driver.context import make_context
+from xdsl_anf.driver import make_context
 from xdsl_anf.transforms.dce import AnfDcePass
 from xdsl_anf.transforms.lowering import ConvertToAnfPass
 

@@ -7,12 +7,11 @@ its own, and counts the interpreter too. It fails if one takes 3 times the model
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from timing import run_process
 from xdsl.dialects.builtin import f32
 
 from xdsl_anf.dialect import (
@@ -53,13 +52,8 @@ def write_model(path, size, count, external):
 def optimise(model, out):
     """The peak resident bytes and the CPU seconds that the command takes."""
     anf = Path(sys.executable).with_name("anf")
-    process = subprocess.Popen([anf, "opt", model, "-p", "anf-dce", "-o", out])
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit("anf opt failed")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return usage.ru_maxrss * unit, usage.ru_utime + usage.ru_stime
+    process = run_process([anf, "opt", model, "-p", "anf-dce", "-o", out])
+    return process.peak_bytes, process.seconds
 
 
 def main():

@@ -5,7 +5,6 @@ import os
 import sys
 import sysconfig
 import tempfile
-from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,8 @@ from shapes import SHAPES, layers
 from timing import REPEAT, best_processes, best_time, peak_allocation, run_process
 from xdsl.parser import Parser
 
+from xdsl_anf.driver import to_text
 from xdsl_anf.evaluator import run
-from xdsl_anf.printer.dat import print_dat
-from xdsl_anf.printer.ir import print_ir
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.reader.ir import read_ir
 from xdsl_anf.transforms.dce import AnfDcePass
@@ -31,11 +29,6 @@ def compared(what, ours, peer, theirs):
     if theirs is None:
         return what, f"{ours:.3f} s", f"{peer}: skipped, not installed", ""
     return what, f"{ours:.3f} s", f"{peer}: {theirs:.3f} s", f"{ours / theirs:.3g}"
-
-
-def text_of(module, printer=print_dat):
-    printer(module, out := StringIO())
-    return out.getvalue()
 
 
 def eliminators(times):
@@ -56,26 +49,25 @@ def real_dumps():
 
 
 def _real_dump(name, content):
-    reader, printer = (
-        (read_dat, print_dat) if name.endswith("dat") else (read_ir, print_ir)
-    )
+    format = name.rpartition(".")[2]
+    reader = {"dat": read_dat, "ir": read_ir}[format]
     module = reader(content)
-    mlir, text = str(module), text_of(module, printer)
+    mlir, text = str(module), to_text(module, format)
 
     def same_text(_, result):
-        assert text_of(result, printer) == text
+        assert to_text(result, format) == text
 
     def same_size(_, result):
         assert count_primitives(result) == count_primitives(module)
 
-    assert printer is print_ir or text.encode() == content
+    assert format == "ir" or text.encode() == content
     read = best_time(lambda _: reader(content), check=same_text)
     parse = best_time(lambda _: Parser(CONTEXT, mlir).parse_module(), check=same_size)
     yield compared(f"read {name}", read, "xDSL parser", parse)
     AnfDcePass().apply(CONTEXT, pruned := module.clone())
     ours = time_anf_dce(module, count_primitives(pruned))
     yield compared("… `anf-dce`", ours, "xDSL dce", time_stock_dce(module))
-    printing = best_time(lambda _: text_of(module, printer))
+    printing = best_time(lambda _: to_text(module, format))
     yield compared(
         "… print", printing, "xDSL printer", best_time(lambda _: str(module))
     )
@@ -91,7 +83,7 @@ def growth():
 
 
 def _read_and_prune(sample):
-    text = text_of(sample.module)
+    text = to_text(sample.module, "dat")
 
     def job(_=None):
         AnfDcePass().apply(CONTEXT, module := read_dat(text))
@@ -105,10 +97,11 @@ def _read_and_prune(sample):
 
 
 def million_nodes():
-    for name in SHAPES:
+    """A chain has a graph for every three nodes, which takes the most memory."""
+    for name, nodes in (("layers", 1_000_000), ("chain", 100_000)):
         with tempfile.TemporaryDirectory() as folder:
             writer = Path(__file__).with_name("shapes.py")
-            text = run_process([sys.executable, writer, name, 1_000_000]).output
+            text = run_process([sys.executable, writer, name, nodes]).output
             (path := Path(folder, "large.dat")).write_text(text, encoding="utf-8")
             command = [
                 BIN / "xdsl-opt",
@@ -121,7 +114,7 @@ def million_nodes():
             job = run_process(command)
         assert 0 < job.output.count("::Add{") < 0.67 * text.count("::Add{")
         figures = f"{job.seconds:.0f} s, {job.peak_bytes / 1e9:.2f} GB"
-        yield f"the main job, {name} of 1,000,000 nodes (one run)", figures, "", ""
+        yield f"the main job, {name} of {nodes:,} nodes (one run)", figures, "", ""
 
 
 _MINDSPORE_RUN = """

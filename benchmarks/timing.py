@@ -3,11 +3,13 @@
 import gc
 import os
 import subprocess
+import sys
 import time
 import tracemalloc
 from dataclasses import dataclass
 
 REPEAT = int(os.environ.get("ANF_BENCH_REPEAT", "5"))
+_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def best_time(action, prepare=lambda: None, check=lambda subject, result: None):
@@ -50,7 +52,7 @@ def run_process(command):
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, arguments)
-    return Process(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, output)
+    return Process(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _RSS_UNIT, output)
 
 
 def best_processes(*commands, repeat=REPEAT):

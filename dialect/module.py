@@ -1,13 +1,16 @@
 """What a `builtin.module` of graphs says about the whole program."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr, UnitAttr
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import DiagnosticException
 
 from .graph import GraphOp
 from .literals import StrAttr
+
+_Op = TypeVar("_Op", bound=Operation)
 
 _ENTRY = "anf.entry"
 _UNCLOSED = "anf.unclosed"
@@ -77,3 +80,17 @@ def error_text_of(module: ModuleOp) -> str | None:
     """The message of the failed compilation that left this dump, if it has one."""
     text = module.attributes.get(_ERROR)
     return text.data if isinstance(text, StrAttr) else None
+
+
+def copy_of(op: _Op, values: dict[SSAValue, SSAValue] | None = None) -> _Op:
+    """A module or a graph, with the locations that xDSL's `clone` drops.
+
+    Attributes are shared, weights too. `values` maps old values to new.
+    """
+    copy = op.clone({} if values is None else values)
+    for old, new in zip(op.walk(), copy.walk(), strict=True):
+        new.location = old.location
+        if isinstance(old, GraphOp) and isinstance(new, GraphOp):
+            for source, target in zip(old.arguments, new.arguments, strict=True):
+                target.location = source.location
+    return copy

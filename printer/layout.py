@@ -39,8 +39,9 @@ from ..dialect import (
 )
 from ..dialect.collector import paused_gc
 from ..dialect.constants import graphs_in
+from ..dialect.module import copy_of
 from .origins import find_origins
-from .rewrites import attach_to_result, captures_to_partials, copy_of
+from .rewrites import attach_to_result, captures_to_partials
 
 
 def owner_of(value: SSAValue) -> GraphOp:

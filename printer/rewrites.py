@@ -30,19 +30,6 @@ from ..dialect.types import sequence_type
 
 
 @paused_gc()
-def copy_of(
-    module: ModuleOp, values: dict[SSAValue, SSAValue] | None = None
-) -> ModuleOp:
-    """A copy that shares attributes, weights too. `values` maps old values to new."""
-    copy = module.clone({} if values is None else values)
-    for old, new in zip(module.walk(), copy.walk(), strict=True):
-        new.location = old.location
-        if isinstance(old, GraphOp) and isinstance(new, GraphOp):
-            for source, target in zip(old.arguments, new.arguments, strict=True):
-                target.location = source.location
-    return copy
-
-
 @paused_gc()
 def captures_to_partials(
     module: ModuleOp, chosen: Collection[SSAValue] | None = None

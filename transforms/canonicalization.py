@@ -41,7 +41,7 @@ from ..evaluator.application import application
 from ..evaluator.errors import PrimitiveError
 from ..evaluator.registry import lookup
 from ..evaluator.values import from_attribute
-from .analysis.reach import Reach
+from .analysis.effect_paths import Reach
 
 _MAX_COPIED = 16
 """A partial with several users is merged into them only if it binds this few."""

@@ -36,9 +36,10 @@ from ...dialect import (
     type_of,
 )
 from ...dialect.constants import leaves
+from ...dialect.module import copy_of
 from ...dialect.nodes import constant_of
 from ..layout import Layout
-from ..rewrites import captures_to_partials, copy_of
+from ..rewrites import captures_to_partials
 from .hollow import fill_hollow_values
 
 _NOT_ELEMENTS = (

@@ -7,10 +7,8 @@ their callers, or in the graphs that they mention.
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cache
 
-from xdsl.ir import Operation
-
-from ... import dialect as anf
 from .demands import outline
 from .instances import Instance, Instances
 from .liveness import Liveness, reached_from
@@ -97,6 +95,8 @@ def _group(liveness: Liveness, instances: Instances) -> dict[Instance, list[Inst
         for chosen in usage.closures.values():
             mentioned_by[chosen.context.graph].add(instance.context.graph)
 
+    outline_of = cache(outline)
+
     def own_traits(instance: Instance) -> Hashable:
         graph = instance.context.graph
         if not matters or _is_marked(liveness, graph):
@@ -104,7 +104,7 @@ def _group(liveness: Liveness, instances: Instances) -> dict[Instance, list[Inst
         demands = enumerate(instances.parameter_demands(instance), graph.start)
         return (
             frozenset(instances.usages[instance].work),
-            tuple(outline(demand) for p, demand in demands if p in matters),
+            tuple(outline_of(demand) for p, demand in demands if p in matters),
             instances.result(instance),
         )
 
@@ -143,11 +143,7 @@ def _group(liveness: Liveness, instances: Instances) -> dict[Instance, list[Inst
 
 def _is_marked(liveness: Liveness, graph: Graph) -> bool:
     """A marker names one node, so its graph is never copied."""
-    places = (liveness.flow.program.places[node] for node in graph.effects)
-    return any(
-        not isinstance(place, Operation) or anf.marker_of(place) is not None
-        for place in places
-    )
+    return any(map(liveness.flow.program.is_marked, graph.effects))
 
 
 def _carriers_of_savings(liveness: Liveness, instances: Instances) -> set[int]:

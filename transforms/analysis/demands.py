@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final, TypeAlias
 
 from .program import Graph
@@ -34,8 +34,10 @@ class Functions:
 class Elements:
     """A tuple that holds functions."""
 
-    items: tuple[Known, ...]
+    items: tuple[Known, ...] = field(hash=False)
     depth: int
+    digest: int
+    """The hash of `items`: a wide tuple may be in the keys of many graphs."""
 
 
 Known: TypeAlias = Functions | Elements | None
@@ -45,8 +47,9 @@ Known: TypeAlias = Functions | Elements | None
 class Slots:
     """Some slots of a tuple, by index."""
 
-    items: tuple[tuple[int, Demand], ...]
+    items: tuple[tuple[int, Demand], ...] = field(hash=False)
     depth: int
+    digest: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +80,14 @@ def functions(members: Iterable[tuple[Graph, Iterable[Known]]]) -> Known:
 
 def elements(items: Iterable[Known]) -> Known:
     cut = _shallow(items)
-    return Elements(cut, _depth(cut)) if any(cut) else None
+    return Elements(cut, _depth(cut), hash(cut)) if any(cut) else None
 
 
 def join_known(first: Known, second: Known) -> Known:
     """Either of two values. Past a fixed width, it learns no more."""
     match first, second:
+        case _ if first is second:
+            return first
         case Functions(some), Functions(others) if len(some) < _KNOWN_WIDTH:
             return functions(some | others)
         case Elements(some), Elements(others) if len(some) == len(others):
@@ -98,7 +103,7 @@ def _bounded(demand: Demand) -> Demand:
 
 def slots(items: Iterable[tuple[int, Demand]]) -> Slots:
     cut = tuple((index, _bounded(demand)) for index, demand in items)
-    return Slots(cut, _depth(demand for _, demand in cut))
+    return Slots(cut, _depth(demand for _, demand in cut), hash(cut))
 
 
 def called(arguments: tuple[Known, ...], result: Demand) -> Called:
@@ -108,8 +113,9 @@ def called(arguments: tuple[Known, ...], result: Demand) -> Called:
 
 def join_demands(demands: Sequence[Demand]) -> Demand:
     """What all of `demands` need together."""
-    if len(demands) == 1:
-        return demands[0]
+    demands = [demand for demand in dict.fromkeys(demands) if demand is not None]
+    if len(demands) < 2:
+        return demands[0] if demands else None
     reads = [demand for demand in demands if isinstance(demand, Slots)]
     calls = [demand for demand in demands if isinstance(demand, Called)]
     if True in demands or (reads and calls):
@@ -120,8 +126,6 @@ def join_demands(demands: Sequence[Demand]) -> Demand:
             for index, demand in read.items:
                 by_index[index].append(demand)
         return slots((i, join_demands(by_index[i])) for i in sorted(by_index))
-    if not calls:
-        return None
     arguments = calls[0].arguments
     for call in calls[1:]:
         if len(call.arguments) != len(arguments):

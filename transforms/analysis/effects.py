@@ -20,19 +20,15 @@ from ...dialect import (
     to_python,
 )
 from ...dialect.nodes import constant_of, fresh_result
+from ...dialect.primitive import wrapped_name
 from ...dialect.types import is_monad
 from ...evaluator.definition import PrimitiveDef
 from ...evaluator.registry import lookup
 
-_WRAPPER_PREFIXES = ("S-Prim-", "S_Prim_")
-
 
 def definition_of(primitive: PrimitiveAttr) -> PrimitiveDef | None:
     """The registry's entry for a primitive, or for the one that it wraps."""
-    name = primitive.prim_name
-    for prefix in _WRAPPER_PREFIXES:
-        name = name.removeprefix(prefix)
-    return lookup(name)
+    return lookup(wrapped_name(primitive.prim_name))
 
 
 def primitive_has_effect(primitive: PrimitiveAttr) -> bool:

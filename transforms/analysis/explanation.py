@@ -84,11 +84,7 @@ def _roots(liveness: Liveness) -> Iterator[tuple[int, str]]:
             for node in return_chain(program, graph):
                 yield node, "the order of effects"
         for node in effects:
-            place = program.places[node]
-            is_marked = (
-                not isinstance(place, Operation) or anf.marker_of(place) is not None
-            )
-            yield node, "a marked node" if is_marked else "an effect"
+            yield node, "a marked node" if program.is_marked(node) else "an effect"
     for root in program.roots:
         if root.op is not None:
             for capture in root.arguments[: root.op.capture_count]:

@@ -51,6 +51,7 @@ def analyse_liveness(program: Program) -> Liveness:
         if all(len(found[graph]) == len(assumed[graph]) for graph in found):
             break
         assumed.update(found)
+        del flow  # Two at once would double the peak of memory.
         flow = Flow(program, lambda graph: _seeds(program, graph, assumed[graph]))
     return Liveness(flow, assumed)
 

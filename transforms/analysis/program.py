@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import IntegerAttr, ModuleOp, SymbolRefAttr, i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ... import dialect as anf
+from ...dialect.constants import graphs_in
 from ...dialect.faults import Place
 from ...dialect.literals import SequenceAttr
 from ...dialect.nodes import MARKER
@@ -21,7 +22,6 @@ from .effects import (
     primitive_has_effect,
     views_changed_tensor,
 )
-from .reachability import graphs_in
 
 # The kinds of value. They are plain integers, as an enum's members are slow to reach.
 OPAQUE: Final = 0
@@ -114,6 +114,11 @@ class Program:
         if isinstance(place, Operation):
             return place.results[0].type if place.results else anf.UNKNOWN
         return anf.UNKNOWN if place is None else place.type
+
+    def is_marked(self, effect: int) -> bool:
+        """Whether one of a graph's `effects` is a marked node, or its marked return."""
+        place = self.places[effect]
+        return not isinstance(place, Operation) or MARKER in place.attributes
 
     def index(self, read: int) -> int | None:
         """The index of a READ, if it is a constant."""

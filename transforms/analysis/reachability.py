@@ -2,25 +2,16 @@
 
 from collections.abc import Iterator
 
-from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
-from xdsl.ir import Attribute
+from xdsl.dialects.builtin import ModuleOp
 
 from ... import dialect as anf
-from ...dialect.constants import leaves
-
-
-def graphs_in(value: Attribute) -> tuple[str, ...]:
-    """The symbols of the graphs inside a constant."""
-    return tuple(
-        leaf.root_reference.data
-        for leaf in leaves(value)
-        if isinstance(leaf, SymbolRefAttr)
-    )
+from ...dialect.constants import graphs_in
+from ...dialect.module import defined_graphs
 
 
 def reachable_graphs(module: ModuleOp) -> list[anf.GraphOp]:
     """Those that have a body, in the module's order."""
-    graphs = {s: g for s, g in anf.graphs_of(module).items() if not g.is_declaration}
+    graphs = defined_graphs(module)
     pending = [root.symbol for root in anf.roots_of(module)]
     reached: set[str] = set()
     while pending:

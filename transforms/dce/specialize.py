@@ -10,6 +10,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ... import dialect as anf
+from ...dialect.module import copy_of, defined_graphs
 from ...dialect.nodes import MARKER, TARGETS
 from ...dialect.text import encode
 from ..analysis.copies import Size, Version, choose_versions
@@ -24,7 +25,7 @@ _TWIN = "anf.twin"
 def specialize(module: ModuleOp, max_growth: int) -> None:
     if anf.is_unclosed(module):
         return
-    graphs = [g for g in anf.graphs_of(module).values() if not g.is_declaration]
+    graphs = defined_graphs(module).values()
     ops = [op for graph in graphs for op in graph.block.ops]
     nodes = sum(1 for graph in graphs for _ in graph.nodes()) + len(graphs)
     limit = Size((len(ops) + len(graphs)) * max_growth, nodes * max_growth)
@@ -61,7 +62,7 @@ class SplitByUse(RewritePattern):
             )
             if self.allowance < 0:
                 return
-            twin = rewriter.insert(op.clone(), InsertPoint.after(op))
+            twin = rewriter.insert(copy_of(op), InsertPoint.after(op))
             use.operation.operands[use.index] = twin.result
 
 
@@ -109,9 +110,7 @@ def _make_copies(
 
 
 def _copy(original: anf.GraphOp, symbol: str) -> anf.GraphOp:
-    copy = original.clone()
+    copy = copy_of(original)
     copy.sym_name, copy.sym_visibility = StringAttr(symbol), StringAttr("private")
     copy.label = copy.order = None
-    for old, new in zip(original.arguments, copy.arguments, strict=True):
-        new.location = old.location
     return copy
