@@ -3,14 +3,18 @@
 import os
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from xdsl.dialects.builtin import ModuleOp
 
 from ..evaluator import RunResult
+from ..evaluator.messages import parameter_name
+from ..evaluator.running.inputs import find_entry
 from ..printer.files import replacing
 from ..reader.source import ReadError
 from .files import PathLike
@@ -36,6 +40,24 @@ def load_arrays(path: PathLike) -> dict[str, NDArray[Any]]:
         ) as e:
             cause = f"not an .npz file of plain arrays: {e}"
             raise ReadError.about(os.fspath(path), cause) from None
+
+
+def by_position(
+    arrays: Mapping[str, NDArray[Any]], module: ModuleOp
+) -> dict[str, NDArray[Any]]:
+    """`arrays` with `arg<i>` for each key that names just one parameter of the entry.
+
+    A key whose `arg<i>` is given too stays, for the run to refuse it.
+    """
+    parameters = find_entry(module, None).parameters
+    positions = {f"arg{p.index}": parameter_name(p) for p in parameters}
+    counts = Counter(positions.values())
+    keys = {
+        name: key
+        for key, name in positions.items()
+        if counts[name] == 1 and name not in positions and key not in arrays
+    }
+    return {keys.get(name, name): array for name, array in arrays.items()}
 
 
 def result_arrays(result: RunResult, given: Container[str]) -> dict[str, NDArray[Any]]:

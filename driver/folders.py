@@ -12,9 +12,12 @@ _MAX_DEPTH = 4
 
 
 def find_failure(folder: PathLike) -> Path:
-    """The `analyze_fail` file nearest under `folder`, and of those the newest."""
-    for depth in range(_MAX_DEPTH):
-        paths = Path(folder).glob("*/" * depth + "analyze_fail*")
+    """The `analyze_fail` file nearest under `folder`, and of those the newest.
+
+    One that a run in `folder` has left comes before a copy in another subfolder.
+    """
+    for place in ("", "rank_*/om/", *("*/" * n for n in range(1, _MAX_DEPTH))):
+        paths = Path(folder).glob(f"{place}analyze_fail*")
         if found := sorted(path for path in paths if path.suffix in (".dat", ".ir")):
             return max(found, key=lambda path: path.stat().st_mtime)
     cause = "no analyze_fail.ir or analyze_fail.dat in this folder"
@@ -26,6 +29,7 @@ def find_stages(folder: PathLike) -> list[Path]:
 
     Backend graphs are left out, and so are the `.ir` twins of `.dat` files.
     """
+    Path(folder).stat()  # A missing folder is not an empty one.
     for place in (Path(folder), Path(folder, "rank_0")):
         names = (_STAGE.fullmatch(path.name) for path in sorted(place.glob("*")))
         stages = list(filter(None, names))

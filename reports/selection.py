@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
-from ..dialect import GraphOp, Provenance, ReturnOp
+from ..dialect import ApplyOp, GraphOp, Provenance, ReturnOp
 from ..dialect.faults import Place
 from ..dialect.module import defined_graphs
 from ..printer.labels import Names, is_node
 from .report import Site, source_lines
 
 _MAX_CANDIDATES = 30
+_BY_NAME = "GRAPH:%N, a debug name or a primitive"
 
 
 class SelectionError(DiagnosticException):
@@ -41,7 +42,7 @@ def find_graph(module: ModuleOp, name: str) -> GraphOp:
 def find_node(module: ModuleOp, name: str, *, graph: str | None = None) -> Place:
     """The node or parameter that `GRAPH:%N`, a debug name or `file.py:LINE` means.
 
-    With `graph`, only that graph is searched.
+    Failing those, `name` may be a primitive. With `graph`, only that graph is searched.
     """
     graphs = _held(module) if graph is None else [find_graph(module, graph)]
     head, _, tail = name.rpartition(":")
@@ -50,7 +51,11 @@ def find_node(module: ModuleOp, name: str, *, graph: str | None = None) -> Place
         named = _graphs_called(graphs, head)
         found = _printed_in(graphs, named, tail) or _places_called(named, tail)
     if not found and head and re.fullmatch(r"[0-9]{1,9}", tail):
+        if not any(map(source_lines, _places(graphs))):
+            raise SelectionError(f"there are no source lines here; give {_BY_NAME}")
         found = _nodes_at(graphs, head, int(tail))
+    if not found:
+        found = _nodes_applying(_graphs_called(graphs, head) if head else graphs, tail)
     # A return has the name and the line of its value.
     found = [place for place in found if not isinstance(place, ReturnOp)] or found
     if len(found) == 1:
@@ -59,9 +64,7 @@ def find_node(module: ModuleOp, name: str, *, graph: str | None = None) -> Place
         names = Names()
         candidates = [str(Site.of(place, names)) for place in found]
         raise SelectionError(f"'{name}' fits {len(found)} nodes:", candidates)
-    raise SelectionError(
-        f"no node is called '{name}'; give GRAPH:%N, a debug name or file.py:LINE"
-    )
+    raise SelectionError(f"no node is called '{name}'; give file.py:LINE, {_BY_NAME}")
 
 
 def _held(module: ModuleOp) -> list[GraphOp]:
@@ -95,10 +98,20 @@ def _places(graphs: Iterable[GraphOp]) -> Iterator[Place]:
 
 def _places_called(graphs: list[GraphOp], name: str) -> list[Place]:
     names = Names(in_owner=True)
+    spellings = (name,) if name.isdigit() else (name, f"%{name}")
     return [
         place
         for place in _places(graphs)
-        if name and name in (names.short(place), Provenance.of(place.location).name)
+        if names.short(place) in spellings
+        or (name and name == Provenance.of(place.location).name)
+    ]
+
+
+def _nodes_applying(graphs: list[GraphOp], primitive: str) -> list[Place]:
+    return [
+        place
+        for place in _places(graphs)
+        if isinstance(place, ApplyOp) and place.primitive.prim_name == primitive
     ]
 
 

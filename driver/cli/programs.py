@@ -8,16 +8,29 @@ from ...printer.visible import visible
 from .inputs import PATH, file_argument, passes_option, read
 from .terminal import Printed, show_text, working
 
+_MAX_WEIGHT_SHOWN = 8
+"""A changed weight with more elements is only named, so the results stay in sight."""
+
+
+def _seed(text: str | int) -> int:
+    if not str(text).isdecimal():
+        cause = "is not a seed; give a number from 0, or put FILE before --random"
+        raise ValueError(f"{text!r} {cause}")
+    return int(text)
+
 
 @click.command(short_help="Run a program with NumPy.")
 @file_argument
 @click.option(
-    "--inputs", type=PATH, metavar="IN.npz", help="The arrays arg0, arg1, ..."
+    "--inputs",
+    type=PATH,
+    metavar="IN.npz",
+    help="The arrays, as arg0, arg1, ... or by parameter name.",
 )
 @click.option(
     "--random",
     "seed",
-    type=click.IntRange(min=0),
+    type=_seed,
     is_flag=False,
     flag_value=0,
     metavar="[SEED]",
@@ -52,9 +65,9 @@ def run(
     module = read(file, passes)
     with working("running", file):
         from ... import evaluator
-        from ..arrays import load_arrays, result_arrays, save_arrays
+        from ..arrays import by_position, load_arrays, result_arrays, save_arrays
 
-        given = {} if inputs is None else load_arrays(inputs)
+        given = {} if inputs is None else by_position(load_arrays(inputs), module)
         if seed is not None:
             given = evaluator.random_inputs(module, seed) | given
         result = evaluator.run(module, given, max_steps=max_steps, stream=Printed())
@@ -63,9 +76,13 @@ def run(
         with working("writing", output):
             save_arrays(arrays, output)
         return
-    for name, array in arrays.items():
-        gap = "\n" if array.ndim > 1 else " "
-        click.echo(f"{visible(name)}: {array.dtype}{list(array.shape)} ={gap}{array!s}")
+    for index, (name, array) in enumerate(arrays.items()):
+        heading = f"{visible(name)}: {array.dtype}{list(array.shape)}"
+        if index >= len(result.outputs) and array.size > _MAX_WEIGHT_SHOWN:
+            click.echo(f"{heading} changed; --output saves it")
+        else:
+            gap = "\n" if array.ndim > 1 else " "
+            click.echo(f"{heading} ={gap}{array!s}")
 
 
 @click.command(short_help="Apply passes to a program, or convert it.")

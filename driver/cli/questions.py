@@ -53,6 +53,8 @@ def check(files: tuple[Path, ...], strict: bool, as_json: bool) -> None:
       anf check dumps/*_validate_*.ir
     """
     from ... import reports
+    from ...dialect import error_text_of
+    from ...printer.wiring import call_stack
     from ..files import load
 
     status = 0
@@ -70,6 +72,9 @@ def check(files: tuple[Path, ...], strict: bool, as_json: bool) -> None:
             status = max(status, FAULT if report.faults else 0)
             if not as_json:
                 show(report, as_json)
+            if error_text_of(module) is not None or call_stack(module):
+                note = f"{file} records a failed compilation; see `anf explain`"
+                click.echo(f"note: {visible(note)}", err=True)
         checks.append(report)
     if as_json:
         click.echo(json.dumps({"files": [asdict(check) for check in checks]}, indent=2))
@@ -204,6 +209,8 @@ def draw(
     if format not in _PICTURES:
         cause = f"{visible(str(output))} must end in .svg, .png, .pdf or .dot"
         raise click.BadParameter(cause, param_hint="--output")
+    if nodes is not None and around is None:
+        raise click.UsageError("--nodes needs --around")
     module = read(file)
     with working("drawing", file):
         from ... import reports

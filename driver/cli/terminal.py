@@ -90,6 +90,8 @@ def _failure(error: Exception, path: Path, fault: int) -> Failure:
     from ..pipeline import PipelineError
 
     match error:
+        case IsADirectoryError():
+            return Failure(f"{error.filename or path}: is a folder; name a file", USAGE)
         case OSError():
             return Failure(
                 f"{error.filename or path}: {error.strerror or error}", USAGE

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -47,9 +49,23 @@ def test_a_given_weight_is_saved_by_its_position(run):
     assert saved == {"out0": [10, 20], "after1": [15, 25]}
 
 
+def test_inputs_may_have_their_parameters_names(run):
+    _, saved = run(x=np.float32([10, 20]), w=np.float32([5, 5]))
+    assert saved == {"out0": [10, 20], "after1": [15, 25]}
+
+
+def test_a_large_changed_weight_is_named_and_not_printed(tmp_path):
+    program = re.sub(r"attributes \{.*?\}", "", ACCUMULATE).replace("2xf32", "9xf32")
+    (path := tmp_path / "p.mlir").write_text(program)
+    lines = anf("run", path, "--random").stdout.splitlines()
+    assert lines[0].startswith("out0: float32[9] = [")
+    assert lines[-1] == "after1: float32[9] changed; --output saves it"
+
+
 @pytest.mark.parametrize(
     ("arrays", "cause"),
     [
+        (dict.fromkeys(["arg0", "x"], np.float32([1, 2])), "unexpected input x"),
         ({}, "arg0 (x) is missing"),
         ({"arg0": np.zeros(3, np.float32)}, "[3]"),
         ({"arg0": np.array([{}, {}])}, "not an .npz file of plain arrays"),

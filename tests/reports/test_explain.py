@@ -103,6 +103,8 @@ def test_a_folder_is_searched(tmp_path):
     assert anf("explain", tmp_path).exit_code == 2
     (folder := tmp_path / "rank_0" / "om").mkdir(parents=True)
     shutil.copy(EXAMPLE, folder)
+    (tmp_path / "examples").mkdir()
+    (tmp_path / "examples" / "analyze_fail.dat").write_text(FAILURE)
     assert anf("explain", tmp_path).stdout == anf("explain", EXAMPLE).stdout
 
 

@@ -2,6 +2,7 @@
 """`stats`, `dead`, `why` and `check`, and how a node is named."""
 
 import json
+import re
 
 import pytest
 
@@ -112,6 +113,8 @@ def test_a_node_that_only_an_inner_graph_prints_is_named_as_it_is_there():
         ("net.py:5", 5),
         ("src\\net.py:3", 3),
         ("m.py:9", 9),
+        ("Neg", 3),
+        ("first:Abs", 3),
     ],
 )
 def test_ways_to_name_a_node(name, line):
@@ -127,6 +130,33 @@ def test_a_name_that_fits_no_node_or_several(name, count):
         find_node(module, name)
     names = [candidate.split()[0] for candidate in raised.value.candidates]
     assert len({find_node(module, each) for each in names}) == count
+
+
+def test_a_program_without_locations_is_asked_by_its_value_names():
+    module = parse(re.sub(r' loc\("(.\|\d"\)|.*)', "", PROGRAM))
+    assert find_node(module, "c") is find_node(module, "%c")
+    with pytest.raises(SelectionError, match="no source lines"):
+        find_node(module, "net.py:4")
+
+
+def test_check_points_a_failed_compilation_to_explain():
+    assert "anf explain" in anf("check", ROOT / "examples/analyze_fail.ir").stderr
+    assert not anf("check", ROOT / "examples/loop.dat").stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("dead", ROOT / "examples"), "is a folder; name a file"),
+        (("diff", ROOT / "absent"), "No such file"),
+        (("draw", ROOT / "examples/loop.dat", "--nodes", 5), "needs --around"),
+        (("run", "--random", ROOT / "examples/loop.dat"), "put FILE before --random"),
+    ],
+)
+def test_wrong_usage_says_what_to_do(arguments, cause):
+    result = anf(*arguments)
+    assert result.exit_code == 2
+    assert cause in result.stderr
 
 
 def test_check_lists_every_illegal_node_with_its_line():
