@@ -9,6 +9,7 @@ from xdsl.ir import Operation, SSAValue
 from ..dialect import (
     ClosureOp,
     ConstantOp,
+    GraphOp,
     Provenance,
     RefType,
     SourceLine,
@@ -32,6 +33,12 @@ class Operand:
     origin: Site | None
     """The node that made it, or the parameter that it is. A constant has none."""
 
+    def lines(self, heading: str) -> Iterator[Line]:
+        value, type = (shorten(text, _WIDTH) for text in (self.value, self.type))
+        yield Line(f"  {heading}: {value} : {type}")
+        if self.origin is not None and self.origin.position:
+            yield Line(f"    from {self.origin.position}", "faint")
+
 
 @dataclass(frozen=True)
 class Suspect:
@@ -39,6 +46,8 @@ class Suspect:
 
     site: Site
     operands: tuple[Operand, ...]
+    branches: tuple[Operand, ...] = ()
+    """Where it calls a switch: what each branch gives, with its return as origin."""
 
     def lines(self, heading: str) -> Iterator[Line]:
         yield Line("")
@@ -46,10 +55,9 @@ class Suspect:
         if self.site.position:
             yield Line(f"  at {self.site.position}")
         for number, operand in enumerate(self.operands, 1):
-            value, type = (shorten(t, _WIDTH) for t in (operand.value, operand.type))
-            yield Line(f"  operand {number}: {value} : {type}")
-            if operand.origin is not None and operand.origin.position:
-                yield Line(f"    from {operand.origin.position}", "faint")
+            yield from operand.lines(f"operand {number}")
+        for branch in self.branches:
+            yield from branch.lines("a branch gives")
 
 
 @dataclass(frozen=True)
@@ -124,7 +132,14 @@ def _frame_lines(frame: Site) -> Iterator[Line]:
 
 def _suspect(op: Operation, failure: Failure, names: Names) -> Suspect:
     operands = (_operand(value, failure, names) for value in arguments_of(op))
-    return Suspect(_site(op, names), tuple(operands))
+    branches = (_result(graph, failure, names) for graph in failure.branches(op))
+    return Suspect(_site(op, names), tuple(operands), tuple(branches))
+
+
+def _result(graph: GraphOp, failure: Failure, names: Names) -> Operand:
+    result = _operand(graph.return_op.operands[0], failure, names)
+    site = _site(graph.return_op, names)
+    return result if site.file is None else replace(result, origin=site)
 
 
 def _operand(value: SSAValue, failure: Failure, names: Names) -> Operand:

@@ -10,8 +10,10 @@ from ..dialect import (
     CallOp,
     ClosureOp,
     ConstantOp,
+    GraphOp,
     ListType,
     MakeTupleOp,
+    PartialOp,
     PrimitiveAttr,
     RefType,
     SwitchLayerOp,
@@ -35,7 +37,20 @@ class Failure:
 
     def __init__(self, module: ModuleOp) -> None:
         self.stack = call_stack(module)
-        self.origin = Wiring(module).origin
+        wiring = Wiring(module)
+        self.origin, self._graphs = wiring.origin, wiring.graphs
+
+    def branches(self, op: Operation) -> Iterator[GraphOp]:
+        """The graphs that `op` chooses between, if it calls a switch."""
+        switch = self.origin(op.callee).owner if isinstance(op, CallOp) else None
+        for value in switch.operands[1:] if isinstance(switch, SwitchOp) else ():
+            branch = self.origin(value).owner
+            if isinstance(branch, PartialOp):
+                branch = self.origin(branch.operands[0]).owner
+            if isinstance(branch, ClosureOp):
+                graph = self._graphs[branch.symbol]
+                if not graph.is_declaration:
+                    yield graph
 
     def producer(self, value: SSAValue) -> SSAValue:
         """Where `value` was made, as far as the calls on the stack tell."""

@@ -7,8 +7,10 @@ import pytest
 
 from support.command import anf
 from support.corpus import CORPUS, ROOT, needs_corpus, over_corpus
+from support.ir_dumps import ir_file, ir_graph
 from xdsl_anf.driver import load
 from xdsl_anf.reader.dat import read_dat
+from xdsl_anf.reader.ir import read_ir
 from xdsl_anf.reports import explain
 
 EXAMPLE = ROOT / "examples" / "analyze_fail.ir"
@@ -60,6 +62,31 @@ def test_a_failure_without_error_text():
     assert {"5", "6"} <= set(re.findall(r"\d+", report.diagnosis))
     assert '> File "C:\\work\\net.py", line 4' in str(report)
     assert '\n  File "lib/site-packages/tools.py", line 9' in str(report)
+
+
+def test_a_failed_join_shows_what_each_branch_gives():
+    def branch(name, line, type):
+        return ir_graph(
+            f"{name}(%para{line}_y)",
+            f"%0(z) = PrimFunc_Abs(%para{line}_y)",
+            f"    : (<null>) -> (<Tensor[{type}], (2)>)",
+            "Return(%0)",
+            f"    # In file net.py:{line}/    y = {name}(x)/",
+        )
+
+    main = ir_graph(
+        "main()",
+        "%0(p) = Partial(@up, %para1_x)",
+        "%1(s) = Switch(%para1_x, %0, @down)",
+        "#------------------------> 0",
+        "%2(r) = %1()",
+        "Return(%2)",
+    )
+    text = ir_file(main, branch("up", 5, "Int32"), branch("down", 7, "Float32"))
+    report = explain(read_ir(text))
+    found = [(b.type, b.origin.line) for b in report.failing.branches]
+    assert found == [("I32[2]", 5), ("F32[2]", 7)]
+    assert "from net.py:7: y = down(x)" in str(report)
 
 
 def test_json():
