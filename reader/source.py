@@ -9,6 +9,7 @@ from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Input, Span
 
 from ..dialect.limits import MAX_FILE_BYTES
+from .pasted import mended
 
 _BEFORE, _AFTER = 60, 40
 """How many characters an error quotes on each side of its place."""
@@ -63,7 +64,7 @@ class Source:
 
     @staticmethod
     def of(content: str | bytes, name: str) -> Source:
-        """UTF-8 `content` without its BOM, and with LF for CRLF.
+        """UTF-8 `content` without its BOM, with LF for CRLF, and `mended`.
 
         A lone CR stays, as do trailing spaces and blank lines. A byte that is not UTF-8
         becomes the text `\\xNN`. Refuses what is too large, empty or binary.
@@ -72,7 +73,8 @@ class Source:
             raise ReadError.about(name, f"the file is over {MAX_FILE_BYTES >> 30} GiB")
         if isinstance(content, bytes):
             content = content.decode("utf-8", "backslashreplace")
-        source = Source(name, content.removeprefix("\ufeff").replace("\r\n", "\n"))
+        text = content.removeprefix("\ufeff").replace("\r\n", "\n")
+        source = Source(name, mended(text))
         if not source.text or source.text.isspace():
             raise source.error(0, "the file is empty")
         if (nul := source.text.find("\0", 0, 64)) >= 0:

@@ -31,6 +31,8 @@ _NODE = re.compile(r"%([0-9]{1,18})(?:\((.*?)\))? = ")
 _RETURN = re.compile(r"(?:\w++::)?[Rr]eturn[({\[]")
 _TYPES = re.compile(r": ?\(")
 FLAG_HEADINGS = ("subgraph attr:", "subgraph flag :")
+_NOT_COMMENT = ("%", "subgraph ", "\x1b")
+"""How a line starts that cannot be the rest of the comment above it."""
 _LINES_TRIED = 200
 """How far a statement with an open quote is followed in search of its type line."""
 
@@ -244,7 +246,7 @@ class Outline:
                 if last is None or last.number is not None:
                     raise self.source.error(position, "the graph has no Return")
                 return index
-            elif last and last.comments and not text.startswith(("%", "subgraph ")):
+            elif last and last.comments and not text.startswith(_NOT_COMMENT):
                 last.comments.append(f"# {text}")
             elif index < len(lines):
                 raise self.source.error(position, "expected a node, a comment or `}`")
