@@ -3,17 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from xdsl.ir import BlockArgument, Operation
+from xdsl.ir import BlockArgument
 from xdsl.utils.exceptions import DiagnosticException
 
 from .applications import ApplyOp
 from .graph import GraphOp, ReturnOp
-from .nodes import ClosureOp, ConstantOp
-from .provenance import Provenance, SourceLine
+from .nodes import ClosureOp
+from .provenance import Provenance
+from .sources import Place, shown_at, shown_line
 from .text import decode
-
-Place = Operation | BlockArgument
-"""A node, a graph or a parameter."""
 
 
 def graph_of(place: Place) -> GraphOp | None:
@@ -43,18 +41,6 @@ def node_label(place: Place) -> str:
     return f"{what}{name}" if number is None else f"%{number} = {what}{name}"
 
 
-def shown_at(place: Place) -> Place:
-    """Where a dump shows `place`: a constant or closure is printed inside its user."""
-    if isinstance(place, ConstantOp | ClosureOp) and place.result.first_use is not None:
-        return place.result.first_use.operation
-    return place
-
-
-def source_of(place: Place) -> SourceLine | None:
-    own = Provenance.of(place.location).source
-    return own or Provenance.of(shown_at(place).location).source
-
-
 def describe(place: Place) -> str:
     """`node %3 = MatMul in graph net.1, at net.py:7: y = matmul(x, w)`"""
     graph = graph_of(place)
@@ -63,7 +49,7 @@ def describe(place: Place) -> str:
     else:
         text = f"node {node_label(shown_at(place))}"
         text += "" if graph is None else f" in graph {graph.graph_name}"
-    if (source := source_of(place)) is None:
+    if (source := shown_line(place)) is None:
         return text
     code = (source.text or "").strip()
     return f"{text}, at {source}: {code}" if code else f"{text}, at {source}"
@@ -87,4 +73,4 @@ class FaultError(DiagnosticException):
 
     def __init__(self, faults: Fault | Iterable[Fault]) -> None:
         self.faults = (faults,) if isinstance(faults, Fault) else tuple(faults)
-        super().__init__("\n".join(map(str, self.faults)))
+        super().__init__("\n".join(dict.fromkeys(map(str, self.faults))))

@@ -25,8 +25,8 @@ from xdsl.ir import Attribute
 from ..dialect import values as attributes
 from ..dialect.conversion import to_python
 from ..dialect.dtypes import DTYPE_BY_ID, DTYPE_BY_TYPE
-from ..dialect.faults import Place
 from ..dialect.literals import ListAttr, TupleAttr
+from ..dialect.sources import Place
 from ..dialect.tensors import TensorAttr
 from ..dialect.types import as_tensor
 from .errors import PrimitiveError

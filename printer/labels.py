@@ -48,9 +48,10 @@ from ..dialect import (
     to_python,
 )
 from ..dialect.dtypes import DTYPE_BY_TYPE
-from ..dialect.faults import Place, graph_of
+from ..dialect.faults import graph_of
 from ..dialect.literals import SequenceAttr, Text
 from ..dialect.nodes import constant_of
+from ..dialect.sources import Place
 from ..dialect.text import decode
 from ..dialect.types import as_tensor, element_types, shape_of
 from ..formats.dumps import PRINTED

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
-from ..dialect.faults import shown_at
+from ..dialect.sources import shown_at
 from ..printer.labels import Names
 from ..transforms.validate import find_faults
 from ..transforms.verification import form_faults

@@ -14,7 +14,7 @@ from xdsl.utils.exceptions import DiagnosticException
 from xdsl.utils.target import Target
 
 from ..dialect import GraphOp
-from ..dialect.faults import Place
+from ..dialect.sources import Place
 from ..printer.dot import print_dot
 from ..printer.wiring import Wiring
 from ..transforms.analysis.explanation import dead_nodes

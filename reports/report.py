@@ -7,9 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Literal, NamedTuple, Self
 
 from ..dialect import Provenance, SourceLine
-from ..dialect.faults import Place
+from ..dialect.sources import Place, shown_line
 from ..printer.labels import Names
-from ..printer.sources import shown_line
 from ..printer.visible import visible
 
 Tone = Literal["plain", "strong", "faint", "bad", "good", "changed"]

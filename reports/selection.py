@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialect import ApplyOp, GraphOp, Provenance, ReturnOp
-from ..dialect.faults import Place
 from ..dialect.module import defined_graphs
+from ..dialect.sources import Place
 from ..printer.labels import Names, is_node
 from .report import Site, source_lines
 

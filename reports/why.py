@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument
 
-from ..dialect.faults import Place, graph_of
+from ..dialect.faults import graph_of
+from ..dialect.sources import Place
 from ..printer.labels import Names
 from ..printer.wiring import Wiring
 from ..transforms.analysis.explanation import why_live

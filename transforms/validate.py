@@ -17,8 +17,8 @@ from .. import dialect as anf
 from ..dialect import Fault, FaultError
 from ..dialect.collector import paused_gc
 from ..dialect.constants import leaves
-from ..dialect.faults import Place
 from ..dialect.nodes import constant_of
+from ..dialect.sources import Place
 from ..dialect.types import element_types
 from ..evaluator.registry import lookup
 from .analysis.arity import miscounted_calls, miscounted_operands

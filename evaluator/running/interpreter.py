@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, TextIO, cast
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from ...dialect.faults import Fault, FaultError, Place, describe
+from ...dialect.faults import Fault, FaultError, describe
 from ...dialect.graph import GraphOp
 from ...dialect.limits import MAX_NESTING
 from ...dialect.primitive import PrimitiveAttr
+from ...dialect.sources import Place
 from ..application import Observer
 from ..values import (
     Array,

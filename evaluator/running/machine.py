@@ -10,9 +10,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from ...dialect.applications import STRUCTURAL_OPS, ApplyOp
-from ...dialect.faults import Fault, FaultError, describe, shown_at
+from ...dialect.faults import Fault, FaultError, describe
 from ...dialect.module import graphs_of
 from ...dialect.primitive import PrimitiveAttr
+from ...dialect.sources import shown_at
 from ..abstraction import from_value
 from ..application import Observer, application
 from ..errors import OBJECTIONS, PrimitiveError, StepLimitError

@@ -27,7 +27,7 @@ from ...dialect import (
     entry_of,
 )
 from ...dialect.collector import paused_gc
-from ...dialect.faults import Place
+from ...dialect.sources import Place
 from ...formats.mindir import kept, legacy
 from ...formats.mindir.kept import without
 from ...formats.mindir.names import join_name

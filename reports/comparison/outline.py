@@ -20,7 +20,7 @@ from ...dialect import (
     entry_of,
 )
 from ...dialect.constants import leaves
-from ...dialect.faults import Place
+from ...dialect.sources import Place
 from ...printer.labels import type_text, value_text
 from ...printer.wiring import Wiring
 

@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 
 from ... import dialect as anf
 from ...dialect.collector import paused_gc
-from ...dialect.faults import Place
+from ...dialect.sources import Place
 from .flow import USED, WHOLE, Flow
 from .liveness import Liveness, analyse_liveness, return_chain
 from .plan import make_plan

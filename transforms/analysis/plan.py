@@ -222,8 +222,8 @@ class _Planner:
         operands: list[NewOperand] = list(op.operands)
         position = 0 if isinstance(op, anf.SwitchLayerOp) else 1
         type = op.operands[position].type
-        width = cast(IntegerType, type) if isinstance(type, IntegerType) else i64
-        value = IntegerAttr(new, type if isinstance(type, IndexType) else width)
+        is_integer = isinstance(type, IntegerType | IndexType)
+        value = IntegerAttr(new, cast(IntegerType, type) if is_integer else i64)
         operands[position] = NewConstant(value, type, False)
         return operands
 

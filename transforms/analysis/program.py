@@ -12,9 +12,9 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ... import dialect as anf
 from ...dialect.constants import graphs_in
-from ...dialect.faults import Place
 from ...dialect.literals import SequenceAttr
 from ...dialect.nodes import MARKER
+from ...dialect.sources import Place
 from ...dialect.types import is_monad
 from .effects import (
     definition_of,

@@ -3,13 +3,30 @@
 import re
 from itertools import groupby
 
-from ..dialect import Provenance, SourceLine
-from ..dialect.faults import Place, shown_at, source_of
+from xdsl.ir import BlockArgument, Operation
+
+from .nodes import ClosureOp, ConstantOp
+from .provenance import Provenance, SourceLine
+
+Place = Operation | BlockArgument
+"""A node, a graph or a parameter."""
 
 _LIBRARY = re.compile(
     r"(^|[/\\])((site|dist)-packages"
     r"|mindspore[/\\](nn|ops|common|train|graph|mint|numpy|parallel|_extends))[/\\]"
 )
+
+
+def shown_at(place: Place) -> Place:
+    """Where a dump shows `place`: a constant or closure is printed inside its user."""
+    if isinstance(place, ConstantOp | ClosureOp) and place.result.first_use is not None:
+        return place.result.first_use.operation
+    return place
+
+
+def _first_line(place: Place) -> SourceLine | None:
+    own = Provenance.of(place.location).source
+    return own or Provenance.of(shown_at(place).location).source
 
 
 def is_library(file: str) -> bool:
@@ -39,7 +56,7 @@ def users_line(place: Place) -> SourceLine | None:
 
 def shown_line(place: Place) -> SourceLine | None:
     """Its first source line, unless that is only the outermost function around it."""
-    first = source_of(place)
+    first = _first_line(place)
     if first is None or not is_definition(first):
         return first
     return users_line(place) or users_line(shown_at(place))
