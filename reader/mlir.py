@@ -51,7 +51,8 @@ def read_mlir(
     If `context` allows unregistered ops, they are accepted in generic form.
     """
     source = Source.of(content, name)
-    parser = _Parser(context, source)
+    # A context remembers unknown ops, so a stray `return` would hide `func.return`.
+    parser = _Parser(context.clone(), source)
     try:
         module = parser.parse_file()
     except ParseError as error:

@@ -104,3 +104,9 @@ def test_mutants_are_lowered_or_refused():
         except (ReadError, FaultError) as error:
             outcomes.add(type(error))
     assert len(outcomes) == 3
+
+
+def test_a_bad_file_does_not_spoil_the_context():
+    with pytest.raises(ReadError, match="does not know return"):
+        read_mlir(context(), "return")
+    assert outputs_of(constant("7", "i64")) == [7]

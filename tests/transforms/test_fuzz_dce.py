@@ -116,6 +116,10 @@ def test_same_result_same_effects_less_work(shard):
     differential(CASES // SHARDS, shard)
 
 
+def test_many_placeholders_stay_within_max_growth():
+    check_program(Random(31_761_042_679), 1)
+
+
 def test_summaries_change_nothing_of_that(monkeypatch):
     """With room for one source, every merge goes through a summary."""
     monkeypatch.setattr(flow, "_WIDTH", 1)

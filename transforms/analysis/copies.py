@@ -9,10 +9,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cache
 
+from xdsl.dialects.builtin import ModuleOp
+
+from ...dialect.module import defined_graphs
 from .demands import outline
 from .instances import Instance, Instances
 from .liveness import Liveness, reached_from
-from .program import CALL, CLOSURE, CONSTANT, OPAQUE, Graph
+from .program import CALL, CLOSURE, CONSTANT, OPAQUE, PARTIAL, TUPLE, Graph
 
 _EFFORT = 16
 """How many times the analysis may walk as many nodes as the output may have."""
@@ -34,9 +37,21 @@ class Size:
     ops: int
     nodes: int
 
+    @staticmethod
+    def of(module: ModuleOp) -> "Size":
+        graphs = defined_graphs(module).values()
+        ops = sum(1 + len(graph.block.ops) for graph in graphs)
+        return Size(ops, sum(1 + sum(1 for _ in graph.nodes()) for graph in graphs))
 
-def choose_versions(liveness: Liveness, limit: Size) -> list[Version]:
-    """Callers come first. When the room is used up, the rest share their originals."""
+    def times(self, factor: int) -> "Size":
+        return Size(self.ops * factor, self.nodes * factor)
+
+    def fits(self, limit: "Size") -> bool:
+        return self.ops <= limit.ops and self.nodes <= limit.nodes
+
+
+def choose_versions(liveness: Liveness, limit: Size) -> tuple[list[Version], bool]:
+    """The versions, and whether all fit. Those that do not share their originals."""
     effort = _EFFORT * min(limit.ops, 64 * len(liveness.flow.program.kinds)) + 10_000
     instances = Instances(liveness, effort)
     groups = _group(liveness, instances)
@@ -55,7 +70,7 @@ def choose_versions(liveness: Liveness, limit: Size) -> list[Version]:
             size = sizes[graph]
             if graph not in originals:
                 version = originals[graph] = Version(graph, False)
-            elif size.ops > room.ops or size.nodes > room.nodes:
+            elif not size.fits(room):
                 return originals[graph]
             else:
                 version = Version(graph, True)
@@ -71,18 +86,27 @@ def choose_versions(liveness: Liveness, limit: Size) -> list[Version]:
             for closure, chosen in instances.usages[instance].closures.items():
                 if closure not in version.closures:
                     version.closures[closure] = version_of(chosen)
-    return [version for version, _ in queue]
+    wanted = {id(group) for group in groups.values()}
+    return [version for version, _ in queue], len(versions) == len(wanted)
 
 
 def _size(liveness: Liveness, graph: Graph) -> Size:
-    """What is left of a graph without copies. A copy of it comes to no more."""
-    flow = liveness.flow
-    kinds = [flow.kinds[node] for node in graph.nodes if flow.flags[node]]
-    dead_arguments = sum(not flow.flags[argument] for argument in graph.arguments)
-    dead_nodes = len(graph.nodes) - len(kinds)
-    placeholders = min(dead_arguments + dead_nodes, len(kinds))
-    nodes = sum(kind not in (CONSTANT, CLOSURE) for kind in kinds)
-    return Size(len(kinds) + placeholders + 2, nodes + 1)
+    """What is left of a graph without copies, and what pruning a copy may add to it.
+
+    That is a placeholder for each type that it passes on, and a Depend for each effect.
+    """
+    flow, program = liveness.flow, liveness.flow.program
+    live = [node for node in graph.nodes if flow.flags[node]]
+    passed = {
+        id(type := program.type(operand)): type
+        for node in live
+        if program.kinds[node] in (CALL, PARTIAL, TUPLE)
+        for operand in program.operands[node]
+    }
+    anchors = len(liveness.effects_of(graph)) if graph.returned >= 0 else 0
+    nodes = sum(program.kinds[node] not in (CONSTANT, CLOSURE) for node in live)
+    constants = len(set(passed.values())) + 1
+    return Size(len(live) + constants + anchors + 2, nodes + anchors + 1)
 
 
 def _group(liveness: Liveness, instances: Instances) -> dict[Instance, list[Instance]]:

@@ -31,7 +31,7 @@ _PATIENT_ROUNDS = 4
 """After these, every value that has no placeholder is kept, to stay linear."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NewConstant:
     value: Attribute
     type: Attribute

@@ -7,11 +7,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.utils.exceptions import PassFailedException
 
+from ...dialect import is_unclosed
 from ...dialect.collector import paused_gc
-from ..analysis.liveness import analyse_liveness
-from ..analysis.plan import make_plan
-from ..analysis.program import Program
-from .patterns import carry_out
+from .patterns import prune
 from .specialize import specialize
 
 __all__ = ["AnfDcePass"]
@@ -35,6 +33,7 @@ class AnfDcePass(ModulePass):
         if self.max_growth < 1:
             raise PassFailedException("anf-dce: max_growth must be at least 1")
         with paused_gc():
-            if self.specialize:
+            if self.specialize and not is_unclosed(op):
                 specialize(op, self.max_growth)
-            carry_out(make_plan(analyse_liveness(Program(op))))
+            else:
+                prune(op)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import cast
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import (
     PatternRewriter,
@@ -20,11 +21,14 @@ from ...dialect import (
     TupleAttr,
 )
 from ...dialect.nodes import TARGETS
-from ..analysis.plan import GraphPlan, NewConstant, NewOperand, Plan
+from ..analysis.liveness import analyse_liveness
+from ..analysis.plan import GraphPlan, NewConstant, NewOperand, make_plan
+from ..analysis.program import Program
 from ..rewriting import apply_to
 
 
-def carry_out(plan: Plan) -> None:
+def prune(module: ModuleOp) -> None:
+    plan = make_plan(analyse_liveness(Program(module)))
     apply_to(EraseDead(), plan.dead_graphs)
     forwarded = False
     for changes in plan.graphs:
@@ -80,6 +84,9 @@ class ReplaceOperands(RewritePattern):
     """
 
     operands: dict[Operation, list[NewOperand]]
+    constants: dict[NewConstant, SSAValue] = field(
+        default_factory=dict[NewConstant, SSAValue]
+    )
     replaced_constants: set[Operation] = field(default_factory=set[Operation])
     empty_partials: dict[Operation, SSAValue] = field(
         default_factory=dict[Operation, SSAValue]
@@ -102,10 +109,14 @@ class ReplaceOperands(RewritePattern):
     def _value(
         self, operand: NewOperand, user: Operation, rewriter: PatternRewriter
     ) -> SSAValue:
-        if isinstance(operand, NewConstant):
+        if not isinstance(operand, NewConstant):
+            return self.empty_partials.get(cast(Operation, operand.owner), operand)
+        # Only a Depend comes out of order, so it alone cannot use an earlier constant.
+        if (made := self.constants.get(operand)) is None or type(user) is DependOp:
             constant = ConstantOp(operand.value, operand.type, unused=operand.unused)
-            return rewriter.insert(constant, InsertPoint.before(user)).result
-        return self.empty_partials.get(cast(Operation, operand.owner), operand)
+            made = rewriter.insert(constant, InsertPoint.before(user)).result
+            self.constants[operand] = made
+        return made
 
 
 @dataclass

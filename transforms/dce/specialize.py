@@ -17,30 +17,45 @@ from ..analysis.copies import Size, Version, choose_versions
 from ..analysis.liveness import analyse_liveness
 from ..analysis.program import Program
 from ..rewriting import apply_to
+from .patterns import prune
 
 _TWIN = "anf.twin"
 """While the pass runs, it numbers the ops that were one op in the input."""
 
+_OVERESTIMATE = 4
+"""Pruning often leaves copies a few times smaller than can be promised beforehand."""
+
 
 def specialize(module: ModuleOp, max_growth: int) -> None:
-    if anf.is_unclosed(module):
-        return
-    graphs = defined_graphs(module).values()
-    ops = [op for graph in graphs for op in graph.block.ops]
-    nodes = sum(1 for graph in graphs for _ in graph.nodes()) + len(graphs)
-    limit = Size((len(ops) + len(graphs)) * max_growth, nodes * max_growth)
-
+    """Makes the copies that are worth making, and prunes the module."""
+    limit = Size.of(module).times(max_growth)
+    ops = _all_ops(module)
     apply_to(SplitByUse(len(ops)), reversed(ops))
     program = Program(module)
-    versions = choose_versions(analyse_liveness(program), limit)
-    copies = _make_copies(module, program, versions)
-    ops = [
-        op for graph in (*graphs, *copies) for op in graph.block.ops if op.attributes
-    ]
+    versions, all_fit = choose_versions(analyse_liveness(program), limit)
+    if not all_fit and max_growth > 1:
+        trial = Program(copy_of(module))
+        more, _ = choose_versions(analyse_liveness(trial), limit.times(_OVERESTIMATE))
+        _copy_and_prune(trial, more)
+        if Size.of(trial.module).fits(limit):
+            module.body.erase_block(module.body.block)
+            trial.module.body.move_blocks(module.body)
+            return
+    _copy_and_prune(program, versions)
+
+
+def _all_ops(module: ModuleOp) -> list[Operation]:
+    return [op for graph in defined_graphs(module).values() for op in graph.block.ops]
+
+
+def _copy_and_prune(program: Program, versions: list[Version]) -> None:
+    _make_copies(program, versions)
+    ops = [op for op in _all_ops(program.module) if op.attributes]
     apply_to(MergeTwins(), ops)
-    if copies:
+    if any(version.is_copy for version in versions):
         for op in ops:
             op.attributes.pop(TARGETS, None)
+    prune(program.module)
 
 
 @dataclass
@@ -79,9 +94,7 @@ class MergeTwins(RewritePattern):
                 rewriter.replace(op, (), first.results)
 
 
-def _make_copies(
-    module: ModuleOp, program: Program, versions: list[Version]
-) -> list[anf.GraphOp]:
+def _make_copies(program: Program, versions: list[Version]) -> None:
     taken = set(program.graphs)
     numbers = count(1)
     graphs: dict[Version, anf.GraphOp] = {}
@@ -95,7 +108,7 @@ def _make_copies(
                 original, next(n for n in names if n not in taken)
             )
             taken.add(copy.symbol)
-            Rewriter.insert_op(copy, InsertPoint.at_end(module.body.block))
+            Rewriter.insert_op(copy, InsertPoint.at_end(program.module.body.block))
             twins[version] = dict(zip(original.block.ops, copy.block.ops, strict=True))
     for version in versions:
         for closure, target in version.closures.items():
@@ -106,7 +119,6 @@ def _make_copies(
                 op = twins[version][op] if version.is_copy else op
                 op.properties["graph"] = graphs[target].reference
                 graphs[version].order = None
-    return [graphs[version] for version in twins]
 
 
 def _copy(original: anf.GraphOp, symbol: str) -> anf.GraphOp:
