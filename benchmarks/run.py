@@ -23,10 +23,11 @@ def eliminator_times():
 
 
 SECTIONS = {
+    # First, as a child process counts its parent's peak of memory as its own.
+    "million": suite.million_nodes,
     "eliminators": lambda: suite.eliminators(eliminator_times()),
     "dumps": suite.real_dumps,
     "growth": suite.growth,
-    "million": suite.million_nodes,
     "model": suite.running_a_model,
     "start-up": suite.start_up,
 }

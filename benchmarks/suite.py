@@ -1,7 +1,9 @@
 """The measurements. Each yields rows: what, our figure, the peer's, and their ratio."""
 
+import compileall
 import lzma
 import os
+import re
 import sys
 import sysconfig
 import tempfile
@@ -13,6 +15,7 @@ from shapes import SHAPES, layers
 from timing import REPEAT, best_processes, best_time, peak_allocation, run_process
 from xdsl.parser import Parser
 
+from xdsl_anf import dialect
 from xdsl_anf.driver import to_text
 from xdsl_anf.evaluator import run
 from xdsl_anf.reader.dat import read_dat
@@ -126,6 +129,10 @@ np.savez(sys.argv[3], out0=cell(ms.Tensor(inputs["arg0"])).asnumpy())
 
 
 def running_a_model():
+    """Both sides start from bytecode, as they do once pip has installed them."""
+    compileall.compile_dir(
+        Path(dialect.__file__).parents[1], quiet=2, rx=re.compile(r"/\.")
+    )
     case = SHARED / "corpus/mindir/lenet"
     model, inputs = case / "model.mindir", case / "inputs.npz"
     with tempfile.TemporaryDirectory() as folder:
