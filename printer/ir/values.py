@@ -50,7 +50,7 @@ from .tensors import tensor_text
 from .types import TypePrinter
 
 _KEY = re.compile(r"[\w.\-]++")
-_ABSENT = re.compile(r"%para_|\$\(@[^:]++:")
+_FREE = re.compile(r"\$\(@[^:]++:")
 
 
 class ValuePrinter:
@@ -270,6 +270,8 @@ def _wrapper(value: Attribute) -> str:
 
 
 def _absent(text: str) -> str:
-    if _ABSENT.match(text) and raw.node_name(text) == text:
+    if _FREE.match(text) and raw.node_name(text) == text:
         return text
-    return f"%para_{raw.node_name(text.removeprefix('%para'))}"
+    # No declaration says where this name ends, so a bracket would start the operands.
+    name = raw.node_name(text.removeprefix("%para").removeprefix("_"))
+    return f"%para_{re.sub('[()]', '_', name)}"

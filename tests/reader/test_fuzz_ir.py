@@ -26,3 +26,10 @@ def check(data):
 def test_mutants_load_or_are_refused():
     samples = [text.encode() for text in SAMPLES.values()]
     assert set(checked(check, mutants(samples))) == {True, False}
+
+
+def test_an_absent_callee_with_brackets_in_its_name_reads_back():
+    text = SAMPLES["early_analyze_fail"]
+    damaged = text.replace("$(gone.4):ClassType()", "$(gone.4)ClassType()")
+    assert damaged != text
+    assert check(damaged.encode())
