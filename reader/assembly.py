@@ -36,6 +36,7 @@ from ..dialect.collector import paused_gc
 from ..dialect.constants import is_exact
 from ..dialect.limits import MAX_CAPTURES
 from ..dialect.text import encode
+from .candidates import rule_out
 from .drafts import (
     Ambiguous,
     Constant,
@@ -85,7 +86,7 @@ def assemble(
             if not attempts:
                 cause = f"this node of {cycle.node.graph.name} depends on itself"
                 raise source.error(cycle.node.position, cause) from None
-            _rule_out(source, doubts, through_doubts=attempts.pop(0))
+            rule_out(source, doubts, through_doubts=attempts.pop(0))
         else:
             for graph in held:
                 # A cycle: without it the drafts are freed at once, with no collection.
@@ -99,17 +100,13 @@ def assemble(
             )
 
 
-def _statements(graph: Graph) -> list[Node]:
-    return [] if graph.result is None else [*graph.nodes, graph.result]
-
-
 def _resolve(
     source: Source, graphs: list[Graph], names: Mapping[Hashable, Operand]
 ) -> list[Ambiguous]:
     """Replaces every `Reference`, and gives the ambiguous operands."""
     doubts: dict[Ambiguous, None] = {}
     for graph in graphs:
-        for node in _statements(graph):
+        for node in graph.statements():
             for index, operand in enumerate(node.operands):
                 if type(operand) is Reference:
                     if operand.key not in names:
@@ -121,36 +118,6 @@ def _resolve(
                 if type(operand) is Ambiguous:
                     doubts[operand] = None
     return list(doubts)
-
-
-def _rule_out(source: Source, doubts: list[Ambiguous], *, through_doubts: bool) -> None:
-    """Drops each candidate that is computed from the operand that may mean it."""
-    for candidate in dict.fromkeys(c for doubt in doubts for c in doubt.candidates):
-        seen: set[Operand | Graph] = {candidate, candidate.graph}
-        stack: list[Operand | Graph] = [candidate]
-        while stack:
-            inputs: Sequence[Operand | Graph] = ()
-            match item := stack.pop():
-                case Node():
-                    inputs = item.operands
-                case Mention():
-                    inputs = (item.graph,)
-                case Graph():
-                    inputs = _statements(item)
-                case Ambiguous():
-                    if candidate in item.candidates:
-                        item.candidates = [
-                            c for c in item.candidates if c is not candidate
-                        ]
-                        item.certain &= not through_doubts
-                    if not item.candidates:
-                        cause = f"all that {item.text} can mean is computed from it"
-                        raise source.error(item.position, cause)
-                    inputs = item.candidates if through_doubts else ()
-                case _:
-                    pass
-            stack += (other for other in inputs if other not in seen)
-            seen.update(inputs)
 
 
 class _Scopes:
@@ -174,7 +141,7 @@ class _Scopes:
     def _scan(self, graph: Graph) -> Iterator[tuple[Node, Owned]]:
         """Notes the graphs that `graph` mentions, and gives its uses of free values."""
         mentioned = self.mentioned[graph]
-        for node in _statements(graph):
+        for node in graph.statements():
             for operand in node.operands:
                 if type(operand) is Node or type(operand) is Parameter:
                     if operand.graph is not graph:

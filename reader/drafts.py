@@ -34,6 +34,10 @@ class Graph:
     order: str | None = None
     attributes: dict[str, Attribute] = field(default_factory=lambda: {})
 
+    def statements(self) -> list[Node]:
+        """The nodes and the return."""
+        return [] if self.result is None else [*self.nodes, self.result]
+
 
 @dataclass(slots=True, eq=False)
 class Parameter:

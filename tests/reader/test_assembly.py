@@ -2,7 +2,7 @@
 
 import pytest
 
-from xdsl_anf.dialect import AmbiguousOp, PrimitiveAttr, graphs_of
+from xdsl_anf.dialect import AmbiguousOp, PrimitiveAttr, PrimitiveOp, graphs_of
 from xdsl_anf.reader.assembly import assemble
 from xdsl_anf.reader.drafts import Ambiguous, Graph, Mention, Node
 from xdsl_anf.reader.source import ReadError, Source
@@ -35,6 +35,23 @@ def test_a_candidate_computed_from_the_reference_is_ruled_out():
     assert candidates_left(["Later", "B"]) == (["B"], False)
     with pytest.raises(ReadError, match="all that x can mean is computed from it"):
         candidates_left(["Later"])
+
+
+def test_each_doubt_of_a_long_chain_is_settled():
+    outer = Graph("outer")
+    graphs, last = [outer], add(outer, "First")
+    for number in range(3000):
+        graphs.append(inner := Graph(f"inner{number}"))
+        earlier, last = last, add(outer, "Next", last, Mention(inner))
+        inner.result = Node(inner, None, [Ambiguous("x", [earlier, last])])
+    outer.result = Node(outer, None, [last])
+    _, *steps = (
+        op for op in assemble(SOURCE, graphs).walk() if type(op) is PrimitiveOp
+    )
+    assert len(steps) == 3000
+    for step in steps:
+        earlier, closure = step.operands
+        assert list(closure.owner.operands) == [earlier]
 
 
 def test_graphs_of_one_name_get_symbols_of_their_own():
