@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 from itertools import count, pairwise
 from typing import IO
 
@@ -113,6 +114,9 @@ class _Picture:
                 self._clusters[graph] = kept
                 self._ids.update(zip((graph, *kept), self._new_ids, strict=False))
         self._is_large = len(self._ids) > _SMALL
+        # Once for each value, as a wide tuple has a long text and many readers.
+        self._operand_text = cache(self._names.operand)
+        self._edge_label = cache(_edge_label)
         self._used_styles: set[str] = set()
         self._mentioned: set[GraphOp] = set()
         self._outside: list[str] = []
@@ -158,7 +162,7 @@ class _Picture:
         if not isinstance(place, BlockArgument):
             style = self._style(place)
             values = [*map(self._wiring.origin, arguments_of(place)[:12])]
-            operands = ", ".join(shorten(self._names.operand(v), 24) for v in values)
+            operands = ", ".join(shorten(self._operand_text(v), 24) for v in values)
             source = shown_line(place)
             if isinstance(place, ReturnOp):
                 lines, source = [f"return {operands}"], None
@@ -201,7 +205,7 @@ class _Picture:
             start = next(self._new_ids)
             yield self._statement(start, [self._names.short(source) + where], "tag")
         silent = style == "order" or isinstance(value.type, UnknownType | FuncType)
-        text = "" if silent else f" {type_text(value.type)}"
+        text = "" if silent else self._edge_label(value)
         edge = self._edge(start, self._ids[user], style, text)
         if span is None and not self._is_large:
             self._outside.append(edge)
@@ -240,6 +244,10 @@ class _Picture:
         label = f"label={_quoted(*lines)}" if lines else ""
         attributes = ", ".join(filter(None, (label, _STYLES[style], extra)))
         return f"  {subject} [{attributes}];\n"
+
+
+def _edge_label(value: SSAValue) -> str:
+    return shorten(f" {type_text(value.type)}", _WIDTH)
 
 
 def _rows(needs: dict[Place, list[Place]]) -> dict[Place, int]:
