@@ -2,6 +2,7 @@
 
 import re
 
+from ...dialect.limits import MAX_NESTING
 from ...dialect.text import encode
 from ...formats.ir import words
 from ...formats.ir.brackets import is_one_part
@@ -22,6 +23,12 @@ def one_line(text: str) -> str:
 def parameter_name(name: str) -> str:
     """A parameter's name is declared, so it may hold almost anything."""
     return _IN_NAME.sub("_", name)
+
+
+def ref_key(key: str) -> str:
+    """A key stands inside a type, so its brackets count toward the type's nesting."""
+    is_deep = sum(map(key.count, _CLOSERS)) > MAX_NESTING // 2
+    return _DELIMITER.sub("_", key) if is_deep else key
 
 
 def node_name(name: str) -> str:

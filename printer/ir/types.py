@@ -30,7 +30,7 @@ from ...dialect.dtypes import DTYPE_BY_TYPE
 from ...dialect.types import as_tensor, element_types, shape_of
 from ...formats.ir import decorations, words
 from ...formats.ir.brackets import is_one_part, split_type
-from .text import node_name, one_line
+from .text import node_name, one_line, ref_key
 
 _NO_SHAPE = "NoShape"
 _LISTED_FLAGS = 10
@@ -168,7 +168,7 @@ def _ref_tail(type: Attribute) -> str:
     if not isinstance(type, RefType):
         return ""
     return (
-        (f", ref_key={type.key.data}" if type.key.data else "")
+        (f", ref_key={ref_key(type.key.data)}" if type.key.data else "")
         + (", is_parameter" if type.parameter else "")
         + (", is_inplace" if type.inplace else "")
     )

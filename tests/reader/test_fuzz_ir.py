@@ -1,5 +1,7 @@
 """A damaged `.ir` file is refused with a `ReadError`, or gives a sound module."""
 
+import pytest
+
 from support.fuzzing import checked, mutants
 from support.ir_dumps import SAMPLES, ir_text, sizes
 from xdsl_anf.reader.ir import read_ir
@@ -28,8 +30,13 @@ def test_mutants_load_or_are_refused():
     assert set(checked(check, mutants(samples))) == {True, False}
 
 
-def test_an_absent_callee_with_brackets_in_its_name_reads_back():
-    text = SAMPLES["early_analyze_fail"]
-    damaged = text.replace("$(gone.4):ClassType()", "$(gone.4)ClassType()")
-    assert damaged != text
-    assert check(damaged.encode())
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        pytest.param("$(gone.4):ClassType", "$(gone.4)ClassType", id="absent callee"),
+        pytest.param("%para2_fc.w :", f"%para2_{'(' * 200} :", id="weight"),
+    ],
+)
+def test_brackets_in_a_name_read_back(old, new):
+    text = next(text for text in SAMPLES.values() if old in text)
+    assert check(text.replace(old, new).encode())
