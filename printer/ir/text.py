@@ -77,6 +77,7 @@ def whole(text: str) -> str:
         _UNSAFE_STRING.search(text)
         or _LIKE_STATEMENT.search(text)
         or text.startswith(("%", "$(", "@", "call @", '"'))
+        or text[:1].isspace()
         or not is_one_part(text)
     ):
         return quoted("Opaque", text)

@@ -35,8 +35,9 @@ def test_mutants_load_or_are_refused():
     [
         pytest.param("$(gone.4):ClassType", "$(gone.4)ClassType", id="absent callee"),
         pytest.param("%para2_fc.w :", f"%para2_{'(' * 200} :", id="weight"),
+        pytest.param("):DoSignature", "):\n\n\nDoSignature", id="line break"),
     ],
 )
-def test_brackets_in_a_name_read_back(old, new):
+def test_damage_that_loads_also_reads_back(old, new):
     text = next(text for text in SAMPLES.values() if old in text)
     assert check(text.replace(old, new).encode())
