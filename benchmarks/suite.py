@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from eliminators import CONTEXT, SHARED, count_primitives, time_anf_dce, time_stock_dce
 from shapes import SHAPES, layers
-from timing import REPEAT, best_processes, best_time, peak_allocation, run_process
+from timing import best_processes, best_time, median_pair, peak_allocation, run_process
 from xdsl.parser import Parser
 
 from xdsl_anf import dialect
@@ -168,7 +168,7 @@ def start_up():
                 "from xdsl.tools.xdsl_opt import main; main()"
             )
             commands.append([sys.executable, "-SP", "-c", code, path])
-        ours, theirs = best_processes(*commands, repeat=4 * REPEAT)
+        ours, theirs = median_pair(*commands)
     assert ours.output == theirs.output
     what = "`xdsl-opt` on a file without the dialect"
     yield compared(what, ours.seconds, "without this package", theirs.seconds)

@@ -55,9 +55,19 @@ def run_process(command):
     return Process(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _RSS_UNIT, output)
 
 
-def best_processes(*commands, repeat=REPEAT):
+def best_processes(*commands):
     """The quickest run of each command. They take turns, so drift hits all alike."""
-    rounds = [[run_process(command) for command in commands] for _ in range(repeat)]
+    rounds = [[run_process(command) for command in commands] for _ in range(REPEAT)]
     return [
         min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)
     ]
+
+
+def median_pair(first, second):
+    """Of many back-to-back runs of two commands, the pair with the median ratio.
+
+    For two that are nearly as fast, as their best times differ by more from luck.
+    """
+    pairs = [(run_process(first), run_process(second)) for _ in range(20 * REPEAT + 1)]
+    pairs.sort(key=lambda pair: pair[0].seconds / pair[1].seconds)
+    return pairs[len(pairs) // 2]
