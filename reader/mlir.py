@@ -51,6 +51,7 @@ def read_mlir(
     If `context` allows unregistered ops, they are accepted in generic form.
     """
     source = Source.of(content, name)
+    source.require_text()
     # A context remembers unknown ops, so a stray `return` would hide `func.return`.
     parser = _Parser(context.clone(), source)
     try:

@@ -67,7 +67,7 @@ class Source:
         """UTF-8 `content` without its BOM, with LF for CRLF, and `mended`.
 
         A lone CR stays, as do trailing spaces and blank lines. A byte that is not UTF-8
-        becomes the text `\\xNN`. Refuses what is too large, empty or binary.
+        becomes the text `\\xNN`. Refuses what is too large or empty.
         """
         if len(content) > MAX_FILE_BYTES:
             raise ReadError.about(name, f"the file is over {MAX_FILE_BYTES >> 30} GiB")
@@ -77,13 +77,17 @@ class Source:
         source = Source(name, mended(text))
         if not source.text or source.text.isspace():
             raise source.error(0, "the file is empty")
-        if (nul := source.text.find("\0", 0, 64)) >= 0:
-            raise source.error(nul, "the file is not UTF-8 text (binary, or UTF-16?)")
         return source
+
+    def require_text(self) -> None:
+        """Refuses a binary file. Ask only if no dump is found: a log may hold NULs."""
+        if (nul := self.text.find("\0", 0, 64)) >= 0:
+            raise self.error(nul, "the file is not UTF-8 text (binary, or UTF-16?)")
 
     def require_line_feeds(self) -> None:
         """Refuses a text whose lines end with CR alone."""
         if "\n" not in self.text and "\r" in self.text.rstrip():
+            self.require_text()
             raise self.error(0, "the lines end with CR alone; save it with LF or CRLF")
 
     def error(self, position: int, cause: str) -> ReadError:

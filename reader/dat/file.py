@@ -86,6 +86,7 @@ class FileReader:
                 return last_line.start()
             if _BANNER.search(text) or ERROR_HEADING in text:
                 return len(text) + 1
+            self._source.require_text()
             raise self._source.error(0, "no graph found: this is not a MindSpore dump")
         position = start
         while position > 0:

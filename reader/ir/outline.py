@@ -128,6 +128,7 @@ class Outline:
                 return index
         if self.unclosed:
             raise self.source.error(len(self.source.text), "the file is cut off")
+        self.source.require_text()
         cause = "this is not a MindSpore dump: no `# IR entry` or `subgraph` line"
         raise self.source.error(0, cause)
 

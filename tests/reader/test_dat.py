@@ -48,6 +48,7 @@ VARIANTS = {
     "trailing spaces": lambda text: text.replace("\n", " \t \n"),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n") + "\n\n",
     "log": lambda text: '[WARNING] ME(1): "odd (\n# step: 1\nretries: 1\n' + text,
+    "rotated log": lambda text: "\0" * 100 + "[INFO] step 2\n" + text,
     "log below": lambda text: text + "\n[INFO] done\n",
 }
 
@@ -66,6 +67,7 @@ def test_saved_another_way_gives_the_same_ir(sample, variant):
         WITH_ORDER,
         SAMPLES["forms"].rstrip(),
         LOOP.replace("rate/#x", "rate\r/#x"),
+        LOOP.replace("grow.1", "gr\0w.1"),
         LOOP.replace("loop.py", "D:\\模型 (2)/loop.py"),
         LOOP.replace("[]    # rate", "[](...)    # rate"),
         LOOP.replace("(%para4)    #(Tensor(F32)[])", "(%para4)    #(Undefined)"),

@@ -29,6 +29,7 @@ VARIANTS = {
     "doubled line ends": lambda text: text.replace("\n", "\n\n"),
     "blank lines": lambda text: "\n\n" + text.replace(")\n      ", ")\n \n\n      "),
     "no last line end": str.rstrip,
+    "rotated log": lambda text: "\0" * 100 + "[INFO] step 2\n" + text,
     "log above": lambda text: f"[WARNING] ME(1): %1(x) = a {{\n# epoch: 1\n{text}",
 }
 
