@@ -6,14 +6,31 @@ import sys
 
 import click
 
-from .programs import opt, run
-from .questions import check, dead, diff, draw, explain, stats, why
+from .check import check
+from .dead import dead
+from .diff import diff
+from .draw import draw
+from .explain import explain
+from .opt import opt
+from .run import run
+from .stats import stats
 from .terminal import QuietGroup
+from .why import why
 
 
 @click.group(
     cls=QuietGroup,
-    commands=[explain, check, dead, why, diff, stats, draw, run, opt],
+    commands=[
+        explain,
+        check,
+        dead,
+        why,
+        diff,
+        stats,
+        draw,
+        run,
+        opt,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 88},
 )
 @click.version_option(package_name="xdsl-anf", message="%(package)s %(version)s")

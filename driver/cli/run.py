@@ -1,4 +1,4 @@
-"""The subcommands that run or rewrite a program."""
+"""`anf run`: run a program with NumPy."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import click
 
 from ...printer.visible import visible
 from .inputs import PATH, file_argument, passes_option, read
-from .terminal import Printed, show_text, working
+from .terminal import Printed, working
 
 _MAX_WEIGHT_SHOWN = 8
 """A changed weight with more elements is only named, so the results stay in sight."""
@@ -83,57 +83,3 @@ def run(
         else:
             gap = "\n" if array.ndim > 1 else " "
             click.echo(f"{heading} ={gap}{array!s}")
-
-
-@click.command(short_help="Apply passes to a program, or convert it.")
-@file_argument
-@passes_option
-@click.option(
-    "-o",
-    "--output",
-    type=PATH,
-    metavar="OUT",
-    help="The file to write: .dat, .ir, .mindir or .mlir.",
-)
-@click.option(
-    "-t",
-    "--to",
-    type=click.Choice(["dat", "ir", "mlir"]),
-    help="What to print without -o. By default FILE's format, or mlir.",
-)
-@click.option(
-    "--external-data/--no-external-data",
-    default=None,
-    help="Whether a .mindir's weights go in a file beside it.",
-)
-def opt(
-    file: Path,
-    passes: str | None,
-    output: Path | None,
-    to: str | None,
-    external_data: bool | None,
-) -> None:
-    """Apply passes to a program, and print it or write it in any format.
-
-    \b
-    Example:
-      anf opt model.mindir -p anf-dce -o smaller.mindir
-      anf opt 13_validate.dat --to mlir
-    """
-    from ..files import format_of, save, to_text
-
-    if output is not None and format_of(output) is None:
-        cause = f"{visible(str(output))} must end in .dat, .ir, .mindir or .mlir"
-        raise click.BadParameter(cause, param_hint="--output")
-    if output is not None and to not in (None, format_of(output)):
-        raise click.UsageError("--to contradicts the extension of --output")
-    own = format_of(file)
-    to = (
-        format_of(output) if output else to or (own if own in ("dat", "ir") else "mlir")
-    )
-    module = read(file, passes, lower=to != "mlir")
-    with working("writing", file):
-        if output is not None:
-            return save(module, output, external_data=external_data)
-        text = to_text(module, to or "mlir", locations=False)
-    show_text(text)

@@ -1,0 +1,41 @@
+"""`anf diff`: compare two programs, or the stages in a folder."""
+
+from pathlib import Path
+
+import click
+
+from .inputs import PATH, json_option, read
+from .terminal import USAGE, show, working
+
+
+@click.command(short_help="Compare two programs, or the stages in a folder.")
+@click.argument("before", metavar="A", type=PATH)
+@click.argument("after", metavar="[B]", type=PATH, required=False)
+@json_option
+def diff(before: Path, after: Path | None, as_json: bool) -> None:
+    """List the nodes added, removed and changed from A to B.
+
+    Numbering, graph ids, addresses and debug names are ignored. Given one folder of
+    dumps, show what each stage changed. Exits with 0 if nothing differs, 1 if something
+    does, and 2 if a file cannot be read.
+
+    \b
+    Example:
+      anf diff 03_auto_monad_0003.ir 21_validate_0076.ir
+      anf diff dumps/
+    """
+    from ... import reports
+    from ..folders import find_stages
+
+    if after is not None:
+        modules = read(before, fault=USAGE), read(after, fault=USAGE)
+        with working("comparing with", after, fault=USAGE):
+            report = reports.diff(*modules)
+    elif before.is_file():
+        raise click.UsageError("give two files, or one folder of dumps")
+    else:
+        with working("comparing", before, fault=USAGE):
+            paths = find_stages(before)
+            report = reports.diff_stages((p.name, read(p, fault=USAGE)) for p in paths)
+    show(report, as_json)
+    click.get_current_context().exit(0 if report.same else 1)
