@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 
 from ..dialect.sources import is_library, users_line
 from ..printer.labels import Names, is_node
-from ..transforms.analysis.explanation import dead_nodes
+from ..transforms.dce.explanation import dead_nodes
 from .report import Line, Report, Site, counted
 from .stats import count_primitives, nodes_of
 

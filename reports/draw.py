@@ -17,7 +17,7 @@ from ..dialect import GraphOp
 from ..dialect.sources import Place
 from ..printer.dot import print_dot
 from ..printer.wiring import Wiring
-from ..transforms.analysis.explanation import dead_nodes
+from ..transforms.dce.explanation import dead_nodes
 from .selection import find_graph, find_node
 
 _NEIGHBOURS = 24

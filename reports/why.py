@@ -10,7 +10,7 @@ from ..dialect.faults import graph_of
 from ..dialect.sources import Place
 from ..printer.labels import Names
 from ..printer.wiring import Wiring
-from ..transforms.analysis.explanation import why_live
+from ..transforms.dce.explanation import why_live
 from .report import Line, Report, Site
 from .selection import find_node
 

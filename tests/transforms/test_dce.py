@@ -13,8 +13,8 @@ from support.reference import evaluate
 from xdsl_anf import dialect as anf
 from xdsl_anf.dialect.faults import node_label
 from xdsl_anf.reader.dat import read_dat
-from xdsl_anf.transforms.analysis.explanation import dead_nodes, why_live
 from xdsl_anf.transforms.dce import AnfDcePass
+from xdsl_anf.transforms.dce.explanation import dead_nodes, why_live
 from xdsl_anf.transforms.validate import find_faults
 
 

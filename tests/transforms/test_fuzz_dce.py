@@ -17,8 +17,8 @@ from support.reference import TooLongError, evaluate
 from support.shared_graphs import generate_shared
 from xdsl_anf.dialect import PrimitiveOp, graphs_of
 from xdsl_anf.reader.dat import read_dat
-from xdsl_anf.transforms.analysis import flow, layout, liveness, plan, program
-from xdsl_anf.transforms.dce import AnfDcePass, patterns
+from xdsl_anf.transforms.analysis import flow, liveness, program
+from xdsl_anf.transforms.dce import AnfDcePass, layout, patterns, plan
 from xdsl_anf.transforms.validate import find_faults
 
 EFFECTS = ("Emit", "Store", "Poke")

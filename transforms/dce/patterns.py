@@ -22,9 +22,9 @@ from ...dialect import (
 )
 from ...dialect.nodes import TARGETS
 from ..analysis.liveness import analyse_liveness
-from ..analysis.plan import GraphPlan, NewConstant, NewOperand, make_plan
 from ..analysis.program import Program
 from ..rewriting import apply_to
+from .plan import GraphPlan, NewConstant, NewOperand, make_plan
 
 
 def prune(module: ModuleOp) -> None:

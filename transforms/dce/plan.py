@@ -11,11 +11,9 @@ from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from ... import dialect as anf
 from ...dialect.literals import SequenceAttr
 from ...dialect.types import element_types
-from .flow import USED, WHOLE
-from .layout import Layout
-from .liveness import Liveness, return_chain
-from .placeholders import Placeholders
-from .program import (
+from ..analysis.flow import USED, WHOLE
+from ..analysis.liveness import Liveness, return_chain
+from ..analysis.program import (
     CALL,
     CLOSURE,
     CONSTANT,
@@ -26,6 +24,8 @@ from .program import (
     TUPLE,
     Graph,
 )
+from .layout import Layout
+from .placeholders import Placeholders
 
 _PATIENT_ROUNDS = 4
 """After these, every value that has no placeholder is kept, to stay linear."""

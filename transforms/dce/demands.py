@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final, TypeAlias
 
-from .program import Graph
+from ..analysis.program import Graph
 
 _KNOWN_DEPTH = 4
 _KNOWN_WIDTH = 64

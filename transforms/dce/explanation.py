@@ -10,10 +10,9 @@ from xdsl.ir import Operation
 from ... import dialect as anf
 from ...dialect.collector import paused_gc
 from ...dialect.sources import Place
-from .flow import USED, WHOLE, Flow
-from .liveness import Liveness, analyse_liveness, return_chain
-from .plan import make_plan
-from .program import (
+from ..analysis.flow import USED, WHOLE, Flow
+from ..analysis.liveness import Liveness, analyse_liveness, return_chain
+from ..analysis.program import (
     CALL,
     CLOSURE,
     DEPEND,
@@ -25,6 +24,7 @@ from .program import (
     UPDATE_STATE,
     Program,
 )
+from .plan import make_plan
 
 
 @dataclass(frozen=True)

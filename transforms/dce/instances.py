@@ -11,6 +11,20 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
 
+from ..analysis.flow import WHOLE
+from ..analysis.liveness import Liveness, return_chain
+from ..analysis.program import (
+    CALL,
+    CLOSURE,
+    CONSTANT,
+    DEPEND,
+    OPAQUE,
+    PARTIAL,
+    READ,
+    SWITCH,
+    TUPLE,
+    Graph,
+)
 from .demands import (
     ANY_INDEX,
     Called,
@@ -27,20 +41,6 @@ from .demands import (
     slots,
 )
 from .fixpoint import Fixpoint
-from .flow import WHOLE
-from .liveness import Liveness, return_chain
-from .program import (
-    CALL,
-    CLOSURE,
-    CONSTANT,
-    DEPEND,
-    OPAQUE,
-    PARTIAL,
-    READ,
-    SWITCH,
-    TUPLE,
-    Graph,
-)
 
 
 class Context(NamedTuple):

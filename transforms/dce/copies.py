@@ -12,10 +12,10 @@ from functools import cache
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialect.module import defined_graphs
+from ..analysis.liveness import Liveness, reached_from
+from ..analysis.program import CALL, CLOSURE, CONSTANT, OPAQUE, PARTIAL, TUPLE, Graph
 from .demands import outline
 from .instances import Instance, Instances
-from .liveness import Liveness, reached_from
-from .program import CALL, CLOSURE, CONSTANT, OPAQUE, PARTIAL, TUPLE, Graph
 
 _EFFORT = 16
 """How many times the analysis may walk as many nodes as the output may have."""

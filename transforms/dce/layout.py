@@ -12,8 +12,8 @@ from xdsl.ir import Attribute
 
 from ...dialect import ListType
 from ...dialect.types import element_types, sequence_type
-from .flow import TRACKED, USED, WHOLE, Flow
-from .program import CALL, OPAQUE
+from ..analysis.flow import TRACKED, USED, WHOLE, Flow
+from ..analysis.program import CALL, OPAQUE
 
 
 class _Sets:
