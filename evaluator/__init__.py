@@ -15,14 +15,14 @@ from .abstract import (
     AbstractTuple,
     AbstractType,
 )
-from .abstraction import from_type, from_value
-from .definition import Inferred, PrimitiveDef, primitive
+from .abstract.abstraction import from_type, from_value
+from .abstract.lattice import join
+from .abstract.operands import expect
+from .abstract.python_view import is_subtype, python_rule, to_dictionary
 from .errors import InputError, PrimitiveError, StepLimitError
-from .evaluators import clear_caches, evaluate, objection
-from .lattice import join
-from .operands import expect
-from .python_view import is_subtype, python_rule, to_dictionary
-from .registry import lookup, register, registered
+from .inference.evaluators import clear_caches, evaluate, objection
+from .primitives.definition import Inferred, PrimitiveDef, primitive
+from .primitives.registry import lookup, register, registered
 from .running.inputs import random_inputs
 from .running.interpreter import ChangedWeight, Function, RunResult, run
 from .values import Ref

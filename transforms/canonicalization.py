@@ -37,9 +37,9 @@ from ..dialect.constants import is_exact, leaves
 from ..dialect.dtypes import DTYPE_BY_TYPE
 from ..dialect.nodes import TARGETS
 from ..dialect.types import UNKNOWN, as_tensor, shape_of
-from ..evaluator.application import application
 from ..evaluator.errors import PrimitiveError
-from ..evaluator.registry import lookup
+from ..evaluator.primitives.application import application
+from ..evaluator.primitives.registry import lookup
 from ..evaluator.values import from_attribute
 from .analysis.effect_paths import Reach
 

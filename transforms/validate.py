@@ -20,7 +20,7 @@ from ..dialect.constants import leaves
 from ..dialect.nodes import constant_of
 from ..dialect.sources import Place
 from ..dialect.types import element_types
-from ..evaluator.registry import lookup
+from ..evaluator.primitives.registry import lookup
 from .analysis.arity import miscounted_calls, miscounted_operands
 from .analysis.reachability import reachable_graphs
 from .rewriting import apply_to

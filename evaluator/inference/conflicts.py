@@ -8,8 +8,8 @@ from ...dialect.applications import ApplyOp, PrimitiveOp, SwitchOp
 from ...dialect.faults import Fault, FaultError
 from ...dialect.nodes import CallOp, marker_of
 from ..abstract import Abstract
-from ..do_signature import wrapped_primitive
 from ..messages import call_chain, operand_note
+from .do_signature import wrapped_primitive
 from .instances import Instance
 
 MAX_FAULTS = 20

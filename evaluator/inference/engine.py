@@ -27,17 +27,17 @@ from ..abstract import (
     Target,
     is_vague,
 )
-from ..abstraction import from_constant, from_type
-from ..definition import Inferred
-from ..do_signature import wrapped_primitive
+from ..abstract.abstraction import from_constant, from_type
+from ..abstract.lattice import JoinError, complete, join
 from ..errors import NotConstantError, PrimitiveError
-from ..evaluators import evaluate
-from ..lattice import JoinError, complete, join
 from ..messages import wrong_argument_count
-from ..unpack_graph import argument_keys, is_unpack_graph
+from ..primitives.definition import Inferred
 from .conflicts import Conflicts
+from .do_signature import wrapped_primitive
+from .evaluators import evaluate
 from .instances import Arguments, Binding, Body, Instance, Node
 from .solver import Evaluation, Solver
+from .unpack_graph import argument_keys, is_unpack_graph
 from .widening import bounded
 
 _join_loosely = partial(join, strict=False)

@@ -12,8 +12,8 @@ from ...dialect.graph import GraphOp
 from ...dialect.nodes import NodeOp
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, Target
-from ..abstraction import declared_arguments
-from ..do_signature import precision_of
+from ..abstract.abstraction import declared_arguments
+from .do_signature import precision_of
 
 Arguments = tuple[Abstract, ...]
 

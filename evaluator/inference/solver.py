@@ -14,7 +14,7 @@ from typing import TypeAlias
 from xdsl.ir import Operation
 
 from ..abstract import Abstract, AbstractScalar, AbstractTensor, Target, has_function
-from ..lattice import join
+from ..abstract.lattice import join
 from .instances import Arguments, Binding, Body, Instance
 from .widening import may_hide_functions, targets_in, widen
 

@@ -16,7 +16,7 @@ from ..abstract import (
     has_function,
     is_vague,
 )
-from ..lattice import join, leaves
+from ..abstract.lattice import join, leaves
 
 _CHANGES_WITH_BOUNDS = 2
 _CHANGES_WITH_FUNCTIONS = 32

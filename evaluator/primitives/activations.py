@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..abstract import Abstract, Shape
-from ..definition import primitive
 from ..errors import PrimitiveError
 from ..values import Array
-from ._numbers import (
+from .common.numbers import (
     along,
     choice,
     dtype_or,
@@ -25,8 +24,8 @@ from ._numbers import (
     sum_to,
     widen,
 )
-from ._pointwise import binary, pointwise, real, unary
-from ._shapes import (
+from .common.pointwise import binary, pointwise, real, unary
+from .common.shapes import (
     agree,
     alike,
     along_axis,
@@ -40,6 +39,7 @@ from ._shapes import (
     ranked,
     retyped,
 )
+from .definition import primitive
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 _GELU_SCALE, _GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715

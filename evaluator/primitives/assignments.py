@@ -7,13 +7,13 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractRef
-from ..definition import PrimitiveDef
-from ..operands import expect
+from ..abstract.operands import expect
 from ..values import Array, Ref
 from . import activations, binary, unary
-from ._numbers import is_operator
-from ._shapes import count, require_fit, same_dtype, tensor_or_scalar
-from ._writes import in_place
+from .common.numbers import is_operator
+from .common.shapes import count, require_fit, same_dtype, tensor_or_scalar
+from .common.writes import in_place
+from .definition import PrimitiveDef
 
 
 def _assign_rule(

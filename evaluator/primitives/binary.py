@@ -7,10 +7,9 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import NONE, Abstract, AbstractTuple
-from ..definition import PrimitiveDef, primitive
 from ..values import Array, DType
-from ._numbers import choice, floating, is_integral, is_operator, sum_to, widen
-from ._pointwise import (
+from .common.numbers import choice, floating, is_integral, is_operator, sum_to, widen
+from .common.pointwise import (
     binary,
     bits,
     broadcast_together,
@@ -19,7 +18,7 @@ from ._pointwise import (
     real,
     truth,
 )
-from ._shapes import (
+from .common.shapes import (
     alike,
     boolean,
     broadcast,
@@ -29,6 +28,7 @@ from ._shapes import (
     tensor_or_scalar,
     tensors,
 )
+from .definition import PrimitiveDef, primitive
 
 
 def _saturated(quotient: Array, x: Array, y: Array) -> Array:

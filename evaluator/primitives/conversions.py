@@ -14,11 +14,11 @@ from ..abstract import (
     AbstractTuple,
     is_vague,
 )
-from ..abstraction import from_value
-from ..definition import PrimitiveDef, primitive
+from ..abstract.abstraction import from_value
+from ..abstract.operands import expect
 from ..errors import NotConstantError, PrimitiveError
-from ..operands import expect
 from ..values import BOOL, INT64, Array, dtype_of, make_scalar, read, to_dtype, truth
+from .definition import PrimitiveDef, primitive
 
 
 def _infer_to_tensor(x: Abstract, *, dtype: Any) -> Abstract:

@@ -10,10 +10,9 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, Shape
-from ..definition import Inferred, PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..values import Array
-from ._layout import (
+from .common.layout import (
     FORMAT,
     channel_axis,
     channels,
@@ -24,8 +23,8 @@ from ._layout import (
     restore_channels,
     to_first,
 )
-from ._numbers import along, widen
-from ._shapes import (
+from .common.numbers import along, widen
+from .common.shapes import (
     agree,
     count,
     ints,
@@ -37,7 +36,8 @@ from ._shapes import (
     tensor,
     with_rank,
 )
-from ._windows import Window, per_axis
+from .common.windows import Window, per_axis
+from .definition import Inferred, PrimitiveDef, primitive
 
 
 @dataclass(frozen=True)

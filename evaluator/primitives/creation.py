@@ -16,12 +16,11 @@ from ..abstract import (
     AbstractType,
     Shape,
 )
-from ..definition import PrimitiveDef, primitive
+from ..abstract.operands import expect
 from ..errors import PrimitiveError
-from ..operands import expect
 from ..values import FLOAT32, INT64, Array, DType, dtype_of, to_dtype
-from ._numbers import array, dtype_or, floating, is_integral
-from ._shapes import (
+from .common.numbers import array, dtype_or, floating, is_integral
+from .common.shapes import (
     count,
     derive,
     indices,
@@ -36,6 +35,7 @@ from ._shapes import (
     tensor,
     tensor_or_scalar,
 )
+from .definition import PrimitiveDef, primitive
 
 
 def _cast_rule(x: Abstract, *_: Abstract, dtype: Any) -> Abstract:

@@ -13,11 +13,11 @@ from ..abstract import (
     AbstractSequence,
     AbstractTuple,
 )
-from ..abstraction import from_value
-from ..definition import Kernel, PrimitiveDef, primitive
+from ..abstract.abstraction import from_value
+from ..abstract.operands import expect
 from ..errors import PrimitiveError
-from ..operands import expect
 from ..values import BOOL, Keyword, kind_name, read
+from .definition import Kernel, PrimitiveDef, primitive
 
 
 def _entries(dictionary: Any) -> dict[Any, Any]:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..abstract import Abstract, AbstractTensor
-from ..definition import PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..values import FLOAT32, Array
-from ._pointwise import pointwise
-from ._shapes import like, shape_in
+from .common.pointwise import pointwise
+from .common.shapes import like, shape_in
+from .definition import PrimitiveDef, primitive
 
 
 @primitive(

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...dialect.types import SYMBOLIC_KEY
 from ..abstract import ENVIRONMENT, Abstract, AbstractAtom, AbstractRef
-from ..definition import primitive
 from ..errors import PrimitiveError
 from ..values import Environment, Ref, kind_name, read
+from .definition import primitive
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,10 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
-from ..definition import is_from_2x, primitive
 from ..errors import NotConstantError, PrimitiveError
 from ..values import INT64, Array
-from ._numbers import array
-from ._shapes import (
+from .common.numbers import array
+from .common.shapes import (
     agree,
     axis_of,
     boolean,
@@ -26,6 +25,7 @@ from ._shapes import (
     show,
     tensor,
 )
+from .definition import is_from_2x, primitive
 
 
 def _gathered(shape: Shape, picks: Shape, axis: Any, batch_dims: int) -> Shape:

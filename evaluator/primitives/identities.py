@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..abstract import Abstract
-from ..definition import PrimitiveDef, primitive
+from .definition import PrimitiveDef, primitive
 
 
 def _same(x: Abstract) -> Abstract:

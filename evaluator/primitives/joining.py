@@ -8,12 +8,11 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
-from ..definition import PrimitiveDef, primitive
 from ..errors import NotConstantError, PrimitiveError
 from ..promotion import common_dtype
 from ..values import Array
-from ._numbers import array, choice, is_operator
-from ._shapes import (
+from .common.numbers import array, choice, is_operator
+from .common.shapes import (
     agree,
     alike,
     axis_of,
@@ -35,7 +34,8 @@ from ._shapes import (
     total,
     with_rank,
 )
-from ._views import view
+from .common.views import view
+from .definition import PrimitiveDef, primitive
 
 
 def _concatenated(shapes: Sequence[Shape], given_axis: Any) -> Shape:

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..abstract import NONE, Abstract, AbstractTensor, Shape
-from ..definition import PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..values import Array
-from ._numbers import widen
-from ._shapes import (
+from .common.numbers import widen
+from .common.shapes import (
     agree,
     broadcast,
     combine,
@@ -26,6 +25,7 @@ from ._shapes import (
     total,
     with_given_shape,
 )
+from .definition import PrimitiveDef, primitive
 from .slicing import diagonal_length
 
 

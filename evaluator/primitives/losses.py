@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..abstract import Abstract, AbstractTensor, AbstractTuple
-from ..definition import primitive
 from ..errors import PrimitiveError
 from ..values import Array
-from ._numbers import choice, log_softmax, rounded_once, sigmoid, softplus
-from ._pointwise import pointwise
-from ._shapes import (
+from .common.numbers import choice, log_softmax, rounded_once, sigmoid, softplus
+from .common.pointwise import pointwise
+from .common.shapes import (
     agree,
     alike,
     broadcast,
@@ -23,6 +22,7 @@ from ._shapes import (
     ranked,
     tensor,
 )
+from .definition import primitive
 
 _TINY = 1e-12
 

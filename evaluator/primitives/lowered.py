@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..values import Array, DType
-from ._pointwise import pointwise, real, unary
+from .common.pointwise import pointwise, real, unary
 
 CUBE_ROOT = unary("Cbrt", np.cbrt, real)
 

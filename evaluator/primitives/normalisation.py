@@ -6,12 +6,11 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
-from ..definition import primitive
 from ..errors import PrimitiveError
 from ..values import FLOAT32, Array, DType, Ref, read
-from ._layout import FORMAT, channel_axis, channels, other_axes
-from ._numbers import along, is_operator, rounded_once, sum_to, widen
-from ._shapes import (
+from .common.layout import FORMAT, channel_axis, channels, other_axes
+from .common.numbers import along, is_operator, rounded_once, sum_to, widen
+from .common.shapes import (
     agree,
     along_axis,
     axes_of,
@@ -26,6 +25,7 @@ from ._shapes import (
     same_shape,
     tensor,
 )
+from .definition import primitive
 
 
 def _moments(x: Array, axes: tuple[int, ...]) -> tuple[Array, Array]:

@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..abstract import Abstract, AbstractRef, AbstractTuple
-from ..definition import PrimitiveDef
-from ..operands import expect
-from ..signature import Signature
+from ..abstract.operands import expect
 from ..values import Array
-from ._numbers import working
-from ._shapes import combine, same_shape, tensor_or_scalar
+from .common.numbers import working
+from .common.shapes import combine, same_shape, tensor_or_scalar
+from .definition import PrimitiveDef
+from .signature import Signature
 
 _State: TypeAlias = tuple[Array, ...]
 

@@ -7,11 +7,20 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTuple, Shape
-from ..definition import PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..values import INT64, Array, DType
-from ._numbers import dtype_or, is_operator, widen
-from ._shapes import along_axis, axis_of, derive, integer, put, retyped, size_in, tensor
+from .common.numbers import dtype_or, is_operator, widen
+from .common.shapes import (
+    along_axis,
+    axis_of,
+    derive,
+    integer,
+    put,
+    retyped,
+    size_in,
+    tensor,
+)
+from .definition import PrimitiveDef, primitive
 from .gathering import at_most, least_found
 from .reductions import reduced
 

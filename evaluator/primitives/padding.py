@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..abstract import ANY, Abstract, Shape
-from ..definition import PrimitiveDef
 from ..errors import PrimitiveError
 from ..values import Array
-from ._numbers import choice
-from ._shapes import agree, derive, ints, like, show
+from .common.numbers import choice
+from .common.shapes import agree, derive, ints, like, show
+from .definition import PrimitiveDef
 
 _Widths: TypeAlias = list[tuple[int, int]]
 """What is added before and after each axis. A negative width cuts."""

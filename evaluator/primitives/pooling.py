@@ -6,9 +6,8 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
-from ..definition import PrimitiveDef, primitive
 from ..values import INT64, Array, DType
-from ._layout import (
+from .common.layout import (
     FORMAT,
     channels_first,
     channels_last,
@@ -16,8 +15,8 @@ from ._layout import (
     restore_channels,
     to_first,
 )
-from ._numbers import is_integral, widen
-from ._shapes import (
+from .common.numbers import is_integral, widen
+from .common.shapes import (
     count,
     ints,
     known_shape,
@@ -26,7 +25,8 @@ from ._shapes import (
     tensor,
     with_given_shape,
 )
-from ._windows import Window, per_axis
+from .common.windows import Window, per_axis
+from .definition import PrimitiveDef, primitive
 
 
 def _lowest(dtype: DType) -> Any:

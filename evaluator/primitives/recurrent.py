@@ -7,11 +7,11 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, AbstractTuple
-from ..definition import primitive
 from ..errors import PrimitiveError
 from ..values import Array
-from ._numbers import rounded_once, sigmoid
-from ._shapes import agree, known_shape, like, ranked, tensor
+from .common.numbers import rounded_once, sigmoid
+from .common.shapes import agree, known_shape, like, ranked, tensor
+from .definition import primitive
 
 
 @dataclass(frozen=True)

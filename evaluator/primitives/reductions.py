@@ -6,16 +6,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
-from ..definition import PrimitiveDef, primitive
 from ..values import BOOL, INT64, Array, DType, to_dtype
-from ._numbers import (
+from .common.numbers import (
     array,
     dtype_or,
     floating,
     is_integral,
     widen,
 )
-from ._shapes import (
+from .common.shapes import (
     along_axis,
     axes_of,
     axis_of,
@@ -26,6 +25,7 @@ from ._shapes import (
     tensor,
     tensor_or_scalar,
 )
+from .definition import PrimitiveDef, primitive
 
 _Reducer: TypeAlias = Callable[[Array, tuple[int, ...]], Any]
 _Typing: TypeAlias = Callable[[DType], DType]

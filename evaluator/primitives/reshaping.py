@@ -6,12 +6,11 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import ANY, Abstract, AbstractTensor, AbstractTuple, Shape
-from ..definition import primitive
 from ..errors import PrimitiveError
 from ..promotion import dtype_name
 from ..values import INT64, Array, DType, to_dtype
-from ._numbers import array, is_operator
-from ._shapes import (
+from .common.numbers import array, is_operator
+from .common.shapes import (
     along_axis,
     axes_of,
     axis_of,
@@ -31,7 +30,8 @@ from ._shapes import (
     tensor_or_scalar,
     with_rank,
 )
-from ._views import view
+from .common.views import view
+from .definition import primitive
 
 
 def _reshaped(old: Shape, new: Shape) -> Shape:

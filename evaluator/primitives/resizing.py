@@ -11,11 +11,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..abstract import Abstract, AbstractTuple, Shape
-from ..definition import PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..values import INT64, Array
-from ._numbers import widen
-from ._shapes import (
+from .common.numbers import widen
+from .common.shapes import (
     derive,
     ints,
     like,
@@ -24,6 +23,7 @@ from ._shapes import (
     shape_in,
     with_given_shape,
 )
+from .definition import PrimitiveDef, primitive
 from .pooling import route
 
 _Weights: TypeAlias = Callable[[int, int], Array]

@@ -17,9 +17,8 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractScalar
-from ..definition import PrimitiveDef, is_from_2x, primitive
+from ..abstract.operands import expect
 from ..errors import PrimitiveError
-from ..operands import expect
 from ..promotion import dtype_name
 from ..values import (
     BOOL,
@@ -33,6 +32,7 @@ from ..values import (
     read,
     to_dtype,
 )
+from .definition import PrimitiveDef, is_from_2x, primitive
 
 _INT32, _FLOAT64 = np.dtype(np.int32), np.dtype(np.float64)
 _INT64_RANGE = range(-(1 << 63), 1 << 63)

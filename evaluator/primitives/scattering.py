@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from ..abstract import Abstract, AbstractTensor, Shape
-from ..definition import PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..values import Array
-from ._numbers import choice, is_integral, sum_to
-from ._shapes import (
+from .common.numbers import choice, is_integral, sum_to
+from .common.shapes import (
     axis_of,
     combine,
     indices,
@@ -23,7 +22,8 @@ from ._shapes import (
     tensor,
     tensor_or_scalar,
 )
-from ._writes import in_place
+from .common.writes import in_place
+from .definition import PrimitiveDef, primitive
 from .gathering import elements_index, points_index, points_shape
 
 _OPERATIONS: dict[str, np.ufunc | None] = {

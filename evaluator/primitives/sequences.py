@@ -20,12 +20,12 @@ from ..abstract import (
     AbstractTuple,
     is_vague,
 )
-from ..abstraction import from_type, from_value
-from ..definition import Kernel, PrimitiveDef, primitive
+from ..abstract.abstraction import from_type, from_value
+from ..abstract.lattice import join
+from ..abstract.operands import expect
 from ..errors import NotConstantError, PrimitiveError
-from ..lattice import join
-from ..operands import expect
 from ..values import INT64, Missing, kind_name, read
+from .definition import Kernel, PrimitiveDef, primitive
 
 MAX_RANGE = 1_000_000
 """The longest tuple that a range or a repetition may make."""

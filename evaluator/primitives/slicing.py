@@ -6,10 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..abstract import ANY, Abstract, AbstractTensor, Shape
-from ..definition import primitive
 from ..errors import PrimitiveError
 from ..values import Array
-from ._shapes import (
+from .common.shapes import (
     agree,
     axis_of,
     derive,
@@ -24,7 +23,8 @@ from ._shapes import (
     tensor,
     with_given_shape,
 )
-from ._views import view
+from .common.views import view
+from .definition import primitive
 
 _Index: TypeAlias = tuple[Any, ...]
 """What NumPy takes between brackets: integers, slices, None and Ellipsis."""

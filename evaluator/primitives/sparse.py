@@ -3,10 +3,10 @@
 from typing import Any
 
 from ..abstract import Abstract, AbstractSparse, AbstractTensor
-from ..definition import PrimitiveDef
+from ..abstract.operands import expect
 from ..errors import PrimitiveError
-from ..operands import expect
 from ..values import Sparse, kind_name
+from .definition import PrimitiveDef
 
 _PARTS = {
     "RowTensor": ("Indices", "Values", "DenseShape"),

@@ -18,11 +18,11 @@ from ..abstract import (
     Compound,
     is_vague,
 )
-from ..definition import Kernel, PrimitiveDef, Rule
+from ..abstract.lattice import JoinError, join
+from ..abstract.operands import expect
 from ..errors import PrimitiveError
-from ..lattice import JoinError, join
-from ..operands import expect
 from ..values import Closure, Missing, Ref, kind_name, truth
+from .definition import Kernel, PrimitiveDef, Rule
 from .sequences import element, infer_element
 
 

@@ -5,10 +5,10 @@ from typing import Any, TextIO, cast
 import numpy as np
 
 from ..abstract import DEAD, STRING, Abstract, AbstractScalar, AbstractTensor
-from ..definition import PrimitiveDef, primitive
 from ..errors import PrimitiveError
 from ..promotion import dtype_name
 from ..values import BOOL, Array, is_scalar, truth
+from .definition import PrimitiveDef, primitive
 
 _DONE = np.zeros(1, np.int32)
 """What Print and Assert give. MindSpore fixes its type but not its value."""

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..definition import PrimitiveDef
 from ..values import Array, DType
-from ._numbers import erf, erfc, erfinv, is_integral
-from ._pointwise import binary, bits, magnitude, pointwise, real, truth, unary
-from ._shapes import integer
+from .common.numbers import erf, erfc, erfinv, is_integral
+from .common.pointwise import binary, bits, magnitude, pointwise, real, truth, unary
+from .common.shapes import integer
+from .definition import PrimitiveDef
 
 
 def _population_count(x: Array) -> Array:

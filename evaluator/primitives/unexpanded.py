@@ -9,9 +9,9 @@ from ..abstract import (
     AbstractType,
     is_vague,
 )
-from ..definition import PrimitiveDef
-from ..do_signature import is_float_tensor
+from ..inference.do_signature import is_float_tensor
 from ..values import DType, to_dtype
+from .definition import PrimitiveDef
 
 REBUILT = (AbstractTuple, AbstractDictionary, AbstractKeyword)
 """What a mixed-precision cast looks into. A list is not among them."""

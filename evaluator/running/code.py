@@ -26,7 +26,7 @@ from ...dialect.graph import GraphOp
 from ...dialect.nodes import AmbiguousOp, CallOp, ClosureOp, ConstantOp, NodeOp
 from ...dialect.primitive import PrimitiveAttr
 from ...dialect.types import RefType
-from ..registry import lookup
+from ..primitives.registry import lookup
 from ..values import Closure, Missing, Ref, from_attribute
 
 Action = Callable[..., Any]

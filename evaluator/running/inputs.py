@@ -23,7 +23,7 @@ from ..abstract import (
     AbstractSequence,
     AbstractTensor,
 )
-from ..abstraction import declared_arguments, from_type
+from ..abstract.abstraction import declared_arguments, from_type
 from ..errors import InputError
 from ..messages import parameter_name
 from ..values import Array, DType, Environment, Monad, Ref, kind_name, make_scalar

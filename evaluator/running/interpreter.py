@@ -15,7 +15,7 @@ from ...dialect.graph import GraphOp
 from ...dialect.limits import MAX_NESTING
 from ...dialect.primitive import PrimitiveAttr
 from ...dialect.sources import Place
-from ..application import Observer
+from ..primitives.application import Observer
 from ..values import (
     Array,
     Closure,

@@ -14,10 +14,10 @@ from ...dialect.faults import Fault, FaultError, describe
 from ...dialect.module import graphs_of
 from ...dialect.primitive import PrimitiveAttr
 from ...dialect.sources import shown_at
-from ..abstraction import from_value
-from ..application import Observer, application
+from ..abstract.abstraction import from_value
 from ..errors import OBJECTIONS, PrimitiveError, StepLimitError
 from ..messages import call_chain, operand_note, wrong_argument_count
+from ..primitives.application import Observer, application
 from ..values import Closure, MissingValueError, kind_name, read
 from .code import Action, Code, Compiler, Instruction
 

@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import f32, i32
 
 from xdsl_anf.dialect import PrimitiveAttr
 from xdsl_anf.evaluator import PrimitiveError, Ref, evaluate, from_value
-from xdsl_anf.evaluator.application import application
+from xdsl_anf.evaluator.primitives.application import application
 from xdsl_anf.evaluator.values import Keyword, Monad
 
 TABLE = {"a": 1, "b": 2.0}

@@ -10,7 +10,7 @@ from support.programs import Features, generate
 from support.running import strip_types
 from xdsl_anf.dialect import UNKNOWN, entry_of, graphs_of
 from xdsl_anf.evaluator import PrimitiveDef, from_type, registered
-from xdsl_anf.evaluator.lattice import complete
+from xdsl_anf.evaluator.abstract.lattice import complete
 from xdsl_anf.transforms.infer import infer_types
 
 

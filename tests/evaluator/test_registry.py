@@ -16,7 +16,7 @@ from xdsl_anf.evaluator import (
     registered,
     run,
 )
-from xdsl_anf.evaluator.white_list import WHITE_LIST
+from xdsl_anf.evaluator.primitives.white_list import WHITE_LIST
 
 
 def infer_repeat(x, *, times):

@@ -10,8 +10,8 @@ from support.comparing import assert_same, interpret
 from support.real_mindspore import export_program, run_model
 from xdsl_anf.dialect import PrimitiveOp, entry_of
 from xdsl_anf.evaluator import AbstractTensor, evaluate, from_type
-from xdsl_anf.evaluator.evaluators import to_abstract
-from xdsl_anf.evaluator.lattice import leaves
+from xdsl_anf.evaluator.abstract.lattice import leaves
+from xdsl_anf.evaluator.inference.evaluators import to_abstract
 from xdsl_anf.reader.mindir import read_mindir
 
 RANDOM = np.random.default_rng(0)

@@ -12,8 +12,8 @@ from xdsl_anf.evaluator import (
     from_value,
 )
 from xdsl_anf.evaluator.abstract import UNKNOWN
-from xdsl_anf.evaluator.application import application
-from xdsl_anf.evaluator.lattice import leaves
+from xdsl_anf.evaluator.abstract.lattice import leaves
+from xdsl_anf.evaluator.primitives.application import application
 from xdsl_anf.evaluator.values import read
 
 

@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 from ... import dialect as anf
 from ...dialect.applications import STRUCTURAL_OPS
 from ...evaluator.errors import PrimitiveError
-from ...evaluator.registry import lookup
+from ...evaluator.primitives.registry import lookup
 from .effects import is_state
 from .flow import Flow
 from .program import SWITCH, Program

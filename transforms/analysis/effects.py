@@ -22,8 +22,8 @@ from ...dialect import (
 from ...dialect.nodes import constant_of, fresh_result
 from ...dialect.primitive import wrapped_name
 from ...dialect.types import is_monad
-from ...evaluator.definition import PrimitiveDef
-from ...evaluator.registry import lookup
+from ...evaluator.primitives.definition import PrimitiveDef
+from ...evaluator.primitives.registry import lookup
 
 
 def definition_of(primitive: PrimitiveAttr) -> PrimitiveDef | None:

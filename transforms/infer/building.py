@@ -11,7 +11,7 @@ from ...dialect.dtypes import DTYPE_BY_NUMPY
 from ...dialect.nodes import ConstantOp, NodeOp
 from ...dialect.primitive import PrimitiveAttr
 from ...evaluator.abstract import UNKNOWN, Abstract
-from ...evaluator.registry import lookup
+from ...evaluator.primitives.registry import lookup
 from ...evaluator.values import DType
 
 

@@ -8,8 +8,12 @@ from ...dialect.faults import graph_of
 from ...dialect.nodes import CallOp
 from ...dialect.primitive import PrimitiveAttr
 from ...evaluator.abstract import AbstractFunction, PrimitiveTarget
-from ...evaluator.do_signature import expand_signature, precision_of, wrapped_primitive
 from ...evaluator.errors import NotConstantError, PrimitiveError
+from ...evaluator.inference.do_signature import (
+    expand_signature,
+    precision_of,
+    wrapped_primitive,
+)
 from .building import Builder, InformedPattern
 
 

@@ -6,7 +6,7 @@ from ...dialect.applications import PrimitiveOp
 from ...dialect.conversion import scalar_attr
 from ...dialect.nodes import ConstantOp
 from ...evaluator.abstract import ANY, AbstractScalar
-from ...evaluator.registry import lookup
+from ...evaluator.primitives.registry import lookup
 from .building import InformedPattern
 
 

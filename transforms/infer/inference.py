@@ -17,9 +17,9 @@ from ...dialect.collector import paused_gc
 from ...dialect.nodes import ConstantOp
 from ...dialect.types import UnknownType
 from ...evaluator.abstract import UNKNOWN, Abstract, AbstractUnused
-from ...evaluator.abstraction import from_type
+from ...evaluator.abstract.abstraction import from_type
+from ...evaluator.abstract.lattice import complete
 from ...evaluator.inference.engine import Facts, infer_module
-from ...evaluator.lattice import complete
 from .do_signature import ExpandDoSignature
 from .folding import FoldScalars
 from .mixed_precision import ExpandMixedPrecisionCast

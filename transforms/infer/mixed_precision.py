@@ -12,8 +12,8 @@ from ...evaluator.abstract import (
     AbstractTuple,
     is_vague,
 )
-from ...evaluator.do_signature import is_float_tensor
-from ...evaluator.lattice import leaves
+from ...evaluator.abstract.lattice import leaves
+from ...evaluator.inference.do_signature import is_float_tensor
 from ...evaluator.primitives.unexpanded import MIXED_PRECISION_CAST
 from ...evaluator.values import DType, to_dtype
 from .building import Builder, InformedPattern

@@ -16,8 +16,8 @@ from ...dialect.nodes import CallOp, ClosureOp, ConstantOp
 from ...dialect.text import encode
 from ...dialect.types import UNKNOWN
 from ...evaluator.errors import NotConstantError, PrimitiveError
+from ...evaluator.inference.unpack_graph import argument_keys, is_unpack_graph
 from ...evaluator.messages import parameter_name
-from ...evaluator.unpack_graph import argument_keys, is_unpack_graph
 from .building import InformedPattern
 
 

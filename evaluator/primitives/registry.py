@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from pkgutil import iter_modules
 from typing import cast
 
-from . import primitives
 from .conventions import by_convention
 from .definition import PrimitiveDef
 from .white_list import WHITE_LIST
@@ -64,8 +64,8 @@ def _families() -> dict[str, PrimitiveDef]:
 
 def _definitions() -> Iterator[PrimitiveDef]:
     """Those at the top level of each module in `primitives`, alone or in a list."""
-    for found in iter_modules(primitives.__path__):
-        module = import_module(f"{primitives.__name__}.{found.name}")
+    for found in iter_modules([str(Path(__file__).parent)]):
+        module = import_module(f"{__package__}.{found.name}")
         for value in vars(module).values():
             many = isinstance(value, list | tuple)
             for item in cast(list[object], value) if many else (value,):

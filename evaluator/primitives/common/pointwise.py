@@ -6,15 +6,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...dialect.primitive import PrimitiveAttr
-from ..abstract import Abstract, AbstractScalar, AbstractTensor
+from ....dialect.primitive import PrimitiveAttr
+from ...abstract import Abstract, AbstractScalar, AbstractTensor
+from ...errors import PrimitiveError
+from ...promotion import common_dtype, dtype_name
+from ...values import BOOL, Array, DType, dtype_of
 from ..definition import Kernel, PrimitiveDef
-from ..errors import PrimitiveError
-from ..promotion import common_dtype, dtype_name
 from ..signature import Signature
-from ..values import BOOL, Array, DType, dtype_of
-from ._numbers import floating, is_integral, is_operator, working
-from ._shapes import broadcast, combine, same_dtype, tensor_or_scalar
+from .numbers import floating, is_integral, is_operator, working
+from .shapes import broadcast, combine, same_dtype, tensor_or_scalar
 
 Typing: TypeAlias = Callable[[DType], tuple[DType, DType]]
 """From the operands' common dtype to the one to compute in and the result's."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..abstract import (
+from ...abstract import (
     ANY,
     Abstract,
     AbstractScalar,
@@ -15,10 +15,10 @@ from ..abstract import (
     AbstractTuple,
     Shape,
 )
-from ..errors import NotConstantError, PrimitiveError
-from ..operands import expect
-from ..promotion import dtype_name
-from ..values import BOOL, Array, DType
+from ...abstract.operands import expect
+from ...errors import NotConstantError, PrimitiveError
+from ...promotion import dtype_name
+from ...values import BOOL, Array, DType
 
 
 def show(shape: Iterable[int]) -> str:

@@ -7,9 +7,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from ..abstract import Abstract, AbstractRef, AbstractSequence, AbstractTensor
+from ...abstract import Abstract, AbstractRef, AbstractSequence, AbstractTensor
+from ...values import Array, Ref
 from ..definition import Kernel, PrimitiveDef
-from ..values import Array, Ref
 
 
 class View(Ref):

@@ -7,9 +7,9 @@ from typing import Any, ParamSpec, cast
 
 import numpy as np
 
-from ...dialect.primitive import PrimitiveAttr
-from ..errors import PrimitiveError
-from ..values import FLOAT32, Array, DType, dtype_of, to_dtype
+from ....dialect.primitive import PrimitiveAttr
+from ...errors import PrimitiveError
+from ...values import FLOAT32, Array, DType, dtype_of, to_dtype
 
 _Operands = ParamSpec("_Operands")
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..abstract import AbstractTensor, Shape
-from ..errors import PrimitiveError
-from ..values import Array
-from ._numbers import choice
-from ._shapes import show
+from ...abstract import AbstractTensor, Shape
+from ...errors import PrimitiveError
+from ...values import Array
+from .numbers import choice
+from .shapes import show
 
 FORMAT = {"data_format": "format"}
 """Where 1.x keeps the option."""

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Attribute
 
-from ..dialect import types
-from ..dialect.dtypes import DTYPE_BY_TYPE
-from .abstract import (
+from ...dialect import types
+from ...dialect.dtypes import DTYPE_BY_TYPE
+from ..values import make_scalar, to_dtype
+from . import (
     ANY,
     ELLIPSIS,
     NONE,
@@ -26,8 +27,6 @@ from .abstract import (
     is_monad,
 )
 from .abstraction import from_type, from_value
-from .definition import Rule
-from .values import make_scalar, to_dtype
 
 _BOUNDS = ("min_shape", "max_shape")
 
@@ -86,7 +85,7 @@ def from_dictionary(view: Mapping[str, Any]) -> Abstract:
     return AbstractTensor(to_dtype(dtype), None if -2 in shape else shape, bounds)
 
 
-def python_rule(infer: Callable[..., Mapping[str, Any]]) -> Rule:
+def python_rule(infer: Callable[..., Mapping[str, Any]]) -> Callable[..., Abstract]:
     """A rule from a MindSpore `__infer__`, which takes and gives dictionaries."""
 
     def rule(*operands: Abstract, **options: Any) -> Abstract:

@@ -11,13 +11,13 @@ import numpy as np
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute
 
-from ..dialect import types
-from ..dialect.conversion import to_attribute
-from ..dialect.dtypes import DTYPE_BY_NUMPY
-from ..dialect.literals import StrAttr, TupleAttr
-from ..dialect.primitive import PrimitiveAttr
-from .errors import NotConstantError
-from .values import Array, DType, Keyword
+from ...dialect import types
+from ...dialect.conversion import to_attribute
+from ...dialect.dtypes import DTYPE_BY_NUMPY
+from ...dialect.literals import StrAttr, TupleAttr
+from ...dialect.primitive import PrimitiveAttr
+from ..errors import NotConstantError
+from ..values import Array, DType, Keyword
 
 Shape: TypeAlias = tuple[int, ...]
 """Sizes, with -1 for one that is unknown."""

@@ -8,8 +8,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias, TypedDict, Unpack
 
-from ..dialect.primitive import PrimitiveAttr
-from .abstract import Abstract
+from ...dialect.primitive import PrimitiveAttr
+from ..abstract import Abstract
 from .signature import Signature
 
 

@@ -7,11 +7,11 @@ from typing import Any, TextIO, TypeAlias, cast
 
 import numpy as np
 
-from ..dialect.primitive import PrimitiveAttr
+from ...dialect.primitive import PrimitiveAttr
+from ..errors import PrimitiveError
+from ..values import Monad, Ref, is_tensor, kind_name, read
 from .definition import PrimitiveDef
-from .errors import PrimitiveError
 from .registry import lookup
-from .values import Monad, Ref, is_tensor, kind_name, read
 
 Observer: TypeAlias = Callable[[PrimitiveAttr, Sequence[Any]], None]
 

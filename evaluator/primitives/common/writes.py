@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import wraps
 from typing import Any, cast
 
-from ..abstract import Abstract, AbstractRef
+from ...abstract import Abstract, AbstractRef
+from ...abstract.operands import expect
+from ...values import Ref
 from ..definition import Kernel, PrimitiveDef
-from ..operands import expect
-from ..values import Ref
-from ._shapes import require_fit, tensor
+from .shapes import require_fit, tensor
 
 
 def in_place(definition: PrimitiveDef, name: str, *aliases: str) -> PrimitiveDef:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .abstract import (
+from ..errors import PrimitiveError
+from . import (
     ANY,
     UNDETERMINED,
     UNKNOWN,
@@ -21,7 +22,6 @@ from .abstract import (
     Shape,
     is_vague,
 )
-from .errors import PrimitiveError
 
 
 class JoinError(PrimitiveError):

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Attribute, SSAValue
 
-from ..dialect.nodes import constant_of
-from ..dialect.primitive import PrimitiveAttr, PrimType
-from .abstract import (
+from ...dialect.nodes import constant_of
+from ...dialect.primitive import PrimitiveAttr, PrimType
+from ..abstract import (
     ANY,
     UNDETERMINED,
     UNKNOWN,
@@ -24,14 +24,14 @@ from .abstract import (
     is_monad,
     is_vague,
 )
-from .abstraction import from_constant, from_type, from_value
-from .application import application
-from .definition import Inferred, PrimitiveDef, is_from_2x
+from ..abstract.abstraction import from_constant, from_type, from_value
+from ..abstract.lattice import complete, leaves
+from ..errors import OBJECTIONS, NotConstantError, PrimitiveError
+from ..primitives.application import application
+from ..primitives.definition import Inferred, PrimitiveDef, is_from_2x
+from ..primitives.registry import lookup
+from ..values import DType
 from .do_signature import expand_signature, wrapped_primitive
-from .errors import OBJECTIONS, NotConstantError, PrimitiveError
-from .lattice import complete, leaves
-from .registry import lookup
-from .values import DType
 
 _Operands = tuple[Abstract, ...]
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from ..dialect.graph import GraphOp
-from ..dialect.primitive import PrimitiveAttr
-from .abstract import (
+from ...dialect.graph import GraphOp
+from ...dialect.primitive import PrimitiveAttr
+from ..abstract import (
     Abstract,
     AbstractDictionary,
     AbstractKeyword,
     AbstractTuple,
     is_vague,
 )
-from .errors import NotConstantError, PrimitiveError
-from .messages import parameter_name, wrong_argument_count
+from ..errors import NotConstantError, PrimitiveError
+from ..messages import parameter_name, wrong_argument_count
 
 _SENS, _UNPACK = "with_sens_in_args", "need_unpack_args"
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..dialect.graph import GraphOp
-from ..dialect.primitive import PrimitiveAttr, PrimType, wrapped_name
-from .abstract import (
+from ...dialect.graph import GraphOp
+from ...dialect.primitive import PrimitiveAttr, PrimType, wrapped_name
+from ..abstract import (
     Abstract,
     AbstractRef,
     AbstractScalar,
@@ -18,13 +18,13 @@ from .abstract import (
     is_monad,
     is_vague,
 )
-from .abstraction import from_value
-from .definition import PrimitiveDef, is_from_2x
-from .errors import NotConstantError, PrimitiveError
-from .promotion import common_dtype, dtype_name
-from .registry import lookup
-from .signature import Signature
-from .values import DType
+from ..abstract.abstraction import from_value
+from ..errors import NotConstantError, PrimitiveError
+from ..primitives.definition import PrimitiveDef, is_from_2x
+from ..primitives.registry import lookup
+from ..primitives.signature import Signature
+from ..promotion import common_dtype, dtype_name
+from ..values import DType
 
 _PRECISIONS = {"fp16": np.dtype(np.float16), "fp32": np.dtype(np.float32)}
 

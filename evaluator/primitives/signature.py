@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..dialect.primitive import PrimitiveAttr
-from .errors import PrimitiveError
-from .values import from_attribute
+from ...dialect.primitive import PrimitiveAttr
+from ..errors import PrimitiveError
+from ..values import from_attribute
 
 REQUIRED: Any = inspect.Parameter.empty
 """The default of a parameter that has none."""

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..abstract import Shape
-from ..errors import PrimitiveError
-from ..values import Array
-from ._numbers import choice
-from ._shapes import ints, show
+from ...abstract import Shape
+from ...errors import PrimitiveError
+from ...values import Array
+from .numbers import choice
+from .shapes import ints, show
 
 
 def per_axis(value: Any, rank: int) -> Shape:

@@ -2,9 +2,9 @@
 
 from typing import TypeVar
 
-from . import abstract
-from .abstract import Abstract
-from .errors import NotConstantError, PrimitiveError
+from .. import abstract
+from ..errors import NotConstantError, PrimitiveError
+from . import Abstract
 
 _Kind = TypeVar("_Kind", bound=Abstract)
 

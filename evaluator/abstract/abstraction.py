@@ -9,16 +9,28 @@ import numpy as np
 from xdsl.dialects.builtin import SymbolRefAttr, TensorType
 from xdsl.ir import Attribute, TypeAttribute
 
-from ..dialect import types, values
-from ..dialect.constants import type_of
-from ..dialect.conversion import to_python
-from ..dialect.dtypes import DTYPE_BY_TYPE
-from ..dialect.graph import GraphOp
-from ..dialect.literals import ListAttr, SequenceAttr
-from ..dialect.primitive import PrimitiveAttr
-from ..dialect.tensors import TensorAttr
-from . import abstract
-from .abstract import (
+from ...dialect import types, values
+from ...dialect.constants import type_of
+from ...dialect.conversion import to_python
+from ...dialect.dtypes import DTYPE_BY_TYPE
+from ...dialect.graph import GraphOp
+from ...dialect.literals import ListAttr, SequenceAttr
+from ...dialect.primitive import PrimitiveAttr
+from ...dialect.tensors import TensorAttr
+from .. import abstract
+from ..values import (
+    Array,
+    Closure,
+    Environment,
+    Keyword,
+    Monad,
+    Ref,
+    Sparse,
+    dtype_of,
+    from_attribute,
+    is_scalar,
+)
+from . import (
     Abstract,
     AbstractAtom,
     AbstractDictionary,
@@ -32,18 +44,6 @@ from .abstract import (
     AbstractTuple,
     AbstractType,
     PrimitiveTarget,
-)
-from .values import (
-    Array,
-    Closure,
-    Environment,
-    Keyword,
-    Monad,
-    Ref,
-    Sparse,
-    dtype_of,
-    from_attribute,
-    is_scalar,
 )
 
 _ATOMS: dict[type, Abstract] = {

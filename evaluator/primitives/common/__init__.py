@@ -1,0 +1,1 @@
+"""What the families of primitives share: shapes, numbers, layouts and windows."""
