@@ -12,19 +12,17 @@ import numpy as np
 from ..abstract import Abstract, Shape
 from ..errors import PrimitiveError
 from ..values import Array
+from .common import numbers
 from .common.numbers import (
     along,
     choice,
     dtype_or,
     erfc,
-    log_softmax,
     rounded_once,
-    sigmoid,
-    softplus,
     sum_to,
     widen,
 )
-from .common.pointwise import binary, pointwise, real, unary
+from .common.pointwise import binary, inexact, pointwise, unary
 from .common.shapes import (
     agree,
     alike,
@@ -55,12 +53,12 @@ def _hard_sigmoid(x: Array) -> Array:
 
 
 def _silu_slope(x: Array) -> Array:
-    return sigmoid(x) * (1 + x * sigmoid(-x))
+    return numbers.sigmoid(x) * (1 + x * numbers.sigmoid(-x))
 
 
 def _mish_slope(x: Array) -> Array:
-    gate = np.tanh(softplus(x))
-    return gate + x * (1 - gate * gate) * sigmoid(x)
+    gate = np.tanh(numbers.softplus(x))
+    return gate + x * (1 - gate * gate) * numbers.sigmoid(x)
 
 
 def _gelu_gate(x: Array, approximate: Any = "tanh") -> Array:
@@ -78,36 +76,36 @@ def _gelu_slope(x: Array, approximate: Any = "tanh") -> Array:
     )
 
 
-SIMPLE = [
-    unary("ReLU", lambda x: np.maximum(x, np.zeros((), x.dtype))),
-    binary("ReluGrad", lambda dy, x: np.where(x > 0, dy, 0)),
-    unary("ReLU6", lambda x: np.clip(x, 0, 6)),
-    binary("ReLU6Grad", lambda dy, x: np.where((x > 0) & (x <= 6), dy, 0)),
-    unary("Sigmoid", sigmoid, real),
-    binary("SigmoidGrad", lambda y, dy: y * (1 - y) * dy),
-    unary("HSigmoid", _hard_sigmoid),
-    binary("HSigmoidGrad", lambda dy, x: np.where(np.abs(x) < 3, dy / 6, 0)),
-    unary("HSwish", lambda x: x * _hard_sigmoid(x)),
-    binary(
-        "HSwishGrad", lambda dy, x: dy * np.where(np.abs(x) <= 3, x / 3 + 0.5, x > 0)
-    ),
-    unary("SiLU", lambda x: x * sigmoid(x), real),
-    binary("SiLUGrad", lambda dy, x: dy * _silu_slope(x)),
-    unary("Softplus", softplus, real),
-    binary("SoftplusGrad", lambda dy, x: dy * sigmoid(x)),
-    unary("Softsign", lambda x: x / (1 + np.abs(x)), real),
-    unary("Mish MishExt", lambda x: x * np.tanh(softplus(x)), real),
-    binary("MishGradExt", lambda dy, x: dy * _mish_slope(x)),
-    unary("SeLU SeLUExt", lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA)),
-    binary(
-        "SeluGrad",
-        lambda dy, y: dy * np.where(y > 0, _SELU_SCALE, y + _SELU_SCALE * _SELU_ALPHA),
-    ),
-    binary("EluGrad", lambda dy, y: np.where(y > 0, dy, dy * (y + 1))),
-    unary("GeLU Gelu", lambda x: x * _gelu_gate(x), real),
-    unary("FastGeLU", lambda x: x * sigmoid(_FAST_GELU * x), real),
-    binary("FastGeLUGrad", lambda dy, x: dy * _silu_slope(_FAST_GELU * x)),
-]
+relu = unary("ReLU", lambda x: np.maximum(x, np.zeros((), x.dtype)))
+relu_grad = binary("ReluGrad", lambda dy, x: np.where(x > 0, dy, 0))
+relu6 = unary("ReLU6", lambda x: np.clip(x, 0, 6))
+relu6_grad = binary("ReLU6Grad", lambda dy, x: np.where((x > 0) & (x <= 6), dy, 0))
+sigmoid = unary("Sigmoid", numbers.sigmoid, inexact)
+sigmoid_grad = binary("SigmoidGrad", lambda y, dy: y * (1 - y) * dy)
+hard_sigmoid = unary("HSigmoid", _hard_sigmoid)
+hard_sigmoid_grad = binary(
+    "HSigmoidGrad", lambda dy, x: np.where(np.abs(x) < 3, dy / 6, 0)
+)
+hard_swish = unary("HSwish", lambda x: x * _hard_sigmoid(x))
+hard_swish_grad = binary(
+    "HSwishGrad", lambda dy, x: dy * np.where(np.abs(x) <= 3, x / 3 + 0.5, x > 0)
+)
+silu = unary("SiLU", lambda x: x * numbers.sigmoid(x), inexact)
+silu_grad = binary("SiLUGrad", lambda dy, x: dy * _silu_slope(x))
+softplus = unary("Softplus", numbers.softplus, inexact)
+softplus_grad = binary("SoftplusGrad", lambda dy, x: dy * numbers.sigmoid(x))
+softsign = unary("Softsign", lambda x: x / (1 + np.abs(x)), inexact)
+mish = unary("Mish MishExt", lambda x: x * np.tanh(numbers.softplus(x)), inexact)
+mish_grad_ext = binary("MishGradExt", lambda dy, x: dy * _mish_slope(x))
+selu = unary("SeLU SeLUExt", lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA))
+selu_grad = binary(
+    "SeluGrad",
+    lambda dy, y: dy * np.where(y > 0, _SELU_SCALE, y + _SELU_SCALE * _SELU_ALPHA),
+)
+elu_grad = binary("EluGrad", lambda dy, y: np.where(y > 0, dy, dy * (y + 1)))
+gelu = unary("GeLU Gelu", lambda x: x * _gelu_gate(x), inexact)
+fast_gelu = unary("FastGeLU", lambda x: x * numbers.sigmoid(_FAST_GELU * x), inexact)
+fast_gelu_grad = binary("FastGeLUGrad", lambda dy, x: dy * _silu_slope(_FAST_GELU * x))
 
 
 @pointwise("GeLUGrad GeluGrad")
@@ -115,7 +113,7 @@ def gelu_grad(dy: Array, x: Array, y: Array, /) -> Array:
     return dy * _gelu_slope(x)
 
 
-@pointwise("GeluExt", real)
+@pointwise("GeluExt", inexact)
 def gelu_ext(x: Array, /, approximate: Any = "none") -> Array:
     return x * _gelu_gate(x, approximate)
 
@@ -125,17 +123,19 @@ def gelu_ext_grad(dy: Array, x: Array, /, approximate: Any = "none") -> Array:
     return dy * _gelu_slope(x, approximate)
 
 
-@pointwise("Elu EluExt", real)
+@pointwise("Elu EluExt", inexact)
 def elu(x: Array, /, alpha: float = 1.0) -> Array:
     return _elu(x, alpha)
 
 
 @pointwise("EluGradExt")
-def elu_grad(dy: Array, x: Array, /, alpha: float = 1.0, is_result: Any = 0) -> Array:
+def elu_grad_ext(
+    dy: Array, x: Array, /, alpha: float = 1.0, is_result: Any = 0
+) -> Array:
     return dy * np.where(x > 0, 1, x + alpha if is_result else alpha * np.exp(x))
 
 
-@pointwise("CeLU", real)
+@pointwise("CeLU", inexact)
 def celu(x: Array, /, alpha: float = 1.0) -> Array:
     return np.where(x > 0, x, alpha * np.expm1(x / alpha))
 
@@ -152,16 +152,16 @@ def leaky_relu_grad(
     return np.where(x > 0, dy, negative_slope * dy)
 
 
-@pointwise("SoftplusExt", real)
+@pointwise("SoftplusExt", inexact)
 def softplus_ext(x: Array, /, beta: float = 1, threshold: float = 20) -> Array:
-    return np.where(beta * x > threshold, x, softplus(beta * x) / beta)
+    return np.where(beta * x > threshold, x, numbers.softplus(beta * x) / beta)
 
 
 @pointwise("SoftplusGradExt")
 def softplus_ext_grad(
     dy: Array, x: Array, /, beta: float = 1, threshold: float = 20
 ) -> Array:
-    return np.where(beta * x > threshold, dy, dy * sigmoid(beta * x))
+    return np.where(beta * x > threshold, dy, dy * numbers.sigmoid(beta * x))
 
 
 @pointwise("Hardtanh")
@@ -240,15 +240,17 @@ def _glu_rule(x: Abstract, *, axis: Any) -> Abstract:
 @rounded_once
 def glu(x: Array, /, axis: Any = -1) -> Array:
     value, gate = np.split(x, 2, integer(axis))
-    return value * sigmoid(gate)
+    return value * numbers.sigmoid(gate)
 
 
 @primitive("GluGrad", infer=like(1))
 @rounded_once
 def glu_grad(dy: Array, x: Array, /, axis: Any = -1) -> Array:
     value, gate = np.split(x, 2, integer(axis))
-    through = dy * sigmoid(gate)
-    return np.concatenate([through, through * value * sigmoid(-gate)], integer(axis))
+    through = dy * numbers.sigmoid(gate)
+    return np.concatenate(
+        [through, through * value * numbers.sigmoid(-gate)], integer(axis)
+    )
 
 
 @primitive("Softmax", infer=along_axis)
@@ -271,11 +273,11 @@ def _log_softmax_rule(x: Abstract, *, axis: Any, dtype: Any) -> Abstract:
 
 
 @primitive("LogSoftmax", infer=_log_softmax_rule, aliases=["LogSoftmaxExt"])
-def log_softmax_(x: Array, /, axis: Any = -1, dtype: Any = None) -> Array:
+def log_softmax(x: Array, /, axis: Any = -1, dtype: Any = None) -> Array:
     """With None for an axis, it is the first for ranks 0, 1 and 3, else the second."""
     x = x.astype(dtype_or(dtype, x.dtype), copy=False)
     axis = int(x.ndim not in (0, 1, 3)) if axis is None else axis
-    return np.asarray(log_softmax(widen(x), axes_of(axis, x.ndim)), x.dtype)
+    return np.asarray(numbers.log_softmax(widen(x), axes_of(axis, x.ndim)), x.dtype)
 
 
 @primitive("LogSoftmaxGrad", infer=alike)

@@ -57,11 +57,6 @@ def _fill_rule(x: Abstract, value: Abstract) -> Abstract:
     return tensor_or_scalar(value, "the value")
 
 
-_BY_NAME = {
-    definition.name: definition
-    for definition in (*unary.FUNCTIONS, *binary.ARITHMETIC, *activations.SIMPLE)
-}
-
 IN_PLACE = [
     in_place(definition, *(f"Inplace{name}" for name in names.split()))
     for definition, names in (
@@ -69,31 +64,26 @@ IN_PLACE = [
             PrimitiveDef("Fill", _fill, infer=_fill_rule),
             "Copy FillScalar FillTensor Zero",
         ),
-        (binary.add_scaled, "AddExt AddsExt"),
-        (binary.subtract_scaled, "SubExt SubScalar"),
+        (binary.add_ext, "AddExt AddsExt"),
+        (binary.sub_ext, "SubExt SubScalar"),
         (binary.div_mod, "DivMod DivMods"),
         (binary.clamp, "ClampTensor ClampScalar"),
         (binary.masked_fill, "MaskedFillTensor MaskedFillScalar"),
         (activations.hard_tanh, "Hardtanh"),
         (activations.elu, "Elu"),
         (activations.threshold, "Threshold"),
-        (_BY_NAME["Mul"], "Mul Muls"),
-        (_BY_NAME["Divs"], "Div Divs"),
-        (_BY_NAME["FloorDiv"], "FloorDivide FloorDivides"),
-        (_BY_NAME["FloorMod"], "RemainderTensorTensor RemainderTensorScalar"),
-        *(
-            (_BY_NAME[name], name)
-            for name in [
-                "Exp",
-                "Log",
-                "Floor",
-                "Sign",
-                "Tanh",
-                "Erfinv",
-                "ReLU",
-                "Sigmoid",
-                "SiLU",
-            ]
-        ),
+        (binary.mul, "Mul Muls"),
+        (binary.divs, "Div Divs"),
+        (binary.floor_div, "FloorDivide FloorDivides"),
+        (binary.floor_mod, "RemainderTensorTensor RemainderTensorScalar"),
+        (unary.exp, "Exp"),
+        (unary.log, "Log"),
+        (unary.floor, "Floor"),
+        (unary.sign, "Sign"),
+        (unary.tanh, "Tanh"),
+        (unary.erfinv, "Erfinv"),
+        (activations.relu, "ReLU"),
+        (activations.sigmoid, "Sigmoid"),
+        (activations.silu, "SiLU"),
     )
 ]

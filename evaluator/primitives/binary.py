@@ -13,9 +13,9 @@ from .common.pointwise import (
     binary,
     bits,
     broadcast_together,
+    inexact,
     operand_dtype,
     pointwise,
-    real,
     truth,
 )
 from .common.shapes import (
@@ -68,56 +68,56 @@ def _complex(dtype: DType) -> tuple[DType, DType]:
     return result, result
 
 
-ARITHMETIC = [
-    binary("Add TensorAdd AddV2", np.add),
-    binary("Sub", np.subtract),
-    binary("Mul Muls", np.multiply),
-    binary("RealDiv", _quotient),
-    binary("Divs", np.divide, real),
-    binary("FloorDiv FloorDivScalar", _floored_quotient),
-    binary("TruncateDiv", _truncated_quotient),
-    binary("Mod TruncateMod FmodTensor FmodScalar", np.fmod),
-    binary(
-        "FloorMod RemainderTensorTensor RemainderTensorScalar RemainderScalarTensor",
-        np.remainder,
-    ),
-    binary("Pow PowTensorScalar PowScalarTensor", _power),
-    binary("Maximum", np.maximum),
-    binary("Minimum", np.minimum),
-    binary("SquaredDifference", lambda x, y: np.square(x - y)),
-    binary("DivNoNan", lambda x, y: np.where(y == 0, 0, _quotient(x, y))),
-    binary("MulNoNan", lambda x, y: np.where(y == 0, 0, x * y)),
-    binary("Xdivy", lambda x, y: np.where(x == 0, 0, x / y), real),
-    binary(
-        "Xlogy XLogYScalarOther XLogYScalarSelf",
-        lambda x, y: np.where((x == 0) & ~np.isnan(y), 0, x * np.log(y)),
-        real,
-    ),
-    binary("Atan2 Atan2Ext", np.arctan2, real),
-    binary("Hypot", np.hypot, real),
-    binary("LogAddExp", np.logaddexp, real),
-    binary("LogAddExp2", np.logaddexp2, real),
-    binary("Complex", lambda x, y: x + 1j * y, _complex),
-    binary("Gcd", np.gcd, bits),
-    binary("Lcm", np.lcm, bits),
-    binary("BitwiseAnd BitwiseAndTensor BitwiseAndScalar", np.bitwise_and, bits),
-    binary("BitwiseOr BitwiseOrTensor BitwiseOrScalar", np.bitwise_or, bits),
-    binary("BitwiseXor BitwiseXorTensor BitwiseXorScalar", np.bitwise_xor, bits),
-    binary("LeftShift", np.left_shift, bits),
-    binary("RightShift", np.right_shift, bits),
-]
+add = binary("Add TensorAdd AddV2", np.add)
+sub = binary("Sub", np.subtract)
+mul = binary("Mul Muls", np.multiply)
+real_div = binary("RealDiv", _quotient)
+divs = binary("Divs", np.divide, inexact)
+floor_div = binary("FloorDiv FloorDivScalar", _floored_quotient)
+truncate_div = binary("TruncateDiv", _truncated_quotient)
+mod = binary("Mod TruncateMod FmodTensor FmodScalar", np.fmod)
+floor_mod = binary(
+    "FloorMod RemainderTensorTensor RemainderTensorScalar RemainderScalarTensor",
+    np.remainder,
+)
+pow_ = binary("Pow PowTensorScalar PowScalarTensor", _power)
+maximum = binary("Maximum", np.maximum)
+minimum = binary("Minimum", np.minimum)
+squared_difference = binary("SquaredDifference", lambda x, y: np.square(x - y))
+div_no_nan = binary("DivNoNan", lambda x, y: np.where(y == 0, 0, _quotient(x, y)))
+mul_no_nan = binary("MulNoNan", lambda x, y: np.where(y == 0, 0, x * y))
+xdivy = binary("Xdivy", lambda x, y: np.where(x == 0, 0, x / y), inexact)
+xlogy = binary(
+    "Xlogy XLogYScalarOther XLogYScalarSelf",
+    lambda x, y: np.where((x == 0) & ~np.isnan(y), 0, x * np.log(y)),
+    inexact,
+)
+atan2 = binary("Atan2 Atan2Ext", np.arctan2, inexact)
+hypot = binary("Hypot", np.hypot, inexact)
+log_add_exp = binary("LogAddExp", np.logaddexp, inexact)
+log_add_exp2 = binary("LogAddExp2", np.logaddexp2, inexact)
+complex_ = binary("Complex", lambda x, y: x + 1j * y, _complex)
+gcd = binary("Gcd", np.gcd, bits)
+lcm = binary("Lcm", np.lcm, bits)
+bitwise_and = binary(
+    "BitwiseAnd BitwiseAndTensor BitwiseAndScalar", np.bitwise_and, bits
+)
+bitwise_or = binary("BitwiseOr BitwiseOrTensor BitwiseOrScalar", np.bitwise_or, bits)
+bitwise_xor = binary(
+    "BitwiseXor BitwiseXorTensor BitwiseXorScalar", np.bitwise_xor, bits
+)
+left_shift = binary("LeftShift", np.left_shift, bits)
+right_shift = binary("RightShift", np.right_shift, bits)
 
-COMPARISONS = [
-    binary("Equal EqScalar", np.equal, truth),
-    binary("NotEqual", np.not_equal, truth),
-    binary("Less LessScalar", np.less, truth),
-    binary("LessEqual", np.less_equal, truth),
-    binary("Greater", np.greater, truth),
-    binary("GreaterEqual GreaterEqualScalar", np.greater_equal, truth),
-    binary("LogicalAnd", np.logical_and, truth),
-    binary("LogicalOr", np.logical_or, truth),
-    binary("LogicalXor", np.logical_xor, truth),
-]
+equal = binary("Equal EqScalar", np.equal, truth)
+not_equal = binary("NotEqual", np.not_equal, truth)
+less = binary("Less LessScalar", np.less, truth)
+less_equal = binary("LessEqual", np.less_equal, truth)
+greater = binary("Greater", np.greater, truth)
+greater_equal = binary("GreaterEqual GreaterEqualScalar", np.greater_equal, truth)
+logical_and = binary("LogicalAnd", np.logical_and, truth)
+logical_or = binary("LogicalOr", np.logical_or, truth)
+logical_xor = binary("LogicalXor", np.logical_xor, truth)
 
 
 def _scaled(x: Array, factor: Any) -> Array:
@@ -125,26 +125,26 @@ def _scaled(x: Array, factor: Any) -> Array:
 
 
 @pointwise("AddExt AddScalar")
-def add_scaled(x: Array, y: Array, /, alpha: Any = 1) -> Array:
+def add_ext(x: Array, y: Array, /, alpha: Any = 1) -> Array:
     return x + _scaled(y, alpha)
 
 
 @pointwise("SubExt SubScalar")
-def subtract_scaled(x: Array, y: Array, /, alpha: Any = 1) -> Array:
+def sub_ext(x: Array, y: Array, /, alpha: Any = 1) -> Array:
     return x - _scaled(y, alpha)
 
 
 @pointwise("Addcmul AddcmulExt")
-def add_product(x: Array, y: Array, z: Array, value: Array, /) -> Array:
+def addcmul(x: Array, y: Array, z: Array, value: Array, /) -> Array:
     return x + value * y * z
 
 
 @pointwise("Addcdiv AddcdivExt")
-def add_quotient(x: Array, y: Array, z: Array, value: Array, /) -> Array:
+def addcdiv(x: Array, y: Array, z: Array, value: Array, /) -> Array:
     return x + _quotient(value * y, z)
 
 
-@pointwise("Lerp LerpScalar", real)
+@pointwise("Lerp LerpScalar", inexact)
 def lerp(start: Array, end: Array, weight: Array, /) -> Array:
     return start + weight * (end - start)
 
@@ -264,7 +264,5 @@ def _extreme_grad(name: str, first_wins: Any) -> PrimitiveDef:
     return PrimitiveDef(name, kernel, infer=rule)
 
 
-GRADIENTS = [
-    _extreme_grad("MaximumGrad", np.greater),
-    _extreme_grad("MinimumGrad", np.less_equal),
-]
+maximum_grad = _extreme_grad("MaximumGrad", np.greater)
+minimum_grad = _extreme_grad("MinimumGrad", np.less_equal)

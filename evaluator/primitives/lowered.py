@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ..values import Array, DType
-from .common.pointwise import pointwise, real, unary
+from .common.pointwise import inexact, pointwise, unary
 
-CUBE_ROOT = unary("Cbrt", np.cbrt, real)
+CUBE_ROOT = unary("Cbrt", np.cbrt, inexact)
 
 _FLOAT64 = np.dtype(np.float64)
 

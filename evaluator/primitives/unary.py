@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..values import Array, DType
-from .common.numbers import erf, erfc, erfinv, is_integral
-from .common.pointwise import binary, bits, magnitude, pointwise, real, truth, unary
+from .common import numbers
+from .common.numbers import is_integral
+from .common.pointwise import binary, bits, inexact, magnitude, pointwise, truth, unary
 from .common.shapes import integer
 from .definition import PrimitiveDef
 
@@ -25,69 +26,65 @@ def _bit_count(dtype: DType) -> tuple[DType, DType]:
     return bits(dtype)[0], np.dtype(np.uint8)
 
 
-FUNCTIONS = [
-    unary("Neg", np.negative),
-    unary("Abs", np.abs),
-    unary("Sign", lambda x: x if x.dtype == bool else np.sign(x)),
-    unary("Square", np.square),
-    _rounding("Floor", np.floor),
-    _rounding("Ceil", np.ceil),
-    _rounding("Trunc", np.trunc),
-    _rounding("Rint", np.rint),
-    unary("Frac", lambda x: x - np.trunc(x)),
-    unary("Inv", np.reciprocal),
-    unary("Reciprocal", np.reciprocal, real),
-    unary("Sqrt", np.sqrt, real),
-    unary("Rsqrt", lambda x: 1 / np.sqrt(x), real),
-    unary("Exp", np.exp, real),
-    unary("Exp2", np.exp2, real),
-    unary("Expm1", np.expm1, real),
-    unary("Log", np.log, real),
-    unary("Log2", np.log2, real),
-    unary("Log10", np.log10, real),
-    unary("Log1p", np.log1p, real),
-    unary("Sin", np.sin, real),
-    unary("Cos", np.cos, real),
-    unary("Tan", np.tan, real),
-    unary("Sinc", np.sinc, real),
-    unary("Asin AsinExt", np.arcsin, real),
-    unary("ACos AcosExt", np.arccos, real),
-    unary("Atan AtanExt", np.arctan, real),
-    unary("Sinh", np.sinh, real),
-    unary("Cosh", np.cosh, real),
-    unary("Tanh", np.tanh, real),
-    unary("Asinh AsinhExt", np.arcsinh, real),
-    unary("Acosh AcoshExt", np.arccosh, real),
-    unary("Atanh", np.arctanh, real),
-    unary("Erf", erf, real),
-    unary("Erfc", erfc, real),
-    unary("Erfinv", erfinv, real),
-    unary("Conj", np.conj),
-    unary("Real RealInner", np.real, magnitude),
-    unary("Imag", np.imag, magnitude),
-    unary("Angle", np.angle, magnitude),
-    unary("IsNan", np.isnan, truth),
-    unary("IsInf", np.isinf, truth),
-    unary("IsNegInf", lambda x: np.isinf(x) & (x < 0), truth),
-    unary("IsFinite", np.isfinite, truth),
-    unary("LogicalNot", np.logical_not, truth),
-    unary("Invert BitwiseNot", np.invert, bits),
-    unary("PopulationCount", _population_count, _bit_count),
-]
+neg = unary("Neg", np.negative)
+abs_ = unary("Abs", np.abs)
+sign = unary("Sign", lambda x: x if x.dtype == bool else np.sign(x))
+square = unary("Square", np.square)
+floor = _rounding("Floor", np.floor)
+ceil = _rounding("Ceil", np.ceil)
+trunc = _rounding("Trunc", np.trunc)
+rint = _rounding("Rint", np.rint)
+frac = unary("Frac", lambda x: x - np.trunc(x))
+inv = unary("Inv", np.reciprocal)
+reciprocal = unary("Reciprocal", np.reciprocal, inexact)
+sqrt = unary("Sqrt", np.sqrt, inexact)
+rsqrt = unary("Rsqrt", lambda x: 1 / np.sqrt(x), inexact)
+exp = unary("Exp", np.exp, inexact)
+exp2 = unary("Exp2", np.exp2, inexact)
+expm1 = unary("Expm1", np.expm1, inexact)
+log = unary("Log", np.log, inexact)
+log2 = unary("Log2", np.log2, inexact)
+log10 = unary("Log10", np.log10, inexact)
+log1p = unary("Log1p", np.log1p, inexact)
+sin = unary("Sin", np.sin, inexact)
+cos = unary("Cos", np.cos, inexact)
+tan = unary("Tan", np.tan, inexact)
+sinc = unary("Sinc", np.sinc, inexact)
+asin = unary("Asin AsinExt", np.arcsin, inexact)
+acos = unary("ACos AcosExt", np.arccos, inexact)
+atan = unary("Atan AtanExt", np.arctan, inexact)
+sinh = unary("Sinh", np.sinh, inexact)
+cosh = unary("Cosh", np.cosh, inexact)
+tanh = unary("Tanh", np.tanh, inexact)
+asinh = unary("Asinh AsinhExt", np.arcsinh, inexact)
+acosh = unary("Acosh AcoshExt", np.arccosh, inexact)
+atanh = unary("Atanh", np.arctanh, inexact)
+erf = unary("Erf", numbers.erf, inexact)
+erfc = unary("Erfc", numbers.erfc, inexact)
+erfinv = unary("Erfinv", numbers.erfinv, inexact)
+conj = unary("Conj", np.conj)
+real = unary("Real RealInner", np.real, magnitude)
+imag = unary("Imag", np.imag, magnitude)
+angle = unary("Angle", np.angle, magnitude)
+is_nan = unary("IsNan", np.isnan, truth)
+is_inf = unary("IsInf", np.isinf, truth)
+is_neg_inf = unary("IsNegInf", lambda x: np.isinf(x) & (x < 0), truth)
+is_finite = unary("IsFinite", np.isfinite, truth)
+logical_not = unary("LogicalNot", np.logical_not, truth)
+invert = unary("Invert BitwiseNot", np.invert, bits)
+population_count = unary("PopulationCount", _population_count, _bit_count)
 
 # Each takes the operand `x` or the result `y`, and the result's gradient `dy`.
-GRADIENTS = [
-    binary("AbsGrad", lambda x, dy: np.sign(x) * dy),
-    binary("ReciprocalGrad InvGrad", lambda y, dy: -y * y * dy),
-    binary("SqrtGrad", lambda y, dy: dy / (2 * y)),
-    binary("RsqrtGrad", lambda y, dy: -0.5 * y**3 * dy),
-    binary("AsinGrad", lambda x, dy: dy / np.sqrt(1 - x * x)),
-    binary("ACosGrad", lambda x, dy: -dy / np.sqrt(1 - x * x)),
-    binary("AtanGrad", lambda x, dy: dy / (1 + x * x)),
-    binary("TanhGrad", lambda y, dy: (1 - y * y) * dy),
-    binary("AsinhGrad", lambda y, dy: dy / np.cosh(y)),
-    binary("AcoshGrad", lambda y, dy: dy / np.sinh(y)),
-]
+abs_grad = binary("AbsGrad", lambda x, dy: np.sign(x) * dy)
+reciprocal_grad = binary("ReciprocalGrad InvGrad", lambda y, dy: -y * y * dy)
+sqrt_grad = binary("SqrtGrad", lambda y, dy: dy / (2 * y))
+rsqrt_grad = binary("RsqrtGrad", lambda y, dy: -0.5 * y**3 * dy)
+asin_grad = binary("AsinGrad", lambda x, dy: dy / np.sqrt(1 - x * x))
+acos_grad = binary("ACosGrad", lambda x, dy: -dy / np.sqrt(1 - x * x))
+atan_grad = binary("AtanGrad", lambda x, dy: dy / (1 + x * x))
+tanh_grad = binary("TanhGrad", lambda y, dy: (1 - y * y) * dy)
+asinh_grad = binary("AsinhGrad", lambda y, dy: dy / np.cosh(y))
+acosh_grad = binary("AcoshGrad", lambda y, dy: dy / np.sinh(y))
 
 
 @pointwise("Round")
@@ -103,7 +100,7 @@ def nan_to_num(
     return np.nan_to_num(x, nan=nan or 0.0, posinf=posinf, neginf=neginf)
 
 
-@pointwise("Logit", real)
+@pointwise("Logit", inexact)
 def logit(x: Array, /, eps: float = -1.0) -> Array:
     x = x if eps < 0 else np.clip(x, eps, 1 - eps)
     return np.log(x / (1 - x))

@@ -24,7 +24,7 @@ def kept(dtype: DType) -> tuple[DType, DType]:
     return working(dtype), dtype
 
 
-def real(dtype: DType) -> tuple[DType, DType]:
+def inexact(dtype: DType) -> tuple[DType, DType]:
     """Integers give Float32."""
     return kept(floating(dtype))
 
