@@ -8,16 +8,11 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from .applications import ApplyOp
 from .graph import GraphOp, ReturnOp
+from .layers import Layers
 from .nodes import ClosureOp
 from .provenance import Provenance
-from .sources import Place, shown_at, shown_line
+from .sources import Place, graph_of, shown_at, shown_line
 from .text import decode
-
-
-def graph_of(place: Place) -> GraphOp | None:
-    op = place.block.parent_op() if isinstance(place, BlockArgument) else place
-    op = op if op is None or isinstance(op, GraphOp) else op.parent_op()
-    return op if isinstance(op, GraphOp) else None
 
 
 def node_label(place: Place) -> str:
@@ -41,14 +36,16 @@ def node_label(place: Place) -> str:
     return f"{what}{name}" if number is None else f"%{number} = {what}{name}"
 
 
-def describe(place: Place) -> str:
-    """`node %3 = MatMul in graph net.1, at net.py:7: y = matmul(x, w)`"""
+def describe(place: Place, layers: Layers | None = None) -> str:
+    """`node %3 = MatMul in graph net.1, layer head, at net.py:7: y = matmul(x, w)`"""
     graph = graph_of(place)
     if place is graph:
         text = f"graph {node_label(place)}"
     else:
         text = f"node {node_label(shown_at(place))}"
         text += "" if graph is None else f" in graph {graph.graph_name}"
+        if layer := (layers or Layers()).of(place):
+            text += f", layer {layer}"
     if (source := shown_line(place)) is None:
         return text
     code = (source.text or "").strip()
@@ -64,7 +61,10 @@ class Fault:
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        where = () if self.place is None else (describe(self.place),)
+        return self.text(Layers())
+
+    def text(self, layers: Layers) -> str:
+        where = () if self.place is None else (describe(self.place, layers),)
         return "\n  ".join((self.message, *where, *self.notes))
 
 
@@ -73,4 +73,6 @@ class FaultError(DiagnosticException):
 
     def __init__(self, faults: Fault | Iterable[Fault]) -> None:
         self.faults = (faults,) if isinstance(faults, Fault) else tuple(faults)
-        super().__init__("\n".join(dict.fromkeys(map(str, self.faults))))
+        layers = Layers()
+        texts = dict.fromkeys(fault.text(layers) for fault in self.faults)
+        super().__init__("\n".join(texts))

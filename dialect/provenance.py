@@ -28,6 +28,10 @@ from xdsl.ir import Attribute
 
 from .text import decode, encode
 
+PRINTED = "printed"
+"""A key of `Provenance.extras`, for a node that only inner graphs print: where it first
+is, as `graph:%N`."""
+
 _NOWHERE = NoneAttr()
 
 

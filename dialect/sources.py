@@ -5,6 +5,7 @@ from itertools import groupby
 
 from xdsl.ir import BlockArgument, Operation
 
+from .graph import GraphOp
 from .nodes import ClosureOp, ConstantOp
 from .provenance import Provenance, SourceLine
 
@@ -17,6 +18,12 @@ _LIBRARY = re.compile(
 )
 
 
+def graph_of(place: Place) -> GraphOp | None:
+    op = place.block.parent_op() if isinstance(place, BlockArgument) else place
+    op = op if op is None or isinstance(op, GraphOp) else op.parent_op()
+    return op if isinstance(op, GraphOp) else None
+
+
 def shown_at(place: Place) -> Place:
     """Where a dump shows `place`: a constant or closure is printed inside its user."""
     if isinstance(place, ConstantOp | ClosureOp) and place.result.first_use is not None:
@@ -27,6 +34,11 @@ def shown_at(place: Place) -> Place:
 def _first_line(place: Place) -> SourceLine | None:
     own = Provenance.of(place.location).source
     return own or Provenance.of(shown_at(place).location).source
+
+
+def source_lines(place: Place) -> list[SourceLine]:
+    trail = Provenance.of(place.location).trail
+    return [entry for entry in trail if isinstance(entry, SourceLine)]
 
 
 def is_library(file: str) -> bool:

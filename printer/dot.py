@@ -18,10 +18,10 @@ from ..dialect import (
     UpdateStateOp,
     marker_of,
 )
-from ..dialect.faults import graph_of
-from ..dialect.sources import Place, shown_line
+from ..dialect.labels import shorten, type_text
+from ..dialect.names import Names, arguments_of, looked_up, place_of
+from ..dialect.sources import Place, graph_of, shown_line
 from ..dialect.types import is_monad
-from .labels import Names, arguments_of, looked_up, place_of, shorten, type_text
 from .visible import visible
 from .wiring import Wiring, call_stack
 

@@ -7,8 +7,8 @@ from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ..dialect import AmbiguousOp, ClosureOp, ConstantOp, GraphOp, graphs_of, marker_of
 from ..dialect.constants import graphs_in
+from ..dialect.names import is_node, place_of
 from ..dialect.sources import Place
-from .labels import is_node, place_of
 from .origins import find_origins
 
 

@@ -3,13 +3,13 @@
 Each subcommand of `anf` has a function of its name here. None changes its module.
 """
 
+from ..transforms.analysis.selection import SelectionError
 from .check import Check, Finding, check
 from .dead import DeadCode, DeadLine, dead
 from .diff import Aspect, Change, Difference, Stage, Stages, diff, diff_stages
 from .draw import AnfDotTarget, RenderError, draw, render
 from .explain import Explanation, Operand, Suspect, explain
 from .report import Report, Site
-from .selection import SelectionError
 from .stats import Stats, stats
 from .why import Liveness, why
 

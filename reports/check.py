@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialect.names import Names
 from ..dialect.sources import shown_at
-from ..printer.labels import Names
 from ..transforms.validate import find_faults
 from ..transforms.verification import form_faults
 from .report import Line, Report, Site, counted

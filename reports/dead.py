@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from ..dialect.names import Names, is_node
 from ..dialect.sources import is_library, users_line
-from ..printer.labels import Names, is_node
 from ..transforms.dce.explanation import dead_nodes
 from .report import Line, Report, Site, counted
 from .stats import count_primitives, nodes_of

@@ -8,7 +8,8 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect import CallOp
 from ..dialect.collector import paused_gc
-from ..printer.labels import Names, shorten
+from ..dialect.labels import shorten
+from ..dialect.names import Names
 from .comparison.matching import match
 from .comparison.outline import Item, Outline
 from .report import Line, Report, Site, counted

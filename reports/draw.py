@@ -17,8 +17,8 @@ from ..dialect import GraphOp
 from ..dialect.sources import Place
 from ..printer.dot import print_dot
 from ..printer.wiring import Wiring
+from ..transforms.analysis.selection import find_graph, find_node
 from ..transforms.dce.explanation import dead_nodes
-from .selection import find_graph, find_node
 
 _NEIGHBOURS = 24
 """How many nodes are drawn around a node, unless the caller says."""

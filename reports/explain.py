@@ -15,9 +15,9 @@ from ..dialect import (
     SourceLine,
     error_text_of,
 )
-from ..dialect.faults import graph_of
-from ..dialect.sources import Place, is_definition, is_library
-from ..printer.labels import Names, arguments_of, place_of, shorten, type_text
+from ..dialect.labels import shorten, type_text
+from ..dialect.names import Names, arguments_of, place_of
+from ..dialect.sources import Place, graph_of, is_definition, is_library
 from .error_text import message_in, traceback_in
 from .failure import Failure
 from .report import Line, Report, Site

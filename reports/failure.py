@@ -23,11 +23,12 @@ from ..dialect import (
     type_of,
 )
 from ..dialect.dtypes import DTYPE_BY_TYPE
-from ..dialect.faults import graph_of
+from ..dialect.labels import type_text
+from ..dialect.names import arguments_of, is_node, looked_up, operation_name
 from ..dialect.primitive import wrapped_name
+from ..dialect.sources import graph_of
 from ..dialect.types import as_tensor, element_types, sequence_type
 from ..evaluator import objection
-from ..printer.labels import arguments_of, is_node, looked_up, operation_name, type_text
 from ..printer.wiring import Wiring, call_stack
 from .report import counted
 

@@ -3,12 +3,13 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Literal, NamedTuple, Self
 
-from ..dialect import Provenance, SourceLine
+from ..dialect import SourceLine
+from ..dialect.layers import Phase, phase_of
+from ..dialect.names import Names
 from ..dialect.sources import Place, shown_line
-from ..printer.labels import Names
 from ..printer.visible import visible
 
 Tone = Literal["plain", "strong", "faint", "bad", "good", "changed"]
@@ -38,17 +39,20 @@ class Report(ABC):
 
 @dataclass(frozen=True)
 class Site:
-    """A node, and the source line that it came from. None is what the dump lacks."""
+    """A node, and the line and layer that it came from. None is what the dump lacks."""
 
     graph: str | None
     node: str | None
     file: str | None = None
     line: int | None = None
     source: str | None = None
+    layer: str | None = None
+    phase: Phase | None = None
 
     @classmethod
     def of(cls, place: Place, names: Names) -> Self:
-        return cls.at(shown_line(place), names.graph(place), names.label(place))
+        site = cls.at(shown_line(place), names.graph(place), names.label(place))
+        return replace(site, layer=names.layers.of(place), phase=phase_of(place))
 
     @classmethod
     def at(
@@ -69,16 +73,18 @@ class Site:
             return ""
         return f"{self.file}:{self.line}" + (f": {self.source}" if self.source else "")
 
+    @property
+    def within(self) -> str:
+        """`layer3.1`, `layer3.1 (backward)`, or nothing."""
+        phase = "" if self.phase in (None, "forward") else f"({self.phase})"
+        return f"{self.layer or ''} {phase}".strip()
+
     def __str__(self) -> str:
-        """`net.1:%3 = MatMul  at net.py:7`"""
+        """`net.1:%3 = MatMul  in head  at net.py:7`"""
         node = self.node or ""
         text = node if node.startswith("graph ") else f"{self.graph}:{node}"
+        text += f"  in {self.within}" if self.within else ""
         return text if self.file is None else f"{text}  at {self.file}:{self.line}"
-
-
-def source_lines(place: Place) -> list[SourceLine]:
-    trail = Provenance.of(place.location).trail
-    return [entry for entry in trail if isinstance(entry, SourceLine)]
 
 
 def counted(count: int, noun: str) -> str:

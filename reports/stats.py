@@ -10,8 +10,8 @@ from xdsl.ir import Attribute, Operation
 
 from ..dialect import ApplyOp, GraphOp, RefType, entry_of, graphs_of
 from ..dialect.dtypes import DTYPE_BY_TYPE
+from ..dialect.names import is_node
 from ..dialect.types import as_tensor, shape_of
-from ..printer.labels import is_node
 from .report import Line, Report, counted
 
 

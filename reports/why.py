@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument
 
-from ..dialect.faults import graph_of
-from ..dialect.sources import Place
-from ..printer.labels import Names
+from ..dialect.names import Names
+from ..dialect.sources import Place, graph_of
 from ..printer.wiring import Wiring
+from ..transforms.analysis.selection import find_node
 from ..transforms.dce.explanation import why_live
 from .report import Line, Report, Site
-from .selection import find_node
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,9 @@ class Liveness(Report):
         yield Line(f"{name} is live, because of {self.root}:", "good")
         shown = ""
         for index, step in enumerate(self.chain):
-            yield Line(f"  {'needs' if index else '     '} {step.graph}:{step.node}")
+            within = f"  in {step.within}" if step.within else ""
+            verb = "needs" if index else "     "
+            yield Line(f"  {verb} {step.graph}:{step.node}{within}")
             if step.position not in ("", shown):
                 shown = step.position
                 yield Line(f"            {shown}", "faint")

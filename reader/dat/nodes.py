@@ -23,8 +23,8 @@ from ...dialect import (
 )
 from ...dialect.limits import MAX_NESTING
 from ...dialect.nodes import MARKER, TARGETS
+from ...dialect.provenance import PRINTED
 from ...formats import dat
-from ...formats.dumps import PRINTED
 from ..drafts import Constant, Graph, Mention, Node, Operand, Parameter, Reference
 from ..source import ReadError, Source
 from .calls import Call, CallReader, Term

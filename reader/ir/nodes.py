@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from xdsl.ir import Attribute
 
 from ...dialect import Provenance, TensorAttr
-from ...formats.dumps import PRINTED
+from ...dialect.provenance import PRINTED
 from ...formats.ir import decorations
 from ...formats.ir.decorations import Stamps
 from ..drafts import Ambiguous, Constant, Graph, Node, Operand, Reference

@@ -20,8 +20,8 @@ from ...dialect import (
     entry_of,
 )
 from ...dialect.constants import leaves
+from ...dialect.labels import type_text, value_text
 from ...dialect.sources import Place
-from ...printer.labels import type_text, value_text
 from ...printer.wiring import Wiring
 
 Kind: TypeAlias = Literal["graph", "parameter", "node", "return"]

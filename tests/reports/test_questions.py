@@ -13,7 +13,7 @@ from support.mlir import parse, run_passes, show
 from xdsl_anf.driver import load
 from xdsl_anf.reader.ir import read_ir
 from xdsl_anf.reports import SelectionError, check, dead, draw, stats, why
-from xdsl_anf.reports.selection import find_node
+from xdsl_anf.transforms.analysis.selection import find_node
 
 PROGRAM = """
 anf.graph @net.1(%x: tensor<3xf32> loc("x|1"), %w: !anf.ref<tensor<2x3xf16>> loc("w|2")) {
