@@ -38,7 +38,7 @@ from .nodes import (
     NodeOp,
     marker_of,
 )
-from .primitive import PrimitiveAttr, PrimType
+from .primitive import PrimitiveAttr, PrimType, Version
 from .provenance import Provenance, SourceLine
 from .tensors import TensorAttr
 from .types import (
@@ -98,6 +98,7 @@ from .values import (
     U,
     UMonadAttr,
 )
+from .version import in_version, primitive_of, set_version, version_of
 
 ANF = Dialect(
     "anf",
@@ -247,16 +248,21 @@ __all__ = [
     "UndeterminedType",
     "UnknownType",
     "UpdateStateOp",
+    "Version",
     "apply_primitive",
     "entry_of",
     "error_text_of",
     "graphs_of",
+    "in_version",
     "is_unclosed",
     "make_module",
     "marker_of",
+    "primitive_of",
     "roots_of",
+    "set_version",
     "tensor_type",
     "to_attribute",
     "to_python",
     "type_of",
+    "version_of",
 ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from types import MappingProxyType
 from typing import Any
 
@@ -28,6 +28,13 @@ class PrimType(IntEnum):
     PYTHON_CHECK = 4
 
 
+class Version(StrEnum):
+    """The generations of MindSpore, which differ in scalar arithmetic."""
+
+    V1 = "1.x"
+    V2 = "2.x"
+
+
 SIGNATURE_PREFIXES = ("S-Prim-", "S_Prim_")
 """What starts the name of a signature wrapper, in 1.x and in 2.x."""
 
@@ -49,6 +56,7 @@ _OPTIONS: dict[str, tuple[Any, type | tuple[type, ...]]] = {
     "is_const": (False, bool),
     "const_input_indexes": ((), tuple),
     "inner": (None, Attribute),
+    "version": (None, (str, type(None))),
 }
 _DEFAULTS = {key: default for key, (default, _) in _OPTIONS.items()}
 
@@ -58,7 +66,7 @@ class PrimitiveAttr(ParametrizedAttribute):
     """An immutable primitive: `"ReduceSum" <prim_type = 2> [keep_dims = false]`.
 
     Attributes keep the order given. The keyword `options` are the properties below,
-    from `kind` to `inner`. `==` compares everything, order included; MindSpore's two
+    from `kind` to `version`. `==` compares everything, order included; MindSpore's two
     equalities are `same_name` and `total_equal`.
     """
 
@@ -78,7 +86,7 @@ class PrimitiveAttr(ParametrizedAttribute):
             if (value := options.get(key, default)) != default:
                 if not isinstance(value, types):
                     raise TypeError(f"a primitive's {key} cannot be {value}")
-                changed[key] = value
+                changed[key] = str(value) if key == "version" else value
         super().__init__(
             StrAttr(name), to_attribute(changed), to_attribute(dict(attrs or {}))
         )
@@ -142,6 +150,24 @@ class PrimitiveAttr(ParametrizedAttribute):
     def inner(self) -> Attribute | None:
         """The function that a DoSignature primitive wraps, if it is known."""
         return self._options["inner"]
+
+    @property
+    def version(self) -> Version:
+        """Whose meaning it has. `in_version` gives it that of its module.
+
+        Outside a module that records one, a `prim_type` stands for 1.x.
+        """
+        if (given := self._options["version"]) is not None:
+            return Version(given)
+        return Version.V2 if self.prim_type is None or self.is_operator else Version.V1
+
+    @property
+    def is_operator(self) -> bool:
+        """Whether it is a `PrimFunc`, the class that 2.3 began to move primitives to.
+
+        These take their options as operands, promote dtypes, and are 2.x in any module.
+        """
+        return self.kind == "PrimFunc"
 
     @property
     def has_python_evaluator(self) -> bool:

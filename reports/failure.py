@@ -28,6 +28,7 @@ from ..dialect.names import arguments_of, is_node, looked_up, operation_name
 from ..dialect.primitive import wrapped_name
 from ..dialect.sources import graph_of
 from ..dialect.types import as_tensor, element_types, sequence_type
+from ..dialect.version import in_version, version_of
 from ..evaluator import objection
 from ..printer.wiring import Wiring, call_stack
 from .report import counted
@@ -149,7 +150,7 @@ class Failure:
         known = [
             v if isinstance(v.owner, ConstantOp) else self.type_of(v) for v in operands
         ]
-        problem = objection(primitive, known)
+        problem = objection(in_version(primitive, version_of(op)), known)
         return problem and f"{primitive.prim_name}: {problem}"
 
 

@@ -37,6 +37,7 @@ from ..dialect.constants import is_exact, leaves
 from ..dialect.dtypes import DTYPE_BY_TYPE
 from ..dialect.nodes import TARGETS
 from ..dialect.types import UNKNOWN, as_tensor, shape_of
+from ..dialect.version import primitive_of
 from ..evaluator.errors import PrimitiveError
 from ..evaluator.primitives.application import application
 from ..evaluator.primitives.registry import lookup
@@ -195,7 +196,7 @@ class FoldScalars(RewritePattern):
         try:
             with np.errstate(all="ignore"):
                 values = map(from_attribute, cast(list[Attribute], operands))
-                result = to_attribute(application(op.prim)(*values))
+                result = to_attribute(application(primitive_of(op))(*values))
         except (PrimitiveError, ArithmeticError, LookupError, TypeError, ValueError):
             return
         if type in (UNKNOWN, type_of(result)):

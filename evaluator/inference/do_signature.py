@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...dialect.graph import GraphOp
-from ...dialect.primitive import PrimitiveAttr, PrimType, wrapped_name
+from ...dialect.primitive import PrimitiveAttr, PrimType, Version, wrapped_name
 from ..abstract import (
     Abstract,
     AbstractRef,
@@ -20,7 +20,7 @@ from ..abstract import (
 )
 from ..abstract.abstraction import from_value
 from ..errors import NotConstantError, PrimitiveError
-from ..primitives.definition import PrimitiveDef, is_from_2x
+from ..primitives.definition import PrimitiveDef
 from ..primitives.registry import lookup
 from ..primitives.signature import Signature
 from ..promotion import common_dtype, dtype_name
@@ -92,7 +92,7 @@ def expand_signature(
     arguments, monads = arguments[:count], arguments[count:]
     defaults = _defaults(signature, primitive, count)
     arguments += [Argument(None, from_value(default)) for default in defaults]
-    for index in () if is_from_2x(primitive) else definition.writes:
+    for index in () if primitive.version is Version.V2 else definition.writes:
         if index < count and not isinstance(_known(operands[index]), AbstractRef):
             raise PrimitiveError(
                 f"it writes operand {index}, which must be a Ref, not {operands[index]}"

@@ -15,6 +15,7 @@ from ...dialect.graph import GraphOp
 from ...dialect.module import graphs_of, is_unclosed, roots_of
 from ...dialect.nodes import CallOp, ClosureOp, ConstantOp
 from ...dialect.primitive import PrimitiveAttr
+from ...dialect.version import in_version, version_of
 from ..abstract import (
     DEAD,
     UNDETERMINED,
@@ -204,7 +205,11 @@ class _Engine:
             precision = instance.body.precision
             key = (id(primitive), precision and precision.name, operands)
             if (inferred := self._applied.get(key)) is None:
-                inferred = evaluate(primitive, operands, precision=precision)
+                inferred = evaluate(
+                    in_version(primitive, version_of(node.op)),
+                    operands,
+                    precision=precision,
+                )
                 self._applied[key] = inferred
             added = inferred.attributes
             if self._attributes.setdefault(node.op, added) != added:

@@ -11,7 +11,8 @@ import numpy as np
 from xdsl.ir import Attribute, SSAValue
 
 from ...dialect.nodes import constant_of
-from ...dialect.primitive import PrimitiveAttr, PrimType
+from ...dialect.primitive import PrimitiveAttr, PrimType, Version
+from ...dialect.version import in_version
 from ..abstract import (
     ANY,
     UNDETERMINED,
@@ -28,7 +29,7 @@ from ..abstract.abstraction import from_constant, from_type, from_value
 from ..abstract.lattice import complete, leaves
 from ..errors import OBJECTIONS, NotConstantError, PrimitiveError
 from ..primitives.application import application
-from ..primitives.definition import Inferred, PrimitiveDef, is_from_2x
+from ..primitives.definition import Inferred, PrimitiveDef
 from ..primitives.registry import lookup
 from ..values import DType
 from .do_signature import expand_signature, wrapped_primitive
@@ -60,6 +61,7 @@ def evaluate(
         return Inferred(UNDETERMINED)
     try:
         if inner is not None:
+            inner = in_version(inner, primitive.version)
             arguments = expand_signature(inner, operands, precision)
             result = evaluate(inner, [a.abstract for a in arguments], fold=fold)
             return Inferred(result.abstract)
@@ -186,7 +188,7 @@ def _asker(
         operands = tuple(
             x if i in written else _read(x) for i, x in enumerate(operands)
         )
-    if definition.writes and is_from_2x(primitive):
+    if definition.writes and primitive.version is Version.V2:
         writes = definition.writes
         operands = tuple(
             _as_ref(x) if i in writes else x for i, x in enumerate(operands)

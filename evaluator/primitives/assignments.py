@@ -10,7 +10,6 @@ from ..abstract import Abstract, AbstractRef
 from ..abstract.operands import expect
 from ..values import Array, Ref
 from . import activations, binary, unary
-from .common.numbers import is_operator
 from .common.shapes import count, require_fit, same_dtype, tensor_or_scalar
 from .common.writes import in_place
 from .definition import PrimitiveDef
@@ -21,11 +20,11 @@ def _assign_rule(
 ) -> Abstract:
     variable = expect(variable, AbstractRef, "the variable")
     given = tensor_or_scalar(value, "the value")
-    if given is value and not is_operator(primitive):
+    if given is value and not primitive.is_operator:
         same_dtype(variable, given)
     if variable.shape != () or count(given.shape or ()) != 1:
         require_fit(given.shape, variable.shape)
-    return variable if is_operator(primitive) else variable.tensor
+    return variable if primitive.is_operator else variable.tensor
 
 
 def _assignment(name: str, update: Callable[[Array, Array], Array]) -> PrimitiveDef:
@@ -36,7 +35,7 @@ def _assignment(name: str, update: Callable[[Array, Array], Array]) -> Primitive
     ) -> Ref | Array:
         old = variable.value
         variable.write(update(old, np.asarray(value).astype(old.dtype, copy=False)))
-        return variable if is_operator(primitive) else variable.value
+        return variable if primitive.is_operator else variable.value
 
     same = [("variable", "value")]
     return PrimitiveDef(name, kernel, infer=_assign_rule, writes=(0,), same_dtype=same)

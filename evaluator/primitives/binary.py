@@ -8,7 +8,7 @@ import numpy as np
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import NONE, Abstract, AbstractTuple
 from ..values import Array, DType
-from .common.numbers import choice, floating, is_integral, is_operator, sum_to, widen
+from .common.numbers import choice, floating, is_integral, sum_to, widen
 from .common.pointwise import (
     binary,
     bits,
@@ -167,7 +167,7 @@ def _operate(formula: Any, dtype: DType, *operands: Any) -> Array:
 
 
 def _div_dtype(dtype: DType, primitive: PrimitiveAttr) -> DType:
-    return floating(dtype) if is_operator(primitive) else dtype
+    return floating(dtype) if primitive.is_operator else dtype
 
 
 def _div_rule(x: Abstract, y: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
@@ -253,7 +253,7 @@ def _extreme_grad(name: str, first_wins: Any) -> PrimitiveDef:
         *,
         primitive: PrimitiveAttr,
     ) -> tuple[Array, Array]:
-        first, tie = first_wins(x, y), (x == y) & (is_operator(primitive))
+        first, tie = first_wins(x, y), (x == y) & (primitive.is_operator)
         dx = np.where(tie, dy / 2, np.where(first, dy, 0)).astype(dy.dtype)
         return sum_to(dx, x.shape), sum_to(np.asarray(dy - dx), y.shape)
 

@@ -8,7 +8,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias, TypedDict, Unpack
 
-from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract
 from .signature import Signature
 
@@ -81,11 +80,6 @@ class PrimitiveDef:
         if not self.raw or self.signature is None:
             return 0
         return sys.maxsize if self.signature.variadic else self.signature.required
-
-
-def is_from_2x(primitive: PrimitiveAttr) -> bool:
-    """Whether it has the meaning that MindSpore 2.x gives it, where 1.x differs."""
-    return primitive.prim_type is None or primitive.kind == "PrimFunc"
 
 
 class _Options(TypedDict, total=False):

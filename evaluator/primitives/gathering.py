@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...dialect.primitive import PrimitiveAttr
+from ...dialect.primitive import PrimitiveAttr, Version
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
 from ..errors import NotConstantError, PrimitiveError
 from ..values import INT64, Array
@@ -25,7 +25,7 @@ from .common.shapes import (
     show,
     tensor,
 )
-from .definition import is_from_2x, primitive
+from .definition import primitive
 
 
 def _gathered(shape: Shape, picks: Shape, axis: Any, batch_dims: int) -> Shape:
@@ -166,7 +166,7 @@ def at_most(x: AbstractTensor, least: int, *trailing: int) -> AbstractTensor:
 
 def least_found(primitive: PrimitiveAttr) -> int:
     """1.x gives 1 as the least size, although nothing may be found."""
-    return 0 if is_from_2x(primitive) else 1
+    return 0 if primitive.version is Version.V2 else 1
 
 
 def _masked_select_rule(

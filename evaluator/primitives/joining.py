@@ -11,7 +11,7 @@ from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
 from ..errors import NotConstantError, PrimitiveError
 from ..promotion import common_dtype
 from ..values import Array
-from .common.numbers import array, choice, is_operator
+from .common.numbers import array, choice
 from .common.shapes import (
     agree,
     alike,
@@ -53,7 +53,7 @@ def _concatenated(shapes: Sequence[Shape], given_axis: Any) -> Shape:
 
 def _concat_rule(xs: Abstract, *, axis: Any, primitive: PrimitiveAttr) -> Abstract:
     parts = tensors(xs)
-    promotes = is_operator(primitive)
+    promotes = primitive.is_operator
     dtype = common_dtype(x.dtype for x in parts) if promotes else same_dtype(*parts)
 
     def shape_of(*shapes: Shape) -> Shape:

@@ -9,7 +9,7 @@ from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
 from ..errors import PrimitiveError
 from ..values import FLOAT32, Array, DType, Ref, read
 from .common.layout import FORMAT, channel_axis, channels, other_axes
-from .common.numbers import along, is_operator, rounded_once, sum_to, widen
+from .common.numbers import along, rounded_once, sum_to, widen
 from .common.shapes import (
     agree,
     along_axis,
@@ -134,7 +134,7 @@ def _layer_norm_rule(
 
 
 def _moments_dtype(dtype: DType, primitive: PrimitiveAttr) -> DType:
-    return FLOAT32 if is_operator(primitive) else dtype
+    return FLOAT32 if primitive.is_operator else dtype
 
 
 @primitive("LayerNorm", infer=_layer_norm_rule)

@@ -9,7 +9,7 @@ from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTuple, Shape
 from ..errors import PrimitiveError
 from ..values import INT64, Array, DType
-from .common.numbers import dtype_or, is_operator, widen
+from .common.numbers import dtype_or, widen
 from .common.shapes import (
     along_axis,
     axis_of,
@@ -29,7 +29,7 @@ _Finder: TypeAlias = Callable[..., Any]
 
 
 def _place_dtype(primitive: PrimitiveAttr) -> DType:
-    return INT64 if is_operator(primitive) else _INT32
+    return INT64 if primitive.is_operator else _INT32
 
 
 def _extremes(word: str, find: _Finder) -> list[PrimitiveDef]:

@@ -9,7 +9,7 @@ from ..abstract import ANY, Abstract, AbstractTensor, AbstractTuple, Shape
 from ..errors import PrimitiveError
 from ..promotion import dtype_name
 from ..values import INT64, Array, DType, to_dtype
-from .common.numbers import array, is_operator
+from .common.numbers import array
 from .common.shapes import (
     along_axis,
     axes_of,
@@ -118,16 +118,16 @@ def _squeezed(shape: Shape, axis: Any, strict: bool) -> Shape:
 
 def _squeeze_rule(x: Abstract, *, axis: Any, primitive: PrimitiveAttr) -> Abstract:
     x = tensor(x)
-    shape, strict = x.shape or (), bool(ints(axis)) and not is_operator(primitive)
+    shape, strict = x.shape or (), bool(ints(axis)) and not primitive.is_operator
     if not strict and shape and any(shape[i] < 0 for i in axes_of(axis, len(shape))):
         return AbstractTensor(x.dtype, None)
-    return derive(lambda shape: _squeezed(shape, axis, not is_operator(primitive)), x)
+    return derive(lambda shape: _squeezed(shape, axis, not primitive.is_operator), x)
 
 
 @primitive("Squeeze", infer=_squeeze_rule)
 def squeeze(x: Array, /, axis: Any = (), *, primitive: PrimitiveAttr) -> Array:
     """A named axis whose size is not 1 is an error in 1.x, and stays in 2.x."""
-    return x.reshape(_squeezed(x.shape, axis, not is_operator(primitive)))
+    return x.reshape(_squeezed(x.shape, axis, not primitive.is_operator))
 
 
 def _permutation(order: Any, rank: int) -> list[int]:

@@ -1,7 +1,7 @@
 """Scalar arithmetic and logic, which are C++'s and not Python's.
 
 In 1.x `7 / 2` is 3, `-7 % 3` is -1, and an Int64 with a Float32 gives a Float64. In
-2.x, whose primitives have no `prim_type`, they are 3.5, 2 and a Float32. In both, a
+2.x they are 3.5, 2 and a Float32. In both, a
 division goes through Float32, equality is within an epsilon, and integer overflow is an
 error.
 """
@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from ...dialect.primitive import PrimitiveAttr
+from ...dialect.primitive import PrimitiveAttr, Version
 from ..abstract import Abstract, AbstractScalar
 from ..abstract.operands import expect
 from ..errors import PrimitiveError
@@ -32,7 +32,7 @@ from ..values import (
     read,
     to_dtype,
 )
-from .definition import PrimitiveDef, is_from_2x, primitive
+from .definition import PrimitiveDef, primitive
 
 _INT32, _FLOAT64 = np.dtype(np.int32), np.dtype(np.float64)
 _INT64_RANGE = range(-(1 << 63), 1 << 63)
@@ -121,7 +121,9 @@ def _arithmetic(
 
     def infer(x: Abstract, y: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
         first, second = _dtypes(x, y)
-        return AbstractScalar(result_dtype(first, second, is_from_2x(primitive)))
+        return AbstractScalar(
+            result_dtype(first, second, primitive.version is Version.V2)
+        )
 
     is_exact = operation in (operator.add, operator.sub, operator.mul)
 
@@ -129,7 +131,11 @@ def _arithmetic(
         are_ints = is_exact and type(x) is int and type(y) is int
         if are_ints and (result := operation(x, y)) in _INT64_RANGE:
             return result
-        (x, first), (y, second), is_2x = _number(x), _number(y), is_from_2x(primitive)
+        (x, first), (y, second), is_2x = (
+            _number(x),
+            _number(y),
+            primitive.version is Version.V2,
+        )
         compute = in_2x if is_2x and in_2x is not None else operation
         return _narrow(compute(x, y), result_dtype(first, second, is_2x))
 

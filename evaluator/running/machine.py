@@ -14,6 +14,7 @@ from ...dialect.faults import Fault, FaultError, describe
 from ...dialect.module import graphs_of
 from ...dialect.primitive import PrimitiveAttr
 from ...dialect.sources import shown_at
+from ...dialect.version import in_version, version_of
 from ..abstract.abstraction import from_value
 from ..errors import OBJECTIONS, PrimitiveError, StepLimitError
 from ..messages import call_chain, operand_note, wrong_argument_count
@@ -41,6 +42,7 @@ class Machine:
     ) -> None:
         self.compiler = Compiler(graphs_of(module), self._action)
         self.steps = 0
+        self._version = version_of(module)
         self._max_steps = max_steps
         self._stream = stream
         self._observer = observer
@@ -54,7 +56,9 @@ class Machine:
     def _action(self, primitive: PrimitiveAttr) -> Action:
         if (known := self._actions.get(id(primitive))) is None:
             observer = None if primitive.prim_name in _STRUCTURAL else self._observer
-            action = application(primitive, self._stream, observer)
+            action = application(
+                in_version(primitive, self._version), self._stream, observer
+            )
             known = self._actions[id(primitive)] = primitive, action
         return known[1]
 

@@ -17,8 +17,9 @@ from ...dialect import (
     is_unclosed,
     to_python,
 )
+from ...dialect.version import spelled_versions
 from ...formats import dat
-from ...formats.dumps import ERROR_HEADING
+from ...formats.dumps import ERROR_HEADING, version_line
 from ..layout import Layout
 from .comments import graph_comments
 from .escapes import fits_order_list, one_line
@@ -84,13 +85,13 @@ class FilePrinter:
 
 
 def _above(module: ModuleOp) -> str:
-    text = ""
+    text = version_line(module, unless=spelled_versions(module))
     if (error := error_text_of(module)) is not None:
         lines = (
             line if fits_order_list(line) else f" {line}" for line in error.split("\n")
         )
         message = "\n".join(lines)
-        text = f"# {_RULE}\n{ERROR_HEADING}\n# {_RULE}\n\n{message}\n\n# {_RULE}\n\n"
+        text += f"# {_RULE}\n{ERROR_HEADING}\n# {_RULE}\n\n{message}\n\n# {_RULE}\n\n"
     if isinstance(header := module.attributes.get(dat.HEADER), StrAttr):
         text += f"{header.data}\n\n"
     return text

@@ -13,12 +13,13 @@ from ...dialect import (
     GraphOp,
     Provenance,
     StrAttr,
+    Version,
     entry_of,
     error_text_of,
     is_unclosed,
     to_python,
 )
-from ...formats.dumps import ERROR_HEADING
+from ...formats.dumps import ERROR_HEADING, version_line
 from ...formats.ir import decorations, words
 from ..layout import Layout
 from . import text as raw
@@ -38,6 +39,7 @@ def dump_lines(module: ModuleOp) -> Iterator[str]:
     """Raises `FaultError` before it gives any line."""
     layout = Layout(module)
     entry = entry_of(layout.module)
+    yield from version_line(module, unless={Version.V2}).splitlines()
     if entry is None or is_unclosed(module) or error_text_of(module) is not None:
         yield from _failure(error_text_of(module))
     header = module.attributes.get(decorations.HEADER)

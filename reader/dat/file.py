@@ -14,11 +14,13 @@ from ...dialect import (
     SourceLine,
     StrAttr,
     TensorAttr,
+    Version,
     to_attribute,
 )
 from ...dialect.types import as_tensor
+from ...dialect.version import set_version, spelled_versions
 from ...formats import dat
-from ...formats.dumps import ERROR_HEADING
+from ...formats.dumps import ERROR_HEADING, stated_version
 from ..assembly import assemble
 from ..drafts import Graph
 from ..source import ReadError, Source
@@ -76,7 +78,19 @@ class FileReader:
             error_text=_error_text(self._above),
         )
         module.attributes.update(self._frame(last_line, unclosed))
+        if version := stated_version(self._above) or self._spelled_version(module):
+            set_version(module, version)
         return module
+
+    def _spelled_version(self, module: ModuleOp) -> Version | None:
+        """1.x, but for a 2.x program in this format: only its structure has prim_types.
+
+        One that mixes both spellings has no version; each primitive keeps its own.
+        """
+        if "{prim_type=" not in self._source.text:  # The first releases print none.
+            return Version.V1
+        spelled = spelled_versions(module)
+        return None if len(spelled) > 1 else min(spelled, default=Version.V1)
 
     def _start(self) -> int:
         """Where the first graph starts, with its flags. A log may stand above that."""

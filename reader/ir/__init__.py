@@ -8,7 +8,9 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
+from ...dialect import Version, set_version
 from ...dialect.collector import paused_gc
+from ...formats.dumps import stated_version
 from ..source import Source, read_bytes
 from .builder import Builder
 from .outline import Outline, first_header
@@ -16,6 +18,8 @@ from .outline import Outline, first_header
 __all__ = ["IrFrontend", "is_ir_text", "read_ir"]
 
 _DAT_GRAPH = re.compile(r"^funcgraph fg_", re.MULTILINE)
+_ENTRY_OF_1X = "#IR entry"
+"""2.0 put a space after the `#`."""
 
 
 def is_ir_text(text: str) -> bool:
@@ -35,7 +39,15 @@ def read_ir(content: str | bytes, name: str = "<text>") -> ModuleOp:
         from ..dat import read_dat
 
         return read_dat(source.text, name)
-    return Builder(Outline(source)).build()
+    module = Builder(Outline(source)).build()
+    set_version(module, _version(source.text))
+    return module
+
+
+def _version(text: str) -> Version:
+    start = first_header(text) or 0
+    spelled = Version.V1 if text.startswith(_ENTRY_OF_1X, start) else Version.V2
+    return stated_version(text[:start]) or spelled
 
 
 @dataclass(frozen=True)

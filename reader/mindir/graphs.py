@@ -16,6 +16,8 @@ from ...dialect import (
     PrimitiveAttr,
     Provenance,
     RefType,
+    Version,
+    set_version,
     type_of,
 )
 from ...dialect.collector import paused_gc
@@ -24,6 +26,7 @@ from ...formats.mindir.kept import has_unknown_fields, pack, without
 from ...formats.mindir.names import split_name, weight_key
 from ...formats.mindir.schema import (
     CONSTANT,
+    PRODUCER,
     REFERENCE,
     FormatError,
     NodeProto,
@@ -54,6 +57,11 @@ def build_module(model: Proto, store: WeightStore) -> ModuleOp:
     for field in ("graph", "functions", "primitives"):
         model.ClearField(field)
     module.attributes.update(_attributes(model))
+    is_1x = model.producer_name != PRODUCER and model.model_version[:2] in (
+        b"0.",
+        b"1.",
+    )
+    set_version(module, Version.V1 if is_1x else Version.V2)
     if store.is_external:
         module.attributes[kept.EXTERNAL] = UnitAttr()
     return module

@@ -7,6 +7,7 @@ from ...dialect.applications import PrimitiveOp, apply_primitive
 from ...dialect.faults import graph_of
 from ...dialect.nodes import CallOp
 from ...dialect.primitive import PrimitiveAttr
+from ...dialect.version import in_version, version_of
 from ...evaluator.abstract import AbstractFunction, PrimitiveTarget
 from ...evaluator.errors import NotConstantError, PrimitiveError
 from ...evaluator.inference.do_signature import (
@@ -32,7 +33,9 @@ class ExpandDoSignature(InformedPattern):
         graph = graph_of(op)
         precision = None if graph is None else precision_of(graph)
         try:
-            arguments = expand_signature(inner, self.known(operands), precision)
+            arguments = expand_signature(
+                in_version(inner, version_of(op)), self.known(operands), precision
+            )
         except (NotConstantError, PrimitiveError):
             # Inference has reported each objection in a node that can be reached.
             return

@@ -7,16 +7,10 @@ from typing import Any, ParamSpec, cast
 
 import numpy as np
 
-from ....dialect.primitive import PrimitiveAttr
 from ...errors import PrimitiveError
 from ...values import FLOAT32, Array, DType, dtype_of, to_dtype
 
 _Operands = ParamSpec("_Operands")
-
-
-def is_operator(primitive: PrimitiveAttr) -> bool:
-    """Whether it is one of the `PrimFunc` operators, which changed some meanings."""
-    return primitive.kind == "PrimFunc"
 
 
 def array(value: Any) -> Array:

@@ -13,7 +13,7 @@ from ...promotion import common_dtype, dtype_name
 from ...values import BOOL, Array, DType, dtype_of
 from ..definition import Kernel, PrimitiveDef
 from ..signature import Signature
-from .numbers import floating, is_integral, is_operator, working
+from .numbers import floating, is_integral, working
 from .shapes import broadcast, combine, same_dtype, tensor_or_scalar
 
 Typing: TypeAlias = Callable[[DType], tuple[DType, DType]]
@@ -64,7 +64,7 @@ def broadcast_together(
     """Only the operators of 2.x take tensors of several dtypes without a cast."""
     given = [tensor_or_scalar(x, "each operand") for x in operands]
     tensors = [x for x in operands if isinstance(x, AbstractTensor)]
-    if tensors and not is_operator(primitive):
+    if tensors and not primitive.is_operator:
         same_dtype(*tensors)
     scalars = [x.dtype for x in operands if isinstance(x, AbstractScalar)]
     dtype = _common([x.dtype for x in tensors], scalars)

@@ -1,0 +1,61 @@
+"""Which MindSpore a module follows, where 1.x and 2.x compute differently.
+
+The module records it once, as `anf.version`. Whoever runs or infers a primitive takes
+it through `in_version` or `primitive_of`, and then asks `primitive.version`.
+"""
+
+from collections.abc import Iterator
+
+from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.ir import Operation
+from xdsl.utils.exceptions import DiagnosticException
+
+from .applications import STRUCTURAL_OPS, ApplyOp
+from .nodes import ConstantOp
+from .primitive import PrimitiveAttr, Version
+
+_VERSION = "anf.version"
+_STRUCTURAL = frozenset(name for op in STRUCTURAL_OPS for name in op.NAMES)
+
+
+def set_version(module: ModuleOp, version: Version) -> None:
+    module.attributes[_VERSION] = StringAttr(version.value)
+
+
+def version_of(op: Operation) -> Version | None:
+    """What the module records that `op` is, or lies in."""
+    holder: Operation | None = op
+    while holder is not None and not isinstance(holder, ModuleOp):
+        holder = holder.parent_op()
+    record = None if holder is None else holder.attributes.get(_VERSION)
+    if record is None:
+        return None
+    if not isinstance(record, StringAttr) or record.data not in tuple(Version):
+        raise DiagnosticException(f'{_VERSION} is {record}, not "1.x" or "2.x"')
+    return Version(record.data)
+
+
+def in_version(primitive: PrimitiveAttr, version: Version | None) -> PrimitiveAttr:
+    """`primitive` with the meaning that it has in a module of `version`."""
+    if version in (None, primitive.version) or primitive.is_operator:
+        return primitive
+    return primitive.with_options(version=version)
+
+
+def primitive_of(op: ApplyOp) -> PrimitiveAttr:
+    """The primitive that `op` applies, with the meaning that its module gives it."""
+    return in_version(op.primitive, version_of(op))
+
+
+def spelled_versions(module: ModuleOp) -> set[Version]:
+    """The versions that its primitives would follow if it had no record."""
+    return {primitive.version for primitive in _primitives(module)}
+
+
+def _primitives(module: ModuleOp) -> Iterator[PrimitiveAttr]:
+    """Those that compute something, applied or passed as values."""
+    for op in module.walk():
+        if isinstance(op, ApplyOp | ConstantOp):
+            held = op.primitive if isinstance(op, ApplyOp) else op.value
+            if isinstance(held, PrimitiveAttr) and held.prim_name not in _STRUCTURAL:
+                yield held
