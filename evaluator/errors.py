@@ -11,6 +11,13 @@ class PrimitiveError(Exception):
     """
 
 
+class UnsupportedOptionError(PrimitiveError):
+    """An option has a value that the definition cannot honour, so the node is opaque.
+
+    It is kept as it is, but not inferred, run, folded or exported.
+    """
+
+
 class NotConstantError(Exception):
     """A rule needs a value that inference does not know, so the node keeps its type."""
 

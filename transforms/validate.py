@@ -20,7 +20,7 @@ from ..dialect.constants import leaves
 from ..dialect.nodes import constant_of
 from ..dialect.sources import Place
 from ..dialect.types import element_types
-from ..evaluator.primitives.registry import lookup
+from ..evaluator.primitives.registry import is_white_listed
 from .analysis.arity import miscounted_calls, miscounted_operands
 from .analysis.reachability import reachable_graphs
 from .rewriting import apply_to
@@ -83,8 +83,7 @@ def _is_legal(primitive: anf.PrimitiveAttr) -> bool:
         return not unexpanded and name != "fake_bprop"
     if primitive.prim_type in _PYTHON_PRIM_TYPES or primitive.has_attr("is_load"):
         return True
-    definition = lookup(name)
-    return name == "TensorMove" or (definition is not None and definition.white_listed)
+    return name == "TensorMove" or is_white_listed(name)
 
 
 class CheckValue(_Rule):

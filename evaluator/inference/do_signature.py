@@ -21,7 +21,7 @@ from ..abstract import (
 from ..abstract.abstraction import from_value
 from ..errors import NotConstantError, PrimitiveError
 from ..primitives.definition import PrimitiveDef
-from ..primitives.registry import lookup
+from ..primitives.registry import is_white_listed, lookup
 from ..primitives.signature import Signature
 from ..promotion import common_dtype, dtype_name
 from ..values import DType
@@ -67,7 +67,7 @@ def wrapped_primitive(wrapper: PrimitiveAttr) -> PrimitiveAttr | None:
         return None
     if (definition := lookup(inner.prim_name)) is None or definition.signature is None:
         return None
-    if inner.prim_type == PrimType.BUILT_IN and not definition.white_listed:
+    if inner.prim_type == PrimType.BUILT_IN and not is_white_listed(inner.prim_name):
         # A dump does not print the inner primitive's kind; only Python can infer this.
         return inner.with_options(kind="PrimitivePy", prim_type=2)
     return inner
@@ -121,14 +121,15 @@ def _known(value: Abstract) -> Abstract:
 
 def _defaults(signature: Signature, primitive: PrimitiveAttr, count: int) -> list[Any]:
     """Those of the operands that are left out, up to one that an attribute holds."""
-    rest, _ = signature.bind(primitive, count)
+    values = signature.decode(primitive, signature.bind(primitive, count))
     names = primitive.get_attr("input_names")
     stop = len(signature.positional) if names is None else max(len(names), count)
     defaults: list[Any] = []
-    for parameter, value in zip(signature.positional[count:stop], rest, strict=False):
+    for parameter in signature.positional[count:stop]:
         if any(map(primitive.has_attr, parameter.attributes)):
             break
-        defaults.append(value)
+        value = values[parameter.name]
+        defaults.append(parameter.encode(value, prim_func=primitive.is_operator))
     return defaults
 
 

@@ -27,7 +27,12 @@ from ..abstract import (
 )
 from ..abstract.abstraction import from_constant, from_type, from_value
 from ..abstract.lattice import complete, leaves
-from ..errors import OBJECTIONS, NotConstantError, PrimitiveError
+from ..errors import (
+    OBJECTIONS,
+    NotConstantError,
+    PrimitiveError,
+    UnsupportedOptionError,
+)
 from ..primitives.application import application
 from ..primitives.definition import Inferred, PrimitiveDef
 from ..primitives.registry import lookup
@@ -71,7 +76,7 @@ def evaluate(
         with np.errstate(all="ignore"):
             evaluator = _choose(definition, primitive)
             return evaluator(definition, primitive, tuple(operands[:count]), fold)
-    except NotConstantError:
+    except (NotConstantError, UnsupportedOptionError):
         return Inferred(UNKNOWN)
     except PrimitiveError:
         raise
@@ -180,7 +185,7 @@ def _asker(
     """Calls a rule with the data operands, and with the options that it names."""
     if (signature := definition.signature) is None:
         raise NotConstantError
-    rest, options = signature.bind(primitive, len(operands))
+    known = signature.bind(primitive, len(operands))
     if not definition.raw:
         if any(is_vague(leaf) for operand in operands for leaf in leaves(operand)):
             raise NotConstantError
@@ -194,21 +199,27 @@ def _asker(
             _as_ref(x) if i in writes else x for i, x in enumerate(operands)
         )
     data: list[Abstract] = []
-    given = (*operands, *rest)
-    for parameter, value in zip(signature.positional, given, strict=False):
-        if parameter.is_option:
-            options[parameter.name] = value
+    computed: list[str] = []
+    for index, parameter in enumerate(signature.positional):
+        if index >= len(operands):
+            if not parameter.is_option:
+                data.append(from_value(known.pop(parameter.name)))
+        elif not parameter.is_option:
+            data.append(operands[index])
+        elif (value := operands[index].value) is ANY:
+            computed.append(parameter.name)
         else:
-            data.append(value if isinstance(value, Abstract) else from_value(value))
+            known[parameter.name] = value
     data += operands[len(signature.positional) :]
+    options = signature.decode(primitive, known)
 
     def ask(rule: Callable[..., Any]) -> Any:
         names, takes_all = _named_options(rule)
-        wanted = {
-            name: value.constant if isinstance(value, Abstract) else value
-            for name, value in options.items()
-            if takes_all or name in names
-        }
+        if any(takes_all or name in names for name in computed):
+            raise NotConstantError
+        wanted = {key: x for key, x in options.items() if takes_all or key in names}
+        if takes_all and "primitive" in signature.supplied:
+            wanted["primitive"] = primitive
         if "primitive" in names:
             wanted["primitive"] = primitive
         return rule(*data, **wanted)

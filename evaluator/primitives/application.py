@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TextIO, TypeAlias, cast
 
 import numpy as np
@@ -10,8 +11,9 @@ import numpy as np
 from ...dialect.primitive import PrimitiveAttr
 from ..errors import PrimitiveError
 from ..values import Monad, Ref, is_tensor, kind_name, read
-from .definition import PrimitiveDef
+from .definition import Kernel, PrimitiveDef
 from .registry import lookup
+from .signature import Signature
 
 Observer: TypeAlias = Callable[[PrimitiveAttr, Sequence[Any]], None]
 
@@ -30,16 +32,15 @@ def application(
     kernel, signature, raw = definition.kernel, definition.signature, definition.raw
     keep = definition.kept_operands
     in_place = bool(definition.writes or definition.may_write)
-    bindings: dict[int, tuple[list[Any], dict[str, Any]]] = {}
+    calls: dict[int, Callable[..., Any]] = {}
 
     def apply(*operands: Any) -> Any:
         count = len(operands)
         while count > keep and type(operands[count - 1]) is Monad:
             count -= 1
-        if (binding := bindings.get(count)) is None:
-            binding = bindings[count] = signature.bind(primitive, count)
-            if "stream" in signature.supplied:
-                binding[1]["stream"] = stream
+        if (call := calls.get(count)) is None:
+            supplied = {"primitive": primitive, "stream": stream}
+            call = calls[count] = _bound(kernel, signature, primitive, count, supplied)
         values: Sequence[Any] = operands[:count]
         if in_place:
             values = [_operand(definition, *pair) for pair in enumerate(values)]
@@ -47,10 +48,38 @@ def application(
             values = [v if type(v) in _AS_THEY_ARE else read(v) for v in values]
         if observer is not None:
             observer(primitive, values)
-        result = kernel(*values, *binding[0], **binding[1])
+        result = call(*values)
         return result if raw or type(result) is np.ndarray else _as_tensors(result)
 
     return apply
+
+
+def _bound(
+    kernel: Kernel,
+    signature: Signature,
+    primitive: PrimitiveAttr,
+    count: int,
+    supplied: dict[str, Any],
+) -> Callable[..., Any]:
+    """The kernel as a function of `count` operands. Attributes are decoded once."""
+    given = signature.bind(primitive, count)
+    decoded = signature.decode(primitive, given)
+    rest = [decoded[item.name] for item in signature.positional[count:]]
+    keywords = {item.name: decoded[item.name] for item in signature.keywords}
+    keywords |= {name: supplied[name] for name in signature.supplied}
+    names = [item.name for item in signature.positional[:count]]
+    coded = [(i, p) for i, p in enumerate(signature.positional[:count]) if p.codec]
+    if not coded and not rest:
+        return partial(kernel, **keywords) if keywords else kernel
+
+    def call(*operands: Any) -> Any:
+        values = list(operands)
+        others = given | dict(zip(names, values, strict=False)) if coded else given
+        for index, parameter in coded:
+            values[index] = parameter.decode(values[index], others)
+        return kernel(*values, *rest, **keywords)
+
+    return call
 
 
 def _without_kernel(primitive: PrimitiveAttr) -> Callable[..., Any]:

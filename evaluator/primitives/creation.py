@@ -36,17 +36,24 @@ from .common.shapes import (
     tensor_or_scalar,
 )
 from .definition import PrimitiveDef, primitive
+from .options import ElementType
+
+
+def _retyping_rule(x: Abstract, *, dtype: DType) -> Abstract:
+    return retyped(x, dtype)
 
 
 def _cast_rule(x: Abstract, *_: Abstract, dtype: Any) -> Abstract:
     return retyped(x, dtype_or(dtype, tensor_or_scalar(x).dtype))
 
 
-@primitive("Cast", infer=_cast_rule, fold=True, attributes={"dtype": "dst_type"})
-def cast(x: Any, /, dtype: Any) -> Array:
+@primitive(
+    "Cast", infer=_retyping_rule, fold=True, attributes={"dtype": "dst_type"}, inputs=2
+)
+def cast(x: Any, /, dtype: ElementType) -> Array:
     """Floats are truncated. What does not fit a narrow integer wraps around."""
     source = array(x)
-    target = dtype_or(dtype, source.dtype)
+    target = dtype
     if source.dtype.kind == "c" and target.kind not in "cb":
         source = array(np.real(source))
     if not is_integral(source.dtype) and target.kind in "iu" and target != np.int32:

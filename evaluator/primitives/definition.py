@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 from ..abstract import Abstract
-from .signature import Signature
+from .signature import AttributeNames, Signature
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ Rule: TypeAlias = Callable[..., Abstract | Inferred]
 Kernel: TypeAlias = Callable[..., Any]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class PrimitiveDef:
     """A primitive's meaning. Its signature is that of its kernel, else of its rule."""
 
@@ -40,8 +40,20 @@ class PrimitiveDef:
     """True runs the kernel in inference when every operand is known. A function is
     MindSpore's `infer_value`: called like `infer`, it gives a constant or None."""
     aliases: Sequence[str] = ()
-    attributes: Mapping[str, str] = field(default_factory=dict[str, str])
-    """The attribute that holds a parameter, where their names differ."""
+    attributes: AttributeNames = field(default_factory=dict[str, str])
+    """The attributes that may hold a parameter, where their names differ from its."""
+    fixed: Mapping[str, object] = field(default_factory=dict[str, object])
+    """Attributes that MindSpore defines and of which one value only is supported."""
+    options_of: PrimitiveDef | None = None
+    """Another definition, whose options the kernel takes as `**options`."""
+    prim_func: bool = True
+    """Whether MindSpore 2.10 exports it as a `PrimFunc`, with options as operands."""
+    inputs: int | None = None
+    """How many parameters are operands where it is no `PrimFunc`, as in 1.x. By
+    default those before the `/` are, and the others are attributes."""
+    derived: Callable[..., Mapping[str, object]] | None = None
+    """The further attributes that MindSpore needs on a new node. It is given the data
+    as abstract values, and every option by name."""
     same_dtype: Sequence[Sequence[str]] = ()
     """Groups of parameters that DoSignature casts to one dtype."""
     white_listed: bool = False
@@ -69,7 +81,15 @@ class PrimitiveDef:
     @cached_property
     def signature(self) -> Signature | None:
         function = self.kernel or self.infer
-        return None if function is None else Signature.of(function, self.attributes)
+        if function is None:
+            return None
+        other = self.options_of and self.options_of.signature
+        shared = [p for p in other.parameters if p.is_option] if other else []
+        fixed = {**(other.fixed if other else {}), **self.fixed}
+        return Signature.of(function, self.attributes, fixed, shared)
+
+    def __repr__(self) -> str:
+        return f"<primitive {self.name}>"
 
     @property
     def kept_operands(self) -> int:
@@ -82,12 +102,19 @@ class PrimitiveDef:
         return sys.maxsize if self.signature.variadic else self.signature.required
 
 
-class _Options(TypedDict, total=False):
+class Facts(TypedDict, total=False):
+    """The keyword fields of `PrimitiveDef`, for functions that pass them on."""
+
     infer: Rule
     check: Callable[..., None]
     fold: bool | Kernel
     aliases: Sequence[str]
-    attributes: Mapping[str, str]
+    attributes: AttributeNames
+    fixed: Mapping[str, object]
+    options_of: PrimitiveDef
+    prim_func: bool
+    inputs: int
+    derived: Callable[..., Mapping[str, object]]
     same_dtype: Sequence[Sequence[str]]
     white_listed: bool
     effect: bool
@@ -99,8 +126,6 @@ class _Options(TypedDict, total=False):
     takes_undetermined: bool
 
 
-def primitive(
-    name: str, **options: Unpack[_Options]
-) -> Callable[[Kernel], PrimitiveDef]:
-    """Turns the kernel below it into a `PrimitiveDef`, whose fields are the options."""
-    return lambda kernel: PrimitiveDef(name, kernel, **options)
+def primitive(name: str, **facts: Unpack[Facts]) -> Callable[[Kernel], PrimitiveDef]:
+    """Turns the kernel below it into a `PrimitiveDef` with these fields."""
+    return lambda kernel: PrimitiveDef(name, kernel, **facts)

@@ -81,13 +81,11 @@ def _mat_mul(
     return _product(_turned(x, transpose_a), _turned(y, transpose_b))
 
 
-PRODUCTS = [
-    PrimitiveDef("MatMul", _mat_mul, infer=_matrix_rule, aliases=["Mm"]),
-    PrimitiveDef(
-        "BatchMatMul", _mat_mul, infer=_batch_rule, aliases=["BatchMatMulExt"]
-    ),
-    PrimitiveDef("MatMulExt", _product, infer=_product_rule, aliases=["Mv"]),
-]
+mat_mul = PrimitiveDef("MatMul", _mat_mul, infer=_matrix_rule, aliases=["Mm"])
+batch_mat_mul = PrimitiveDef(
+    "BatchMatMul", _mat_mul, infer=_batch_rule, aliases=["BatchMatMulExt"]
+)
+mat_mul_ext = PrimitiveDef("MatMulExt", _product, infer=_product_rule, aliases=["Mv"])
 
 
 def _dot_rule(x: Abstract, y: Abstract) -> Abstract:

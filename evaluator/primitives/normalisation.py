@@ -26,6 +26,7 @@ from .common.shapes import (
     tensor,
 )
 from .definition import primitive
+from .options import DataFormat
 
 
 def _moments(x: Array, axes: tuple[int, ...]) -> tuple[Array, Array]:
@@ -40,7 +41,9 @@ def _through_moments(d_unit: Array, unit: Array, axes: tuple[int, ...]) -> Array
     return d_unit - d_unit.mean(axes, keepdims=True) - unit * along_unit
 
 
-def _batch_norm_rule(x: Abstract, *vectors: Abstract, data_format: Any) -> Abstract:
+def _batch_norm_rule(
+    x: Abstract, *vectors: Abstract, data_format: DataFormat
+) -> Abstract:
     x = tensor(x)
     size = channels(x, data_format)
     for vector, name in zip(
@@ -51,7 +54,17 @@ def _batch_norm_rule(x: Abstract, *vectors: Abstract, data_format: Any) -> Abstr
     return AbstractTuple((x, *[AbstractTensor(tensor(vectors[0]).dtype, (size,))] * 4))
 
 
-@primitive("BatchNorm", infer=_batch_norm_rule, may_write=(3, 4), attributes=FORMAT)
+def _writes_in_training(*_: Abstract, is_training: bool, **__: Any) -> dict[str, bool]:
+    return {"side_effect_mem": True} if is_training else {}
+
+
+@primitive(
+    "BatchNorm",
+    infer=_batch_norm_rule,
+    may_write=(3, 4),
+    attributes=FORMAT,
+    derived=_writes_in_training,
+)
 def batch_norm(
     x: Array,
     scale: Array,
@@ -62,7 +75,7 @@ def batch_norm(
     is_training: bool = False,
     epsilon: float = 1e-5,
     momentum: float = 0.1,
-    data_format: Any = "NCHW",
+    data_format: DataFormat = DataFormat.NCHW,
 ) -> tuple[Array, ...]:
     """Training moves the statistics that are Refs, the variance by its unbiased form.
 
@@ -96,7 +109,7 @@ def batch_norm_grad(
     /,
     is_training: bool = False,
     epsilon: float = 1e-5,
-    data_format: Any = "NCHW",
+    data_format: DataFormat = DataFormat.NCHW,
 ) -> tuple[Array, ...]:
     axes, dy = other_axes(x, data_format), widen(dy)
     centre, spread, gain = (

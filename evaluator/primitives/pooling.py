@@ -25,8 +25,9 @@ from .common.shapes import (
     tensor,
     with_given_shape,
 )
-from .common.windows import Window, per_axis
+from .common.windows import Window
 from .definition import PrimitiveDef, primitive
+from .options import per_axis
 
 
 def _lowest(dtype: DType) -> Any:

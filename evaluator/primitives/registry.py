@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +18,12 @@ _registered: dict[str, PrimitiveDef] = {}
 def lookup(name: str) -> PrimitiveDef | None:
     """What is known of the primitive with this name, if anything."""
     return _registered.get(name) or _built_in(name)
+
+
+def is_white_listed(name: str) -> bool:
+    """Whether the validator accepts a built-in of this name."""
+    definition = _registered.get(name)
+    return name in WHITE_LIST if definition is None else definition.white_listed
 
 
 def register(definition: PrimitiveDef) -> PrimitiveDef:
@@ -46,10 +51,7 @@ def _names(definition: PrimitiveDef) -> tuple[str, ...]:
 
 @cache
 def _built_in(name: str) -> PrimitiveDef | None:
-    definition = _families().get(name) or by_convention(name)
-    if name in WHITE_LIST:
-        return replace(definition or PrimitiveDef(name), white_listed=True)
-    return definition
+    return _families().get(name) or by_convention(name)
 
 
 @cache

@@ -32,6 +32,7 @@ from .common.shapes import (
 )
 from .common.views import view
 from .definition import primitive
+from .options import Ints
 
 
 def _reshaped(old: Shape, new: Shape) -> Shape:
@@ -62,8 +63,8 @@ def _reshape_rule(x: Abstract, shape: Abstract) -> Abstract:
 
 
 @primitive("Reshape", infer=_reshape_rule, fold=True, aliases=["DynamicReshape"])
-def reshape(x: Any, shape: Any, /) -> Array:
-    return array(x).reshape(_reshaped(np.shape(x), ints(shape)))
+def reshape(x: Any, shape: Ints, /) -> Array:
+    return array(x).reshape(_reshaped(np.shape(x), shape))
 
 
 def _flat_rule(x: Abstract) -> Abstract:
@@ -145,8 +146,8 @@ def _transpose_rule(x: Abstract, *, perm: Any) -> Abstract:
     return derive(lambda shape: tuple(shape[axis] for axis in axes), x)
 
 
-@primitive("Transpose", infer=_transpose_rule)
-def transpose(x: Array, /, perm: Any) -> Array:
+@primitive("Transpose", infer=_transpose_rule, inputs=2)
+def transpose(x: Array, /, perm: Ints) -> Array:
     return x.transpose(_permutation(perm, x.ndim))
 
 

@@ -1,21 +1,24 @@
-"""How a primitive's operands and attributes reach its kernel and its rule."""
+"""How a primitive's operands and attributes reach its kernel, rule and patterns."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from ...dialect.primitive import PrimitiveAttr
-from ..errors import PrimitiveError
+from ..errors import PrimitiveError, UnsupportedOptionError
 from ..values import from_attribute
+from .options import Codec, codec_of
 
 REQUIRED: Any = inspect.Parameter.empty
 """The default of a parameter that has none."""
 
 SUPPLIED = ("primitive", "stream")
 """Keyword-only parameters that the caller fills: the primitive, and Print's stream."""
+
+AttributeNames: TypeAlias = Mapping[str, str | tuple[str, ...]]
 
 _Kind = inspect.Parameter
 
@@ -27,13 +30,32 @@ class Parameter:
     is_option: bool
     """Whether a rule gets its Python value, and not its abstract value."""
     attributes: tuple[str, ...]
-    """The attributes that may hold it where it is not an operand."""
+    """The attributes that may hold it where it is not an operand, the usual first."""
+    codec: Codec | None
 
     def value_in(self, primitive: PrimitiveAttr) -> Any:
         """Its attribute's value, else its default."""
         attrs = primitive.attrs
-        key = next((key for key in self.attributes if key in attrs), None)
-        return self.default if key is None else from_attribute(attrs[key])
+        for key in self.attributes:
+            if key in attrs:
+                value = from_attribute(attrs[key])
+                if value is not None or self.codec is None or self.codec.optional:
+                    return value
+        return self.default
+
+    def decode(self, value: Any, others: Mapping[str, Any]) -> Any:
+        """`others` are the values of the other options, not yet decoded."""
+        if (codec := self.codec) is None or (value is None and codec.optional):
+            return value
+        try:
+            return codec.decode(value, *map(others.get, codec.reads))
+        except PrimitiveError as error:
+            raise type(error)(f"{self.name}: {error}") from None
+
+    def encode(self, value: Any, *, prim_func: bool) -> object:
+        if self.codec is None or value is None:
+            return value
+        return (self.codec.encode if prim_func else self.codec.encode_plain)(value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,55 +66,92 @@ class Signature:
     keywords: tuple[Parameter, ...]
     """What only attributes fill."""
     supplied: tuple[str, ...]
+    fixed: Mapping[str, object]
+    """Attributes that may have one value only."""
 
     @staticmethod
-    def of(function: Callable[..., Any], attributes: Mapping[str, str]) -> Signature:
+    def of(
+        function: Callable[..., Any],
+        attributes: AttributeNames,
+        fixed: Mapping[str, object] | None = None,
+        inherited: Sequence[Parameter] = (),
+    ) -> Signature:
         """Reads `def kernel(data, /, option=default, *, attribute=default)`.
 
         Without a `/`, the options start at the first parameter with a default.
         """
-        declared = inspect.signature(function).parameters.values()
-        kinds = {parameter.kind for parameter in declared}
-        positional: list[Parameter] = []
-        keywords: list[Parameter] = []
-        for item in declared:
-            name, default = item.name, item.default
-            keys = (attributes[name], name) if name in attributes else (name,)
-            if item.kind is _Kind.POSITIONAL_ONLY:
-                positional.append(Parameter(name, default, False, keys))
-            elif item.kind is _Kind.POSITIONAL_OR_KEYWORD:
-                is_option = _Kind.POSITIONAL_ONLY in kinds or default is not REQUIRED
-                positional.append(Parameter(name, default, is_option, keys))
-            elif item.kind is _Kind.KEYWORD_ONLY and name not in SUPPLIED:
-                keywords.append(Parameter(name, default, True, keys))
-        supplied = tuple(
-            item.name
-            for item in declared
-            if item.kind is _Kind.KEYWORD_ONLY and item.name in SUPPLIED
-        )
-        variadic = _Kind.VAR_POSITIONAL in kinds
-        return Signature(tuple(positional), variadic, tuple(keywords), supplied)
+        declared = _declared(function)
+        kinds = {item.kind for item in declared}
+        # A user's `int` or `float` is a hint to a type checker, and converts nothing.
+        is_built_in = str(getattr(function, "__module__", "")).startswith("xdsl_anf.")
 
-    def bind(
-        self, primitive: PrimitiveAttr, count: int
-    ) -> tuple[list[Any], dict[str, Any]]:
-        """What follows `count` operands: the other positional values, and keywords."""
-        rest = [item.value_in(primitive) for item in self.positional[count:]]
-        too_many = count > len(self.positional) and not self.variadic
-        if too_many or any(value is REQUIRED for value in rest):
-            raise PrimitiveError(f"it takes {self._arity()}, but is given {count}")
-        keywords = {item.name: item.value_in(primitive) for item in self.keywords}
-        for item in self.keywords:
-            if keywords[item.name] is REQUIRED:
-                raise PrimitiveError(f"it needs the attribute {item.attributes[0]}")
-        if "primitive" in self.supplied:
-            keywords["primitive"] = primitive
-        return rest, keywords
+        def parameter(item: inspect.Parameter, is_option: bool) -> Parameter:
+            keys = attributes.get(item.name, ())
+            keys = (keys, item.name) if isinstance(keys, str) else keys or (item.name,)
+            codec = codec_of(item.annotation, numbers=is_option and is_built_in)
+            return Parameter(item.name, item.default, is_option, keys, codec)
+
+        positional: list[Parameter] = []
+        keywords = list(inherited)
+        supplied: list[str] = []
+        for item in declared:
+            if item.kind is _Kind.POSITIONAL_ONLY:
+                positional.append(parameter(item, False))
+            elif item.kind is _Kind.POSITIONAL_OR_KEYWORD:
+                has_slash = _Kind.POSITIONAL_ONLY in kinds
+                is_option = has_slash or item.default is not REQUIRED
+                positional.append(parameter(item, is_option))
+            elif item.kind is _Kind.KEYWORD_ONLY and item.name in SUPPLIED:
+                supplied.append(item.name)
+            elif item.kind is _Kind.KEYWORD_ONLY:
+                keywords.append(parameter(item, True))
+        variadic = _Kind.VAR_POSITIONAL in kinds
+        return Signature(
+            tuple(positional), variadic, tuple(keywords), tuple(supplied), fixed or {}
+        )
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return self.positional + self.keywords
 
     @property
     def required(self) -> int:
         """How many positional parameters have no default."""
         return sum(item.default is REQUIRED for item in self.positional)
+
+    def bind(self, primitive: PrimitiveAttr, count: int) -> dict[str, Any]:
+        """The parameters that `count` operands leave, by name and not yet decoded."""
+        values = {p.name: p.value_in(primitive) for p in self.positional[count:]}
+        too_many = count > len(self.positional) and not self.variadic
+        if too_many or any(value is REQUIRED for value in values.values()):
+            raise PrimitiveError(f"it takes {self._arity()}, but is given {count}")
+        for item in self.keywords:
+            if (value := item.value_in(primitive)) is REQUIRED:
+                raise PrimitiveError(f"it needs the attribute {item.attributes[0]}")
+            values[item.name] = value
+        return values
+
+    def decode(
+        self, primitive: PrimitiveAttr, values: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        """Decodes the parameters in `values`.
+
+        Raises `UnsupportedOptionError` for what the definition cannot honour.
+        """
+        for key, only in self.fixed.items():
+            if (given := primitive.get_attr(key)) not in (None, only):
+                raise UnsupportedOptionError(
+                    f"{key}: only {only!r} is supported, not {given!r}"
+                )
+        decoded = dict(values)
+        for item in self.parameters:
+            if item.codec is not None and item.name in values:
+                others = {
+                    key: values[key] if key in values else primitive.get_attr(key)
+                    for key in item.codec.reads
+                }
+                decoded[item.name] = item.decode(values[item.name], others)
+        return decoded
 
     def _arity(self) -> str:
         least, most = self.required, len(self.positional)
@@ -101,3 +160,12 @@ class Signature:
         names = ", ".join(item.name for item in self.positional)
         noun = "operand" if count == "1" else "operands"
         return f"{count} {noun} ({names})" if names else f"{count} {noun}"
+
+
+def _declared(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        signature = inspect.signature(function, eval_str=True)
+    except (NameError, AttributeError, TypeError, SyntaxError):
+        # Annotations may name what exists only for a type checker.
+        signature = inspect.signature(function)
+    return list(signature.parameters.values())

@@ -16,6 +16,7 @@ from xdsl_anf.evaluator import (
     registered,
     run,
 )
+from xdsl_anf.evaluator.primitives.registry import is_white_listed
 from xdsl_anf.evaluator.primitives.white_list import WHITE_LIST
 
 
@@ -68,10 +69,10 @@ def test_a_custom_primitive_hides_a_built_in_for_a_while():
 
 
 def test_the_white_list_goes_by_name():
-    assert all(lookup(name).white_listed for name in WHITE_LIST)
+    assert all(map(is_white_listed, WHITE_LIST))
     assert lookup("scalar_lt").kernel is lookup("ScalarLt").kernel
-    assert not lookup("ScalarLt").white_listed
-    assert not lookup("tuple_reversed").white_listed
+    assert not is_white_listed("ScalarLt")
+    assert not is_white_listed("tuple_reversed")
     assert lookup("NobodyKnowsThis") is None
 
 

@@ -7,22 +7,20 @@ from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind
 from xdsl.transforms.dead_code_elimination import would_be_trivially_dead
 
 from ...dialect import (
-    IO,
     CallOp,
     ListType,
     NodeOp,
     PrimitiveAttr,
     PrimitiveOp,
     RefType,
-    U,
     UnknownType,
-    UpdateStateOp,
     to_python,
 )
 from ...dialect.nodes import constant_of, fresh_result
 from ...dialect.primitive import wrapped_name
-from ...dialect.types import is_monad
 from ...evaluator.primitives.definition import PrimitiveDef
+from ...evaluator.primitives.matching import is_changed
+from ...evaluator.primitives.matching import is_state as is_state
 from ...evaluator.primitives.registry import lookup
 
 
@@ -47,21 +45,12 @@ def primitive_has_effect(primitive: PrimitiveAttr) -> bool:
     )
 
 
-def is_state(value: SSAValue) -> bool:
-    """Whether `value` is plainly a monad. An untyped parameter may be one too."""
-    return (
-        is_monad(value.type)
-        or isinstance(value.owner, UpdateStateOp)
-        or constant_of(value) in (U, IO)
-    )
-
-
 def views_changed_tensor(op: PrimitiveOp) -> bool:
     definition = definition_of(op.prim)
     if definition is None or not definition.view:
         return False
     base_is_changed = any(_marked_in_place(value.type) for value in op.operands[:1])
-    return base_is_changed or _is_changed(op.result)
+    return base_is_changed or is_changed(op.result)
 
 
 def has_effect(op: Operation) -> bool:
@@ -81,20 +70,6 @@ def _marked_in_place(type: Attribute) -> bool:
     return isinstance(type, RefType) and bool(type.inplace)
 
 
-def _is_changed(value: SSAValue) -> bool:
-    """Whether `value` is marked as changed in place, or a user writes or views it."""
-    if _marked_in_place(value.type):
-        return True
-    for use in value.uses:
-        if isinstance(user := use.operation, PrimitiveOp):
-            definition = definition_of(user.prim)
-            if definition is not None and (
-                use.index in definition.writes or (definition.view and use.index == 0)
-            ):
-                return True
-    return False
-
-
 class PrimitiveEffects(MemoryEffect):
     """Tells xDSL's own passes what they may do with an `anf.primitive`."""
 
@@ -103,7 +78,7 @@ class PrimitiveEffects(MemoryEffect):
         op = cast(PrimitiveOp, op)
         if has_effect(op):
             return {EffectInstance(MemoryEffectKind.WRITE)}
-        if isinstance(op.result.type, RefType | ListType) or _is_changed(op.result):
+        if isinstance(op.result.type, RefType | ListType) or is_changed(op.result):
             return fresh_result(op)
         if any(_may_change(value) for value in op.operands):
             return {EffectInstance(MemoryEffectKind.READ)}

@@ -11,7 +11,7 @@ from ...dialect.dtypes import DTYPE_BY_NUMPY
 from ...dialect.nodes import ConstantOp, NodeOp
 from ...dialect.primitive import PrimitiveAttr
 from ...evaluator.abstract import UNKNOWN, Abstract
-from ...evaluator.primitives.registry import lookup
+from ...evaluator.primitives.registry import is_white_listed
 from ...evaluator.values import DType
 
 
@@ -41,10 +41,9 @@ class Builder:
         return self.rewriter.insert(ConstantOp(value)).result
 
     def apply(self, name: str, *operands: SSAValue) -> SSAValue:
-        definition = lookup(name)
         if not self.typed_primitives:
             primitive = PrimitiveAttr(name, prim_type=None)
-        elif definition is not None and definition.white_listed:
+        elif is_white_listed(name):
             primitive = PrimitiveAttr(name)
         else:
             primitive = PrimitiveAttr(name, kind="PrimitivePy", prim_type=2)

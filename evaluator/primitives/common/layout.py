@@ -7,7 +7,7 @@ import numpy as np
 from ...abstract import AbstractTensor, Shape
 from ...errors import PrimitiveError
 from ...values import Array
-from .numbers import choice
+from ..options import DataFormat
 from .shapes import show
 
 FORMAT = {"data_format": "format"}
@@ -15,8 +15,7 @@ FORMAT = {"data_format": "format"}
 
 
 def channels_last(data_format: Any) -> bool:
-    formats = {0: "nchw", 1: "nhwc", 14: "ncdhw", -1: "defaultformat"}
-    return choice(data_format, formats) == "nhwc"
+    return DataFormat.decode(data_format) is DataFormat.NHWC
 
 
 def channel_axis(data_format: Any) -> int:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from ...abstract import (
     ANY,
     Abstract,
@@ -18,25 +16,13 @@ from ...abstract import (
 from ...abstract.operands import expect
 from ...errors import NotConstantError, PrimitiveError
 from ...promotion import dtype_name
-from ...values import BOOL, Array, DType
+from ...values import BOOL, DType
+from ..options import integer as integer
+from ..options import ints as ints
 
 
 def show(shape: Iterable[int]) -> str:
     return str(list(shape))
-
-
-def ints(value: Any) -> tuple[int, ...]:
-    """An integer, or a sequence or tensor of them, as a tuple. None is empty."""
-    array: Array = np.asarray([] if value is None else value)
-    if array.size and array.dtype.kind not in "biu":
-        raise PrimitiveError(f"expected integers, not {value}")
-    return tuple(map(int, array.flat))
-
-
-def integer(value: Any) -> int:
-    if len(values := ints(value)) != 1:
-        raise PrimitiveError(f"expected one integer, not {value}")
-    return values[0]
 
 
 def axis_of(axis: Any, rank: int) -> int:

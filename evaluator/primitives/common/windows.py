@@ -11,17 +11,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...abstract import Shape
 from ...errors import PrimitiveError
 from ...values import Array
-from .numbers import choice
-from .shapes import ints, show
+from ..options import PadMode, per_axis
+from .shapes import show
 
 
-def per_axis(value: Any, rank: int) -> Shape:
-    """One number for each spatial axis, from one for all or from a longer tuple."""
-    values = ints(value)
-    values = values * rank if len(values) == 1 else values[-rank:]
-    if len(values) != rank:
-        raise PrimitiveError(f"{show(values)} is too short for {rank} spatial axes")
-    return values
+def both_sides(amounts: Shape) -> Shape:
+    """The padding before and after each axis, from one amount for each."""
+    return tuple(amount for amount in amounts for _ in range(2))
 
 
 @dataclass(frozen=True)
@@ -80,11 +76,8 @@ class Window:
         ceil: bool = False,
     ) -> Window:
         """`pad` is one number, or a pair for each axis."""
-        rank, mode = (
-            len(lengths),
-            choice(pad_mode, ("pad", "same", "valid", "calculated")),
-        )
-        pads = per_axis(0 if mode in ("same", "valid") else pad, 2 * rank)
+        rank, mode = len(lengths), PadMode.decode(pad_mode)
+        pads = per_axis(pad if mode is PadMode.PAD else 0, 2 * rank)
         sizes, strides, dilations = (
             per_axis(x, rank) for x in (size, stride, dilation)
         )
@@ -97,7 +90,7 @@ class Window:
             lengths, sizes, strides, dilations, pads[::2], pads[1::2], strict=True
         )
         return Window(
-            tuple(_Axis(*row, same=mode == "same", ceil=ceil) for row in rows)
+            tuple(_Axis(*row, same=mode is PadMode.SAME, ceil=ceil) for row in rows)
         )
 
     @property

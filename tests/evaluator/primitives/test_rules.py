@@ -156,7 +156,6 @@ OBJECTIONS = [
         gives="[1, 3, 6, 6] and [1, 3, 8, 8]",
     ),
     case("MaxPool", X, gives="must have rank 4, not shape [2, 3]"),
-    case("MaxPool", IMAGE, pad_mode="full", gives="'full' is none of pad, same, valid"),
     case("AvgPool", IMAGE, strides=0, gives="make no window"),
     case("BiasAdd", X, tensor(2), gives="the channels and the bias differ: 3 and 2"),
     case(
