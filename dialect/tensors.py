@@ -116,7 +116,7 @@ def _exact_decimals(flat: NDArray[Any]) -> list[str] | None:
         return None
     if flat.dtype.kind in "biu":
         return [str(element).lower() for element in flat.tolist()]
-    if not np.isfinite(flat).all():
+    if not all(map(math.isfinite, flat.tolist())):
         return None
     # An MLIR float needs its point: 1e-05 is written 1.0e-05.
     parts = (str(element).partition("e") for element in flat)

@@ -84,10 +84,9 @@ def to_text(module: ModuleOp, format: str, *, locations: bool = True) -> str:
 
             print_ir(module, stream)
         case "mlir":
-            from xdsl.printer import Printer
+            from ..printer.mlir import print_mlir
 
-            Printer(stream, print_debuginfo=locations).print_op(module)
-            stream.write("\n")
+            print_mlir(module, stream, locations=locations)
         case _:
             raise ValueError(f"{format} is not a text format")
     return stream.getvalue()

@@ -1,29 +1,38 @@
-"""What the reader of MLIR text tells the lowering about constants.
-
-xDSL 0.75 reads `dense<0xFF800000>`, which is -inf, as the number 4286578688.
-"""
-
-from typing import Any
+"""The data of MLIR's constants: where a resource is kept, and what xDSL may misread."""
 
 import numpy as np
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, f16, f32, f64
-from xdsl.ir import Attribute
+from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
+from xdsl.dialects.builtin import Builtin
+
+from ..dialect.dtypes import DTYPE_BY_TYPE
+from ..dialect.external.dense import Dense, ExactBytes, is_bit, part_of
+from ..dialect.external.floats import FRACTION_BITS
 
 EXACT = "anf.exact"
-"""Marks an op whose data was read rightly, although `may_be_misread` holds for it."""
-
-_DTYPES: dict[Attribute, tuple[str, str]] = {
-    f16: ("<f2", "<u2"),
-    f32: ("<f4", "<u4"),
-    f64: ("<f8", "<u8"),
-}
+"""Users put it on an op whose data is right, although `may_be_misread` holds for it."""
 
 
-def may_be_misread(dense: DenseIntOrFPElementsAttr[Any]) -> bool:
-    """Whether it holds a number that is the bit pattern of an infinity or a NaN."""
-    if (dtypes := _DTYPES.get(dense.get_element_type())) is None:
+def resource_text(key: str) -> str | None:
+    """The `0x...` of a `dense_resource<key>`, if the file that was read had it."""
+    interface = Builtin.get_interface(OpAsmDialectInterface)
+    return (interface and interface.lookup(key)) or None
+
+
+def may_be_misread(dense: Dense) -> bool:
+    """Whether xDSL's own parser may have made `dense` from text that means otherwise.
+
+    It takes the bits of a float for a whole number, and one byte of packed `i1` for a
+    splat. Only the bits of a subnormal cannot be told from an everyday number.
+    """
+    data, part = dense.data.data, part_of(dense.get_element_type())
+    if isinstance(data, ExactBytes):
         return False
-    number, bits = dtypes
-    patterns = np.array([np.inf, -np.inf, np.nan, -np.nan], number).view(bits)
-    data = np.frombuffer(dense.data.data, number)
-    return bool(np.isin(data, patterns.astype(number)).any())
+    if is_bit(part):
+        return len(data) > 1 and len(set(data)) == 1 and data[0] not in (0, 0xFF)
+    if part not in FRACTION_BITS:
+        return False
+    numbers = np.frombuffer(data, DTYPE_BY_TYPE[part].numpy)
+    with np.errstate(invalid="ignore"):
+        numbers = numbers.astype(np.float64)
+    lowest, highest = 2.0 ** FRACTION_BITS[part], 2.0**part.bitwidth
+    return bool(((lowest <= numbers) & (numbers <= highest)).any())

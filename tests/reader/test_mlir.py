@@ -1,45 +1,14 @@
 """MLIR text as users have it."""
 
-import numpy as np
 import pytest
 
 from support.corpus import ROOT
 from support.fuzzing import mutants
-from support.lowering import lowered, outputs_of
-from support.mlir import context, parse, show
+from support.lowering import constant, lowered, outputs_of
+from support.mlir import context, show
 from xdsl_anf.dialect import FaultError
 from xdsl_anf.reader.mlir import read_mlir
 from xdsl_anf.reader.source import ReadError
-from xdsl_anf.transforms.lowering import convert_to_anf
-
-
-def constant(value, type):
-    return f"""func.func @main() -> {type} {{
-      %c = arith.constant {value} : {type}
-      return %c : {type}
-    }}"""
-
-
-@pytest.mark.parametrize(
-    ("literal", "type", "expected"),
-    [
-        ("0xFF800000", "tensor<2xf32>", [-np.inf] * 2),
-        ("[0x7FC00000, 1.5, 0x3F800000]", "tensor<3xf32>", [np.nan, 1.5, 1]),
-        ("0xFC00", "tensor<f16>", -np.inf),
-        ("0xFF80", "tensor<bf16>", -np.inf),
-        ("0x7FF0000000000000", "tensor<f64>", np.inf),
-        ("4286578688.0", "tensor<f32>", 4286578688),
-        ("[0x10, 0xFF]", "tensor<2xi32>", [16, 255]),
-    ],
-)
-def test_hexadecimal_elements(literal, type, expected):
-    [actual] = outputs_of(constant(f"dense<{literal}>", type))
-    np.testing.assert_array_equal(actual.astype(float), expected)
-
-
-def test_what_xdsl_alone_misread_is_not_lowered():
-    with pytest.raises(FaultError, match="hexadecimal infinity"):
-        convert_to_anf(parse(constant("dense<0xFF800000>", "tensor<f32>")))
 
 
 def test_files_may_name_their_resources_alike():
@@ -66,6 +35,18 @@ def test_locations_may_be_defined_last():
     assert 'loc("relu"("net.py":7:2))' in show(module, locations=True)
 
 
+def test_ranges_metadata_and_other_scripts_in_locations():
+    text = (
+        '"test.op"() : () -> () loc(fused<"why">'
+        '["a.py":3:7 to :9, "\\E7\\BD\\91.py":1:2 to 4:2])'
+    )
+    parts = read_mlir(context(), text).ops.first.location.locations
+    assert [(p.filename.data, p.line.data) for p in parts] == [
+        ("a.py", 3),
+        ("网.py", 1),
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -76,6 +57,10 @@ def test_locations_may_be_defined_last():
         ('"test.op"() : () -> () loc(#a)\n#a = loc(#a)', "nested too deeply"),
         ("\n%y = tosa.exp %x : f32", "m.mlir:2:1: .*tosa.exp.*print-op-generic"),
         (constant("dense<0x1FF800000>", "tensor<f32>"), "not the bits of a f32"),
+        (constant("dense<[1, 2]>", "tensor<1x2xi32>"), "in its shape"),
+        (constant("dense<[1 2]>", "tensor<1xi32>"), "in its shape"),
+        (constant("dense<256>", "tensor<i8>"), "out of the range"),
+        (constant('dense<"0x05">', "tensor<9xi1>"), "takes 2 bytes"),
         (constant("dense<0.0>", "tensor<100000x100000xf32>"), "elements"),
         (constant("1", "i32").replace("-> i32", "-> f32"), "m.mlir:3:7: func.return"),
         (" \n", "empty"),

@@ -15,3 +15,11 @@ def lowered(text, name="test.mlir", **options):
 
 def outputs_of(text, *inputs):
     return run(lowered(text), inputs, max_steps=1_000_000).outputs
+
+
+def constant(value, type):
+    """A program that gives a constant."""
+    return f"""func.func @main() -> {type} {{
+      %c = arith.constant {value} : {type}
+      return %c : {type}
+    }}"""

@@ -5,9 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from xdsl.dialect_interfaces.op_asm import OpAsmDialectInterface
 from xdsl.dialects.builtin import (
-    Builtin,
     DenseIntOrFPElementsAttr,
     DenseResourceAttr,
     FloatAttr,
@@ -15,7 +13,8 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation
 
-from ....formats.mlir import EXACT, may_be_misread
+from ....dialect.external.floats import bytes_of
+from ....formats.mlir import EXACT, may_be_misread, resource_text
 from .values import BOOL, DType, Shape, Type, Unsupported
 
 _ALIGNMENT_BYTES = 4
@@ -32,16 +31,16 @@ def array_of(op: Operation, attribute: Attribute) -> NDArray[Any]:
         case IntegerAttr():
             return np.array(attribute.value.data % 2**64, np.uint64).astype(dtype)
         case FloatAttr():
-            return np.array(attribute.value.data, dtype)
+            return _unpack(bytes_of(attribute.value.data, attribute.type), dtype, ())
         case DenseResourceAttr():
             return _unpack(_resource(attribute.resource_handle.data), dtype, shape)
         case DenseIntOrFPElementsAttr():
             dense = cast(DenseIntOrFPElementsAttr[Any], attribute)
             if EXACT not in op.attributes and may_be_misread(dense):
                 raise Unsupported(
-                    "xDSL reads a hexadecimal infinity or NaN in dense<...> as the"
-                    " large number found here; use the anf command, which reads it"
-                    f" rightly, or give the op the attribute {EXACT} if it is meant"
+                    "xDSL misreads hexadecimal floats and packed i1 in dense<...>, and"
+                    " this may be one; use `anf opt`, which reads them rightly, or give"
+                    f" the op the attribute {EXACT} if it is written in decimal"
                 )
             return _unpack(dense.data.data, dtype, shape)
         case _:
@@ -49,8 +48,7 @@ def array_of(op: Operation, attribute: Attribute) -> NDArray[Any]:
 
 
 def _resource(key: str) -> bytes:
-    interface = Builtin.get_interface(OpAsmDialectInterface)
-    if not (text := interface and interface.lookup(key)):
+    if (text := resource_text(key)) is None:
         raise Unsupported(f"the file has no data for dense_resource<{key}>")
     try:
         return bytes.fromhex(text.removeprefix("0x"))[_ALIGNMENT_BYTES:]

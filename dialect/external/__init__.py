@@ -1,0 +1,1 @@
+"""Other projects' dialects, where xDSL lacks them or departs from MLIR."""
