@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,13 @@ from xdsl.utils.exceptions import VerifyException
 from .dtypes import DTYPE_BY_NUMPY, DTYPE_BY_TYPE
 from .types import as_tensor, shape_of, tensor_type
 
+Bytes: TypeAlias = bytes | memoryview
+"""Data in memory, or a read-only view of a mapped file, which is read when used."""
+
 _MAX_LISTED = 64
 """Longer tensors print in hexadecimal."""
+
+_TRUTH_VALUES = {"false": "0", "true": "1"}
 
 
 @irdl_attr_definition
@@ -38,8 +43,10 @@ class TensorAttr(ParametrizedAttribute):
     type: Attribute
     storage: BytesAttr | NoneAttr
 
-    def __init__(self, type: Attribute, data: bytes | None = None) -> None:
-        super().__init__(type, NoneAttr() if data is None else BytesAttr(data))
+    def __init__(self, type: Attribute, data: Bytes | None = None) -> None:
+        # A read-only view compares and hashes as its bytes do.
+        storage = NoneAttr() if data is None else BytesAttr(cast(bytes, data))
+        super().__init__(type, storage)
 
     @staticmethod
     def from_numpy(array: NDArray[Any]) -> TensorAttr:
@@ -47,7 +54,7 @@ class TensorAttr(ParametrizedAttribute):
         return TensorAttr(tensor_type(element, array.shape), array.tobytes())
 
     @property
-    def data(self) -> bytes | None:
+    def data(self) -> Bytes | None:
         return self.storage.data if isinstance(self.storage, BytesAttr) else None
 
     def to_numpy(self) -> NDArray[Any] | None:
@@ -114,6 +121,8 @@ def _exact_decimals(flat: NDArray[Any]) -> list[str] | None:
     """The elements as literals, if they are few and read back to the same bits."""
     if flat.size > _MAX_LISTED or flat.dtype.kind == "c":
         return None
+    if flat.dtype.kind == "b" and (flat.view(np.uint8) > 1).any():
+        return None
     if flat.dtype.kind in "biu":
         return [str(element).lower() for element in flat.tolist()]
     if not all(map(math.isfinite, flat.tolist())):
@@ -125,25 +134,44 @@ def _exact_decimals(flat: NDArray[Any]) -> list[str] | None:
     return texts if read_back.tobytes() == flat.tobytes() else None
 
 
-def _parse_content(parser: AttrParser) -> str | list[int | float] | None:
-    def number() -> int | float:
-        return parser.parse_number(allow_boolean=True)
+def _parse_content(parser: AttrParser) -> str | list[str] | None:
+    """A string of hexadecimal bytes, or the elements as they are spelled."""
+
+    def literal() -> str:
+        start = parser.pos
+        parser.parse_number(allow_boolean=True)
+        spelled = parser.lexer.input.content[start : parser.pos]
+        return "".join(spelled.partition("//")[0].split())
 
     if parser.parse_optional_punctuation("?"):
         return None
     if (hexadecimal := parser.parse_optional_str_literal()) is not None:
         return hexadecimal
-    listed = parser.parse_optional_comma_separated_list(parser.Delimiter.SQUARE, number)
-    return [number()] if listed is None else listed
+    listed = parser.parse_optional_comma_separated_list(
+        parser.Delimiter.SQUARE, literal
+    )
+    return [literal()] if listed is None else listed
 
 
-def _pack(content: str | list[int | float] | None, type: Attribute) -> bytes | None:
+def _pack(content: str | list[str] | None, type: Attribute) -> bytes | None:
     if content is None:
         return None
     if isinstance(content, str):
         return bytes.fromhex(content.removeprefix("0x"))
     if (layout := _layout(type)) is None:
         raise ValueError(f"the elements of {type} cannot be listed")
-    if layout[0].kind in "biu" and any(isinstance(n, float) for n in content):
+    dtype = layout[0]
+    literals = [_TRUTH_VALUES.get(literal, literal) for literal in content]
+    if dtype.kind not in "biu":
+        return b"".join(_pack_float(literal, dtype) for literal in literals)
+    if any("." in literal for literal in literals):
         raise ValueError(f"{type} holds whole numbers")
-    return np.array(content, layout[0]).tobytes()
+    numbers = [int(text, 16 if "x" in text.lower() else 10) for text in literals]
+    return np.array(numbers, dtype).tobytes()
+
+
+def _pack_float(literal: str, dtype: np.dtype[Any]) -> bytes:
+    """As everywhere in MLIR, a hexadecimal literal gives the float's bits."""
+    if "x" in literal.lower():
+        return int(literal, 16).to_bytes(dtype.itemsize, "little")
+    return np.array(float(literal), dtype).tobytes()

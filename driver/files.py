@@ -38,7 +38,7 @@ def load(path: PathLike, *, verify: bool = True) -> ModuleOp:
     name, format, content = os.fspath(path), format_of(path), b""
     if format != "mindir":
         with open(path, "rb") as stream:
-            content = read_bytes(stream)
+            content = read_bytes(stream, name)
     match format or _recognise(content, name):
         case "mindir":
             from ..reader.mindir import read_mindir
@@ -107,5 +107,6 @@ def save(
 
         write_mindir(module, Path(path), external=external_data)
     else:
+        content = to_text(module, format).encode(errors="surrogateescape")
         with replacing(Path(path)) as stream:
-            stream.write(to_text(module, format).encode(errors="surrogateescape"))
+            stream.write(content)

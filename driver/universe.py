@@ -1,5 +1,7 @@
 """What this package adds to `xdsl-opt`. Nothing is imported until it is asked for."""
 
+import io
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -10,6 +12,17 @@ from xdsl.universe import Universe
 
 def _lazy(module: str, name: str) -> Callable[[], Any]:
     return lambda: getattr(import_module(f"xdsl_anf.{module}"), name)
+
+
+def _target(module: str, name: str) -> Callable[[], Any]:
+    """Dumps and dot files are UTF-8, whatever the locale has made of stdout."""
+
+    def load() -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+        return _lazy(module, name)()
+
+    return load
 
 
 def _dialect() -> Dialect:
@@ -26,9 +39,9 @@ UNIVERSE = Universe(
         "mindir": _lazy("reader.mindir", "MindirFrontend"),
     },
     all_targets={
-        "anf": _lazy("printer.dat", "AnfTarget"),
-        "anf-ir": _lazy("printer.ir", "AnfIrTarget"),
-        "anf-dot": _lazy("reports.draw", "AnfDotTarget"),
+        "anf": _target("printer.dat", "AnfTarget"),
+        "anf-ir": _target("printer.ir", "AnfIrTarget"),
+        "anf-dot": _target("reports.draw", "AnfDotTarget"),
     },
     all_passes={
         "anf-dce": _lazy("transforms.dce", "AnfDcePass"),

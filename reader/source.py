@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from io import SEEK_END, BytesIO
 from typing import IO
 
 from xdsl.utils.exceptions import ParseError
@@ -69,8 +70,7 @@ class Source:
         A lone CR stays, as do trailing spaces and blank lines. A byte that is not UTF-8
         becomes the text `\\xNN`. Refuses what is too large or empty.
         """
-        if len(content) > MAX_FILE_BYTES:
-            raise ReadError.about(name, f"the file is over {MAX_FILE_BYTES >> 30} GiB")
+        _check_size(len(content), name)
         if isinstance(content, bytes):
             content = content.decode("utf-8", "backslashreplace")
         text = content.removeprefix("\ufeff").replace("\r\n", "\n")
@@ -100,11 +100,19 @@ class Source:
         return ReadError(Span(position, position, whole), cause)
 
 
-def read_bytes(stream: IO[bytes]) -> bytes:
-    """All of `stream`, or just enough of it for `Source.of` to refuse it."""
-    chunks: list[bytes] = []
-    size = 0
-    while size <= MAX_FILE_BYTES and (chunk := stream.read(1 << 24)):
-        chunks.append(chunk)
-        size += len(chunk)
-    return b"".join(chunks)
+def read_bytes(stream: IO[bytes], name: str) -> bytes:
+    """The rest of `stream`. A file that is too large is refused before it is read."""
+    if stream.seekable():
+        start = stream.tell()
+        _check_size(stream.seek(0, SEEK_END) - start, name)
+        stream.seek(start)
+    content = BytesIO()
+    while chunk := stream.read(1 << 24):
+        _check_size(content.tell() + len(chunk), name)
+        content.write(chunk)
+    return content.getvalue()
+
+
+def _check_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ReadError.about(name, f"the file is over {MAX_FILE_BYTES >> 30} GiB")

@@ -1,8 +1,6 @@
 """The `anf` command. Each subcommand imports what it needs only when it is run."""
 
 import gc
-import io
-import sys
 
 import click
 
@@ -14,7 +12,7 @@ from .explain import explain
 from .opt import opt
 from .run import run
 from .stats import stats
-from .terminal import QuietGroup
+from .terminal import QuietGroup, prepare_streams
 from .why import why
 
 
@@ -47,9 +45,7 @@ def anf() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     # What is imported and read stays to the end, so collecting it is time lost.
     gc.set_threshold(200_000)
     try:

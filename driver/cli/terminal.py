@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import logging
 import os
 import shutil
 import sys
@@ -11,7 +12,7 @@ import time
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -55,18 +56,72 @@ class Failure(Exception):
 class QuietGroup(click.Group):
     """Shows a `Failure`. Ctrl-C and a closed pipe end with just the shell's code."""
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_quietly(ctx):  # `--help` and `--version` print from here.
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         _progress.restart()
-        try:
+        logging.getLogger("xdsl_anf").addHandler(_notes)
+        ctx.call_on_close(lambda: logging.getLogger("xdsl_anf").removeHandler(_notes))
+        with _ending_quietly(ctx):
             return super().invoke(ctx)
-        except Failure as failure:
-            failure.show()
-            ctx.exit(failure.exit_code)
-        except KeyboardInterrupt:
-            ctx.exit(130)
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(141)
+
+
+@contextmanager
+def _ending_quietly(ctx: click.Context) -> Generator[None]:
+    try:
+        # Other files are used only inside `working`, which names them in its failures.
+        with _writing_stdout():
+            yield
+    except Failure as failure:
+        failure.show()
+        ctx.exit(failure.exit_code)
+    except KeyboardInterrupt:
+        ctx.exit(130)
+    except BrokenPipeError:
+        _discard_stdout()
+        ctx.exit(141)
+
+
+@contextmanager
+def _writing_stdout() -> Generator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        _discard_stdout()
+        raise Failure(f"stdout: {error.strerror or error}", USAGE) from None
+
+
+def _discard_stdout() -> None:
+    """Else Python would try the failed write again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def prepare_streams() -> None:
+    """Makes stdout and stderr take any text, and every lost write to stdout raise."""
+    if cast(object, sys.stdout) is None:  # It is closed, and `print` would do nothing.
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    elif isinstance(sys.stdout.buffer, io.RawIOBase):
+        # With PYTHONUNBUFFERED nothing writes the rest of a short write.
+        encoding = sys.stdout.encoding
+        sys.stdout = os.fdopen(sys.stdout.fileno(), "w", 1, encoding, closefd=False)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+class _Notes(logging.Handler):
+    """Shows the package's warnings on stderr."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        start = "\r\x1b[K" if sys.stderr.isatty() else ""  # Progress may stand there.
+        click.echo(f"{start}note: {visible(record.getMessage())}", err=True)
+
+
+_notes = _Notes()
 
 
 @contextmanager
@@ -185,5 +240,6 @@ class Printed(io.StringIO):
     """Takes what a running program prints to stdout, with no control character."""
 
     def write(self, s: str, /) -> int:
-        click.echo("\n".join(map(visible, s.split("\n"))), nl=False)
+        with _writing_stdout():
+            click.echo("\n".join(map(visible, s.split("\n"))), nl=False)
         return len(s)

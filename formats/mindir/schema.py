@@ -30,7 +30,8 @@ _MESSAGES = {
     " 5 attr_info Attribute",
     "Tensor": "1 dims int64*, 2 data_type int32, 7 name bytes, 9 raw_data bytes,"
     " 12 external_data ExternalData, 13 ref_key bytes, 16 compression_type int32",
-    "ExternalData": "1 location bytes, 2 offset int64, 3 length int64",
+    "ExternalData": "1 location bytes, 2 offset int64, 3 length int64,"
+    " 1000 fingerprint bytes",  # This package's own field, which MindSpore skips.
     "MapTensor": "1 name bytes",
     "Attribute": "1 name bytes, 2 f float, 3 i int64, 4 d double, 5 s bytes,"
     " 8 floats float*, 9 doubles double*, 10 ints int64*, 11 strings bytes*,"
@@ -117,9 +118,6 @@ CONSTANT = b"Constant"
 
 PRODUCER = b"xdsl-anf"
 """The `producer_name` of a model that was not read from another."""
-
-DATA_ALIGNMENT = 64
-"""In a file of external data: the header's size, and what tensors are padded to."""
 
 
 class FormatError(ValueError):

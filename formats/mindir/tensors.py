@@ -8,6 +8,7 @@ from xdsl.ir import Attribute
 
 from ...dialect import STRING, OpaqueType, TensorAttr, tensor_type
 from ...dialect.dtypes import DTYPE_BY_NAME, DTYPE_BY_TYPE
+from ...dialect.tensors import Bytes
 from ...dialect.types import as_tensor, shape_of
 from .schema import FormatError, Kind, Proto
 
@@ -62,14 +63,14 @@ def _full_size(type: Attribute) -> int | None:
     return None if dtype is None else math.prod(shape) * dtype.numpy.itemsize
 
 
-def decode_tensor(proto: Proto, data: bytes) -> TensorAttr:
+def decode_tensor(proto: Proto, data: Bytes) -> TensorAttr:
     type = decode_tensor_type(proto)
     if (size := _full_size(type)) not in (None, len(data)):
         raise FormatError(f"{type} takes {size} bytes, but has {len(data)}")
     return TensorAttr(type, data)
 
 
-def _data_of(tensor: TensorAttr) -> bytes:
+def _data_of(tensor: TensorAttr) -> Bytes:
     if tensor.data is None:
         raise FormatError(f"this {tensor.type} has no data")
     return tensor.data
@@ -81,7 +82,7 @@ def stored_size(tensor: TensorAttr) -> int:
     return len(data) if size is None else size
 
 
-def stored_bytes(tensor: TensorAttr) -> bytes:
+def stored_bytes(tensor: TensorAttr) -> Bytes:
     """The tensor's own bytes, uncopied, unless it is a splat."""
     data, size = _data_of(tensor), stored_size(tensor)
-    return data if len(data) == size else data * (size // len(data))
+    return data if len(data) == size else bytes(data) * (size // len(data))

@@ -126,7 +126,7 @@ def encode_value(value: Attribute, proto: Proto, *, element: bool = False) -> No
             proto.type = Kind.TENSORS
             tensor = proto.tensors.add(name=b"value0")
             encode_tensor_type(value.type, tensor)
-            tensor.raw_data = stored_bytes(value)
+            tensor.raw_data = bytes(stored_bytes(value))
         case TupleAttr() | ListAttr():
             proto.type = Kind.LIST if isinstance(value, ListAttr) else Kind.TUPLE
             for item in value:

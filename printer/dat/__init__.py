@@ -20,6 +20,7 @@ from ...dialect import (
 )
 from ...dialect.collector import paused_gc
 from ..layout import Layout
+from ..losses import report_losses
 from .file import FilePrinter
 
 __all__ = ["AnfTarget", "print_dat"]
@@ -53,6 +54,7 @@ def print_dat(
         if printer.statements.faults:
             raise FaultError(printer.statements.faults)
     stream.writelines(pieces)
+    report_losses(module, "dat", shows_data=lambda tensor: False)
 
 
 @dataclass(frozen=True)

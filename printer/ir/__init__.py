@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.target import Target
 
 from ...dialect.collector import paused_gc
+from ..losses import report_losses
 from .dump import dump_lines
 
 __all__ = ["AnfIrTarget", "print_ir"]
@@ -20,6 +21,7 @@ def print_ir(module: ModuleOp, stream: IO[str]) -> None:
     Raises `FaultError`, and writes nothing, if it holds an op of another dialect.
     """
     stream.writelines(f"{line}\n" for line in dump_lines(module))
+    report_losses(module, "ir", shows_data=lambda t: t.to_numpy() is not None)
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,7 @@ class _ModelWriter:
                 proto = model.functions.add()
                 for header, tensor in self._graph(graph, proto):
                     if tensor is not None:
-                        header.raw_data = stored_bytes(tensor)
+                        header.raw_data = bytes(stored_bytes(tensor))
                     proto.parameter.append(header)
         with self._at(None):
             model.MergeFrom(kept.kept(self._layout.module, ModelProto))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import count
+from mmap import ACCESS_READ, mmap
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -10,8 +12,9 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialect import Fault, FaultError, TensorAttr
 from ...dialect.limits import MAX_FILE_BYTES
+from ...formats.mindir import external as data_file
 from ...formats.mindir import kept
-from ...formats.mindir.schema import DATA_ALIGNMENT, Proto, to_bytes
+from ...formats.mindir.schema import Proto, to_bytes
 from ...formats.mindir.tensors import stored_bytes, stored_size
 from ..files import replacing
 from .model import Weight, build_model
@@ -40,25 +43,55 @@ def write_mindir(
     with ExitStack() as files:
         stream = files.enter_context(replacing(path))
         if external and tensors:
-            # MindSpore looks for it beside the file that a link leads to.
-            data_path = Path(f"{path.resolve()}.data")
+            fingerprint = data_file.fingerprint_of(map(stored_bytes, tensors))
+            data_path = _data_path(path, fingerprint)
             data = files.enter_context(replacing(data_path))
-            weights = _write_external(weights, data, data_path.name)
+            weights = _write_external(weights, data, data_path.name, fingerprint)
+            data.flush()
         _write_model(model, weights, stream)
         stream.flush()
 
 
+def _data_path(model: Path, fingerprint: bytes) -> Path:
+    """`x.mindir.data`, unless another model may need what that holds.
+
+    Data that no `x.mindir` refers to may be that of a model which was renamed.
+    The weights then go in `x.mindir.2.data`, or the next name that is free.
+    """
+    model = model.resolve()  # MindSpore looks beside the file that a link leads to.
+    path, numbers = Path(f"{model}{data_file.SUFFIX}"), count(2)
+    while path.is_file() and not _may_replace(path, model, fingerprint):
+        path = Path(f"{model}.{next(numbers)}{data_file.SUFFIX}")
+    return path
+
+
+def _may_replace(data: Path, model: Path, fingerprint: bytes) -> bool:
+    """Whether `data` holds these very weights, or those of the `model` that goes."""
+    with data.open("rb") as stream:
+        if data_file.fingerprint_in(stream.read(data_file.ALIGNMENT)) == fingerprint:
+            return True
+    if not model.is_file() or not model.stat().st_size:
+        return False
+    with (
+        model.open("rb") as stream,
+        mmap(stream.fileno(), 0, access=ACCESS_READ) as old,
+    ):
+        return old.find(to_bytes(data.name)) >= 0
+
+
 def _write_external(
-    weights: Sequence[Weight], stream: IO[bytes], location: str
+    weights: Sequence[Weight], stream: IO[bytes], location: str, fingerprint: bytes
 ) -> list[Weight]:
     """Writes their data, and gives weights that say where it is."""
-    offset = stream.write(b"\1".ljust(DATA_ALIGNMENT, b"\0"))  # 1: little-endian
+    offset = stream.write(data_file.header_with(fingerprint))
     for header, tensor in weights:
         if tensor is not None:
             where = header.external_data
             where.location, where.offset = to_bytes(location), offset
+            where.fingerprint = fingerprint
             where.length = stream.write(stored_bytes(tensor))
-            offset += where.length + stream.write(bytes(-where.length % DATA_ALIGNMENT))
+            padding = bytes(data_file.padding_after(where.length))
+            offset += where.length + stream.write(padding)
     return [Weight(weight.header, None) for weight in weights]
 
 

@@ -40,4 +40,4 @@ class DatFrontend(Frontend):
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         ctx.get_optional_dialect("anf")
-        return read_dat(read_bytes(input), input_name)
+        return read_dat(read_bytes(input, input_name), input_name)

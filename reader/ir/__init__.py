@@ -58,4 +58,4 @@ class IrFrontend(Frontend):
 
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         ctx.get_optional_dialect("anf")
-        return read_ir(read_bytes(input), input_name)
+        return read_ir(read_bytes(input, input_name), input_name)

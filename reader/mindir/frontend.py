@@ -11,13 +11,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
 from ...dialect import ANF
-from ...dialect.limits import MAX_FILE_BYTES
 from ...formats.mindir.schema import PRODUCER, FormatError, ModelProto, Proto
 from ..source import ReadError, read_bytes
 from .graphs import build_module
 from .weights import WeightStore
-
-_TOO_LARGE = f"the file is over {MAX_FILE_BYTES >> 30} GiB, which no model can be"
 
 
 def read_mindir(path: str | PathLike[str]) -> ModuleOp:
@@ -26,8 +23,6 @@ def read_mindir(path: str | PathLike[str]) -> ModuleOp:
     Raises `ReadError` if it is not a whole model, and `OSError` if it cannot be opened.
     """
     path = Path(path)
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise ReadError.about(str(path), _TOO_LARGE)
     with path.open("rb") as stream:
         return _read(stream, str(path), path)
 
@@ -48,7 +43,7 @@ class MindirFrontend(Frontend):
 def _read(stream: IO[bytes], name: str, path: Path | None) -> ModuleOp:
     try:
         # The file's bytes are let go here, before the weights are taken out.
-        model = _parse(read_bytes(stream))
+        model = _parse(read_bytes(stream, name))
         return build_module(model, WeightStore(path))
     except FormatError as error:
         raise ReadError.about(name, str(error)) from None
@@ -57,8 +52,6 @@ def _read(stream: IO[bytes], name: str, path: Path | None) -> ModuleOp:
 def _parse(content: bytes) -> Proto:
     if not content:
         raise FormatError("the file is empty")
-    if len(content) > MAX_FILE_BYTES:
-        raise FormatError(_TOO_LARGE)
     try:
         model = ModelProto.FromString(content)
     except DecodeError:

@@ -54,6 +54,7 @@ def build_module(model: Proto, store: WeightStore) -> ModuleOp:
     """Takes `model` apart. Raises `FormatError` if it is malformed."""
     store.add_variables(model.graph)
     module = _ModelReader(model, store).read()
+    store.check_complete()
     for field in ("graph", "functions", "primitives"):
         model.ClearField(field)
     module.attributes.update(_attributes(model))

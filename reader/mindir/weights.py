@@ -1,10 +1,13 @@
 """The data of a model's weights: in its own file, or in others beside it."""
 
+import mmap
 from pathlib import Path
 
 from google.protobuf.message import DecodeError
 
 from ...dialect import TensorAttr
+from ...dialect.tensors import Bytes
+from ...formats.mindir import external
 from ...formats.mindir.schema import FormatError, GraphProto, Proto, to_text
 from ...formats.mindir.tensors import decode_tensor, decode_tensor_type
 
@@ -14,20 +17,19 @@ class WeightStore:
 
     def __init__(self, path: Path | None) -> None:
         self._path = None if path is None else path.resolve()
-        self._read: dict[tuple[Path, int, int], bytes] = {}
-        self._unread: dict[Path, int] = {}
+        self._files: dict[Path, _DataFile] = {}
         self.is_external = False
 
     def take(self, proto: Proto) -> TensorAttr:
         """Moves the data out of `proto`. Compressed data is unusable, and stays."""
-        data = proto.raw_data if proto.HasField("raw_data") else None
+        data: Bytes | None = proto.raw_data if proto.HasField("raw_data") else None
         if not data and proto.HasField("external_data"):
             data = self._external(proto.external_data)
         proto.ClearField("external_data")
         if data is None:
             return TensorAttr(decode_tensor_type(proto))
         if proto.compression_type:
-            proto.raw_data = data
+            proto.raw_data = bytes(data)
             return TensorAttr(decode_tensor_type(proto))
         proto.ClearField("raw_data")
         return decode_tensor(proto, data)
@@ -65,32 +67,65 @@ class WeightStore:
             raise FormatError(f"the external data {location} is missing")
         return file
 
-    def _external(self, where: Proto) -> bytes:
+    def check_complete(self) -> None:
+        """To be called once all weights are taken."""
+        for file in self._files.values():
+            file.check_complete()
+
+    def _external(self, where: Proto) -> memoryview:
         self.is_external = True
         location = to_text(where.location)
-        key = (self._locate(location), where.offset, where.length)
-        if key not in self._read:
-            try:
-                self._read[key] = self._read_range(*key, location)
-            except OSError as error:
-                raise FormatError(f"cannot read {location}: {error.strerror}") from None
-        return self._read[key]
+        if (path := self._locate(location)) not in self._files:
+            self._files[path] = _DataFile(path, location)
+        return self._files[path].weight(where)
 
-    def _read_range(self, file: Path, offset: int, length: int, location: str) -> bytes:
-        size = file.stat().st_size
+
+class _DataFile:
+    """A file of external data. It is mapped, so a weight is read only when used."""
+
+    def __init__(self, path: Path, location: str) -> None:
+        self._location = location
+        try:
+            with path.open("rb") as stream:
+                if not (header := stream.read(external.ALIGNMENT)):
+                    raise FormatError(f"{location} is truncated: it is empty")
+                mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        except OSError as error:
+            raise FormatError(f"cannot read {location}: {error.strerror}") from None
+        if not header.startswith(external.LITTLE_ENDIAN):
+            cause = "has no little-endian mark; it may be encrypted"
+            raise FormatError(f"{location} {cause}")
+        self._fingerprint = external.fingerprint_in(header)
+        self._content = memoryview(mapped)
+        self._weights: dict[tuple[int, int], memoryview] = {}
+        self._used = 0
+
+    def weight(self, where: Proto) -> memoryview:
+        if where.fingerprint != self._fingerprint:
+            raise self._of_another_model()
+        offset, length, size = where.offset, where.length, len(self._content)
         if not 0 <= offset <= offset + length <= size:
             raise FormatError(
-                f"{location} is truncated: it has {size} bytes,"
+                f"{self._location} is truncated: it has {size} bytes,"
                 f" and the weight takes {length} from offset {offset}"
             )
-        # Else a small model could fill the memory with copies of one file.
-        self._unread[file] = self._unread.get(file, size) - length
-        if self._unread[file] < 0:
-            raise FormatError(f"the weights in {location} overlap")
-        with file.open("rb") as stream:
-            if stream.read(1) != b"\1":
-                raise FormatError(
-                    f"{location} has no little-endian mark; it may be encrypted"
-                )
-            stream.seek(offset)
-            return stream.read(length)
+        if (offset, length) not in self._weights:
+            # Else a small model could fill the memory with copies of one file.
+            self._used += length
+            if self._used > size:
+                raise FormatError(f"the weights in {self._location} overlap")
+            self._weights[offset, length] = self._content[offset : offset + length]
+        return self._weights[offset, length]
+
+    def check_complete(self) -> None:
+        """Release 0.1 wrote no fingerprint, but its files end with the last weight."""
+        if not self._fingerprint and self._location.endswith(".mindir.data"):
+            end = max(offset + length for offset, length in self._weights)
+            if len(self._content) > end + external.padding_after(end):
+                raise self._of_another_model()
+
+    def _of_another_model(self) -> FormatError:
+        return FormatError(
+            f"{self._location} holds the weights of another model;"
+            " it was replaced after this model was written"
+        )

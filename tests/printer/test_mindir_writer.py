@@ -205,7 +205,8 @@ def test_a_module_that_is_no_model(text, cause, tmp_path):
 def test_external_data_is_written_on_request_and_stays_external(tmp_path):
     path = written(read_mindir(saved(scale_model(), tmp_path)), tmp_path, external=True)
     data = tmp_path / "out.mindir.data"
-    assert data.read_bytes() == b"\1" + bytes(63) + WEIGHT.tobytes() + bytes(56)
+    assert data.read_bytes()[0] == 1
+    assert data.read_bytes()[64:] == WEIGHT.tobytes() + bytes(56)
     module = read_mindir(path)
     assert entry_of(module).weights[0].data == WEIGHT.tobytes()
     weight = message_in(written(module, tmp_path)).graph.parameter[0]
