@@ -9,6 +9,7 @@ from .dead import DeadCode, DeadLine, dead
 from .diff import Aspect, Change, Difference, Stage, Stages, diff, diff_stages
 from .draw import AnfDotTarget, RenderError, draw, render
 from .explain import Explanation, Operand, Suspect, explain
+from .find import Found, FoundNode, find
 from .report import Report, Site
 from .stats import Stats, stats
 from .why import Liveness, why
@@ -23,6 +24,8 @@ __all__ = [
     "Difference",
     "Explanation",
     "Finding",
+    "Found",
+    "FoundNode",
     "Liveness",
     "Operand",
     "RenderError",
@@ -39,6 +42,7 @@ __all__ = [
     "diff_stages",
     "draw",
     "explain",
+    "find",
     "render",
     "stats",
     "why",

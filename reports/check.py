@@ -29,7 +29,8 @@ class Check(Report):
             first, *rest = fault.message.split("\n")
             yield Line(f"{self.name}: {first}", "bad")
             if fault.site is not None:
-                rest.append(f"{fault.site.node}, in {fault.site.graph}")
+                layer = f", layer {fault.site.layer}" if fault.site.layer else ""
+                rest.append(f"{fault.site.node}, in {fault.site.graph}{layer}")
                 rest += [f"at {fault.site.position}"] if fault.site.position else []
             yield from (Line(f"    {line}") for line in (*rest, *fault.notes))
         if self.faults:

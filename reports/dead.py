@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from ..dialect.labels import shorten
 from ..dialect.names import Names, is_node
 from ..dialect.sources import is_library, users_line
 from ..transforms.dce.explanation import dead_nodes
 from .report import Line, Report, Site, counted
-from .stats import count_primitives, nodes_of
+from .stats import count_primitives, nodes_of, primitives_text
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class DeadLine:
     primitives: dict[str, int]
     nodes: tuple[str, ...]
     """Each as `GRAPH:%N`."""
+    layers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -37,11 +39,10 @@ class DeadCode(Report):
         for group in self.groups:
             site = Site(None, None, group.file, group.line, group.source)
             yield Line(site.position or "(no source line)", "strong")
-            kinds = ", ".join(
-                name if count == 1 else f"{name} x{count}"
-                for name, count in group.primitives.items()
-            )
+            kinds = primitives_text(group.primitives)
             yield Line(f"    {counted(len(group.nodes), 'node')}: {kinds}")
+            if group.layers:
+                yield Line(f"    in {shorten(', '.join(group.layers), 80)}", "faint")
         total = counted(self.nodes, "node")
         if self.dead:
             share = f"{self.dead / self.nodes:.1%}"
@@ -71,4 +72,6 @@ def _group(ops: list[Operation], names: Names) -> DeadLine:
     sites = [Site.at(users_line(op)) for op in ops]
     site = next((site for site in sites if site.source), sites[0])
     nodes = tuple(map(names.full, ops))
-    return DeadLine(site.file, site.line, site.source, count_primitives(ops), nodes)
+    layers = tuple(dict.fromkeys(filter(None, map(names.layers.of, ops))))
+    primitives = count_primitives(ops)
+    return DeadLine(site.file, site.line, site.source, primitives, nodes, layers)

@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from io import StringIO
 from itertools import count
 from typing import IO
@@ -17,7 +17,7 @@ from ..dialect import GraphOp
 from ..dialect.sources import Place
 from ..printer.dot import print_dot
 from ..printer.wiring import Wiring
-from ..transforms.analysis.selection import find_graph, find_node
+from ..transforms.analysis.selection import find_graph, find_nodes
 from ..transforms.dce.explanation import dead_nodes
 
 _NEIGHBOURS = 24
@@ -37,25 +37,29 @@ def draw(
     graph: str | None = None,
     around: str | None = None,
     nodes: int | None = None,
+    depth: int | None = None,
 ) -> str:
     """`module` in Graphviz's language.
 
-    `graph` keeps one graph. `around` keeps the `nodes` nodes nearest to the one that it
-    names. Both are written as for `anf draw`.
+    `graph` keeps one graph. `around` keeps those that it names and the nearest others,
+    up to `nodes`. Both are written as for `anf draw`. `depth` folds each layer of that
+    depth into one box.
     """
     wiring = Wiring(module)
     graphs = [find_graph(module, graph)] if graph else wiring.graphs.values()
     shown = [place for each in graphs for place in wiring.places(each)]
-    focus = None if around is None else find_node(module, around, graph=graph)
-    if focus is not None:
-        shown = _nearest(wiring, shown, focus, nodes or _NEIGHBOURS)
+    focus = [] if around is None else find_nodes(module, around, graph=graph)
+    if focus:
+        size = nodes or len(focus) - 1 + _NEIGHBOURS
+        shown = _nearest(wiring, shown, focus, size)
     stream = StringIO()
-    print_dot(module, stream, dead=dead_nodes(module), shown=shown, focus=focus)
+    dead = dead_nodes(module)
+    print_dot(module, stream, dead=dead, shown=shown, focus=focus, depth=depth)
     return stream.getvalue()
 
 
 def _nearest(
-    wiring: Wiring, places: list[Place], focus: Place, size: int
+    wiring: Wiring, places: list[Place], focus: list[Place], size: int
 ) -> list[Place]:
     """A step costs a node's degree, so that a hub's many neighbours come last."""
     neighbours: dict[Place, list[Place]] = defaultdict(list)
@@ -69,12 +73,13 @@ def _nearest(
                 neighbours[source].append(place)
     found: dict[Place, None] = {}
     order = count()
-    queue = [(0, next(order), focus)]
+    queue = [(0, next(order), place) for place in focus]
+    centre = set(focus)
     while queue and len(found) < size:
         cost, _, place = heapq.heappop(queue)
         if place not in found:
             found[place] = None
-            cost += 0 if place is focus else len(neighbours[place])
+            cost += 0 if place in centre else len(neighbours[place])
             for other in neighbours[place]:
                 heapq.heappush(queue, (cost, next(order), other))
     return list(found)
@@ -85,7 +90,8 @@ def render(dot: str, format: str) -> bytes:
     if (edges := len(re.findall(r"(?m)^ *n\d+ -> ", dot))) > _MAX_EDGES:
         raise RenderError(
             f"the picture has {edges:,} edges, and Graphviz takes minutes for more than"
-            f" {_MAX_EDGES:,}: draw a part with --graph or --around, or write a .dot"
+            f" {_MAX_EDGES:,}: fold layers with --depth, draw a part with --graph or"
+            " --around, or write a .dot"
         )
     import graphviz  # pyright: ignore[reportMissingTypeStubs]
 
@@ -110,8 +116,7 @@ class AnfDotTarget(Target):
     graph: str | None = None
     around: str | None = None
     nodes: int | None = None
+    depth: int | None = None
 
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
-        output.write(
-            draw(module, graph=self.graph, around=self.around, nodes=self.nodes)
-        )
+        output.write(draw(module, **asdict(self)))

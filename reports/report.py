@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Self
 from ..dialect import SourceLine
 from ..dialect.layers import Phase, phase_of
 from ..dialect.names import Names
-from ..dialect.sources import Place, shown_line
+from ..dialect.sources import Place, shown_line, users_line
 from ..printer.visible import visible
 
 Tone = Literal["plain", "strong", "faint", "bad", "good", "changed"]
@@ -50,8 +50,10 @@ class Site:
     phase: Phase | None = None
 
     @classmethod
-    def of(cls, place: Place, names: Names) -> Self:
-        site = cls.at(shown_line(place), names.graph(place), names.label(place))
+    def of(cls, place: Place, names: Names, *, own_code: bool = False) -> Self:
+        """With `own_code`, the user's line comes before one inside MindSpore."""
+        source = (users_line(place) if own_code else None) or shown_line(place)
+        site = cls.at(source, names.graph(place), names.label(place))
         return replace(site, layer=names.layers.of(place), phase=phase_of(place))
 
     @classmethod

@@ -61,13 +61,19 @@ def nodes_of(module: ModuleOp) -> Iterator[Operation]:
         yield from filter(is_node, graph.nodes())
 
 
+def primitive_name(op: Operation) -> str:
+    """`MatMul`, or `call`."""
+    is_primitive = isinstance(op, ApplyOp)
+    return op.primitive.prim_name if is_primitive else op.name.removeprefix("anf.")
+
+
+def primitives_text(counts: dict[str, int]) -> str:
+    """`Add x2, Tanh`"""
+    return ", ".join(name if n == 1 else f"{name} x{n}" for name, n in counts.items())
+
+
 def count_primitives(nodes: Iterable[Operation]) -> dict[str, int]:
-    counts = Counter(
-        op.primitive.prim_name
-        if isinstance(op, ApplyOp)
-        else op.name.removeprefix("anf.")
-        for op in nodes
-    )
+    counts = Counter(map(primitive_name, nodes))
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 

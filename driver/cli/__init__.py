@@ -9,6 +9,7 @@ from .dead import dead
 from .diff import diff
 from .draw import draw
 from .explain import explain
+from .find import find
 from .opt import opt
 from .run import run
 from .stats import stats
@@ -25,6 +26,7 @@ from .why import why
         why,
         diff,
         stats,
+        find,
         draw,
         run,
         opt,

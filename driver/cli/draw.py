@@ -21,12 +21,18 @@ _PICTURES = ("svg", "png", "pdf", "dot")
     help="The .svg, .png, .pdf or .dot to write. Without it, dot is printed.",
 )
 @click.option("--graph", metavar="NAME", help="Draw only this graph.")
-@click.option("--around", metavar="NODE", help="Draw only what is near this node.")
+@click.option("--around", metavar="NODE", help="Draw only what is near these nodes.")
 @click.option(
     "--nodes",
     type=click.IntRange(min=1),
     metavar="N",
     help="How many nodes --around draws.",
+)
+@click.option(
+    "--depth",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Fold each layer of this depth into one box; 1 shows the top layers.",
 )
 def draw(
     file: Path,
@@ -34,14 +40,16 @@ def draw(
     graph: str | None,
     around: str | None,
     nodes: int | None,
+    depth: int | None,
 ) -> None:
     """Draw graphs as boxes, with types on the edges, dead nodes grey and a failure red.
 
-    NODE is GRAPH:%N, a debug name, or file.py:LINE. All but .dot needs Graphviz.
+    NODE is GRAPH:%N, a debug name, file.py:LINE or a layer, and may fit many nodes. All
+    but .dot needs Graphviz.
 
     \b
     Example:
-      anf draw 21_validate_0076.ir -o net.svg
+      anf draw 21_validate_0076.ir --depth 2 -o net.svg
       anf draw resnet.mindir --around %120 -o part.png
     """
     format = "dot" if output is None else output.suffix.lower().removeprefix(".")
@@ -55,7 +63,7 @@ def draw(
         from ... import reports
         from ...printer.files import replacing
 
-        dot = reports.draw(module, graph=graph, around=around, nodes=nodes)
+        dot = reports.draw(module, graph=graph, around=around, nodes=nodes, depth=depth)
         if output is not None:
             with replacing(output) as stream:
                 stream.write(

@@ -15,7 +15,7 @@ from .terminal import show, working
 def why(file: Path, node: str, as_json: bool) -> None:
     """Show the shortest chain of uses that keeps NODE alive, or that it is dead.
 
-    NODE is GRAPH:%N, a debug name, or file.py:LINE.
+    NODE is GRAPH:%N, a debug name, file.py:LINE, or a layer (for its result).
 
     \b
     Example:

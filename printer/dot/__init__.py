@@ -1,0 +1,5 @@
+"""A program as a picture, in Graphviz's language."""
+
+from .picture import print_dot
+
+__all__ = ["print_dot"]
