@@ -23,7 +23,10 @@ def make_context() -> Context:
     """A context that loads `anf` and every other installed dialect on demand."""
     from xdsl.universe import Universe
 
+    from .universe import JAX_DIALECTS
+
     context = Context(allow_unregistered=True)
-    for name, factory in Universe.get_multiverse().all_dialects.items():
+    dialects = Universe.get_multiverse().all_dialects | JAX_DIALECTS
+    for name, factory in dialects.items():
         context.register_dialect(name, factory)
     return context

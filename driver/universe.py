@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import Any
 
 from xdsl.ir import Dialect
@@ -31,8 +32,26 @@ def _dialect() -> Dialect:
     return load_dialect()
 
 
+JAX_DIALECTS: dict[str, Callable[[], Dialect]] = {
+    "chlo": _lazy("dialect.external.chlo", "CHLO"),
+    "sdy": _lazy("dialect.external.sdy", "SDY"),
+    "stablehlo": _lazy("dialect.external.stablehlo", "STABLEHLO"),
+}
+
+
+def _unclaimed_jax_dialects() -> dict[str, Callable[[], Dialect]]:
+    """xDSL stops at a name that two plug-ins define, as xdsl-jax does `stablehlo`."""
+    claimed = {
+        name
+        for plugin in entry_points(group="xdsl.universe")
+        if plugin.module != __name__
+        for name in plugin.load().all_dialects
+    }
+    return {name: load for name, load in JAX_DIALECTS.items() if name not in claimed}
+
+
 UNIVERSE = Universe(
-    all_dialects={"anf": _dialect},
+    all_dialects={"anf": _dialect, **_unclaimed_jax_dialects()},
     all_frontends={
         "dat": _lazy("reader.dat", "DatFrontend"),
         "ir": _lazy("reader.ir", "IrFrontend"),
