@@ -33,14 +33,22 @@ INPUTS = {
     "m": np.array([2, 2, -2, -2, 3, -3, -1, 5], "int32"),
     "u": np.array([200, 3, 255, 0, 17, 128, 1, 9], "uint8"),
     "q": np.array([1, 0, 1, 1, 0, 0, 1, 0], "bool"),
+    "c": RANDOM.standard_normal((2, 3, 4), "float32"),
+    "z": RANDOM.standard_normal((1, 2, 3, 4, 5), "float32"),
+    "w": np.array([[2, -1, 0.5], [3, 1, -2], [0.25, 4, 1]], "float32"),  # invertible
+    "d": np.array([[4, 1, 0.5], [1, 3, -1], [0.5, -1, 5]], "float32"),  # definite
+    "g": RANDOM.standard_normal((3, 8), "float32").view("complex64"),
+    "r": np.array([[0, 0.5, 1, 4, 5], [1, -2, 1.5, 7.5, 3]], "float32"),  # regions
 }
 
 # MindSpore compiles from source text, so each program needs a file.
 SOURCE = """
 import mindspore as ms
 import mindspore.mint.nn.functional as F
+import mindspore.numpy as mnp
+import mindspore.scipy as msp
 import numpy as np
-from mindspore import mint, nn, ops
+from mindspore import Tensor, mint, nn, ops
 from mindspore.ops.operations import _grad_ops as gradients
 
 def assigned(x, index, value):
@@ -58,6 +66,8 @@ def changed_in_place(x, y):
 def total(value):
     if isinstance(value, (tuple, list)):
         return sum([total(element) for element in value])
+    if value.dtype == ms.complex64:
+        value = ops.real(value) + 2 * ops.imag(value)
     return ops.sin(value.float()).sum()
 
 class Program(nn.Cell):
