@@ -17,8 +17,8 @@ from .common.numbers import (
     along,
     choice,
     dtype_or,
-    erfc,
     rounded_once,
+    special,
     sum_to,
     widen,
 )
@@ -63,7 +63,7 @@ def _mish_slope(x: Array) -> Array:
 
 def _gelu_gate(x: Array, approximate: Any = "tanh") -> Array:
     if choice(approximate, ("none", "tanh")) == "none":
-        return erfc(-x / math.sqrt(2)) / 2
+        return special("ndtr")(x)
     return (1 + np.tanh(_GELU_SCALE * (x + _GELU_CUBIC * x * x * x))) / 2
 
 

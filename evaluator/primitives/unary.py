@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..values import Array, DType
-from .common import numbers
-from .common.numbers import is_integral
+from .common.numbers import is_integral, special
 from .common.pointwise import binary, bits, inexact, magnitude, pointwise, truth, unary
 from .common.shapes import integer
 from .definition import PrimitiveDef
@@ -59,9 +58,9 @@ tanh = unary("Tanh", np.tanh, inexact)
 asinh = unary("Asinh AsinhExt", np.arcsinh, inexact)
 acosh = unary("Acosh AcoshExt", np.arccosh, inexact)
 atanh = unary("Atanh", np.arctanh, inexact)
-erf = unary("Erf", numbers.erf, inexact)
-erfc = unary("Erfc", numbers.erfc, inexact)
-erfinv = unary("Erfinv", numbers.erfinv, inexact)
+erf = unary("Erf", special("erf"), inexact)
+erfc = unary("Erfc", special("erfc"), inexact)
+erfinv = unary("Erfinv", special("erfinv"), inexact)
 conj = unary("Conj", np.conj)
 real = unary("Real RealInner", np.real, magnitude)
 imag = unary("Imag", np.imag, magnitude)

@@ -1,8 +1,8 @@
-"""What kernels share: working precision, enumerated options, the error function."""
+"""What kernels share: working precision, common formulas, and SciPy."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
+from importlib import import_module
 from typing import Any, ParamSpec, cast
 
 import numpy as np
@@ -30,6 +30,15 @@ def floating(dtype: DType) -> DType:
 def working(dtype: DType) -> DType:
     """The dtype to compute in: half-width floats are rounded once, at the end."""
     return FLOAT32 if dtype.itemsize < 4 and not is_integral(dtype) else dtype
+
+
+def as_complex(dtype: DType) -> DType:
+    return np.promote_types(working(floating(dtype)), np.complex64)
+
+
+def as_real(dtype: DType) -> DType:
+    """The dtype of a complex number's parts. Any other stays as it is."""
+    return np.finfo(dtype).dtype if dtype.kind == "c" else dtype
 
 
 def widen(x: Array) -> Array:
@@ -95,46 +104,16 @@ def log_softmax(x: Array, axis: int | tuple[int, ...]) -> Array:
     return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
 
 
-_SERIES_LIMIT = 2.0
-"""Below it erf's series converges fast, and above it erfc's continued fraction."""
+def scipy(module: str) -> Any:
+    """A module of SciPy, which is slow to import and seldom needed."""
+    return import_module(f"scipy.{module}")
 
 
-def _erf_series(x: Array) -> Array:
-    ratio, series = 2 * x * x, np.ones_like(x)
-    for odd in range(65, 1, -2):
-        series = 1 + series * ratio / odd
-    return 2 / math.sqrt(math.pi) * np.exp(-x * x) * x * series
+def special(name: str) -> Callable[..., Array]:
+    """A function of `scipy.special`, in Float64, where all of them are accurate."""
 
+    def function(*operands: Array) -> Array:
+        wide = (x.astype(np.promote_types(x.dtype, np.float64)) for x in operands)
+        return getattr(scipy("special"), name)(*wide)
 
-def _erfc_fraction(x: Array) -> Array:
-    fraction = x
-    for step in range(60, 0, -1):
-        fraction = x + step / 2 / fraction
-    return np.exp(-x * x) / math.sqrt(math.pi) / fraction
-
-
-def erf(x: Array) -> Array:
-    """Accurate to float64, as NumPy has none."""
-    wide = np.asarray(x, np.float64)
-    near = np.abs(wide) < _SERIES_LIMIT
-    result, far = np.empty_like(wide), wide[~near]
-    result[near] = _erf_series(wide[near])
-    result[~near] = np.sign(far) * (1 - _erfc_fraction(np.abs(far)))
-    return result
-
-
-def erfc(x: Array) -> Array:
-    wide = np.asarray(x, np.float64)
-    return np.where(wide < _SERIES_LIMIT, 1 - erf(wide), _erfc_fraction(wide))
-
-
-def erfinv(y: Array) -> Array:
-    """Newton's method, from Winitzki's approximation."""
-    size = np.abs(np.asarray(y, np.float64))
-    log = np.log1p(-size * size)
-    middle = 2 / (math.pi * 0.147) + log / 2
-    x = np.sqrt(np.sqrt(middle * middle - log / 0.147) - middle)
-    for _ in range(5):
-        error = np.where(size < 0.5, erf(x) - size, 1 - size - erfc(x))
-        x = x - error * math.sqrt(math.pi) / 2 * np.exp(x * x)
-    return np.copysign(np.where(size == 1, np.inf, x), y)
+    return function
