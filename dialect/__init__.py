@@ -40,6 +40,7 @@ from .nodes import (
 )
 from .primitive import PrimitiveAttr, PrimType, Version
 from .provenance import Provenance, SourceLine
+from .rounding import is_rounded
 from .tensors import TensorAttr
 from .types import (
     ENV,
@@ -254,6 +255,7 @@ __all__ = [
     "error_text_of",
     "graphs_of",
     "in_version",
+    "is_rounded",
     "is_unclosed",
     "make_module",
     "marker_of",

@@ -38,6 +38,14 @@ def set_entry(module: ModuleOp, entry: GraphOp) -> None:
     module.attributes[_ENTRY] = entry.reference
 
 
+def module_of(op: Operation) -> ModuleOp | None:
+    """The module that `op` is, or lies in."""
+    holder: Operation | None = op
+    while holder is not None and not isinstance(holder, ModuleOp):
+        holder = holder.parent_op()
+    return holder
+
+
 def graphs_of(module: ModuleOp) -> dict[str, GraphOp]:
     """Every graph, declarations included, by symbol and in the module's order."""
     return {op.symbol: op for op in module.ops if isinstance(op, GraphOp)}

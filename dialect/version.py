@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 from xdsl.utils.exceptions import DiagnosticException
 
 from .applications import STRUCTURAL_OPS, ApplyOp
+from .module import module_of
 from .nodes import ConstantOp
 from .primitive import PrimitiveAttr, Version
 
@@ -24,10 +25,8 @@ def set_version(module: ModuleOp, version: Version) -> None:
 
 def version_of(op: Operation) -> Version | None:
     """What the module records that `op` is, or lies in."""
-    holder: Operation | None = op
-    while holder is not None and not isinstance(holder, ModuleOp):
-        holder = holder.parent_op()
-    record = None if holder is None else holder.attributes.get(_VERSION)
+    module = module_of(op)
+    record = None if module is None else module.attributes.get(_VERSION)
     if record is None:
         return None
     if not isinstance(record, StringAttr) or record.data not in tuple(Version):

@@ -5,7 +5,8 @@ import re
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect.primitive import Version
-from ..dialect.version import spelled_versions, version_of
+from ..dialect.rounding import has_printed_floats, holds_floats, mark_rounded
+from ..dialect.version import set_version, spelled_versions, version_of
 
 ERROR_HEADING = "# The following shows the last analyze fail log message."
 
@@ -15,18 +16,29 @@ is, as `graph:%N`."""
 
 _VERSION_HEADING = "# Follows MindSpore "
 _VERSION_LINE = re.compile(rf"^{_VERSION_HEADING}([12]\.x)\s*$", re.MULTILINE)
+_EXACT = "# Floats have all their digits"
+_EXACT_LINE = re.compile(rf"^{_EXACT}\s*$", re.MULTILINE)
 
 
-def version_line(module: ModuleOp, unless: set[Version]) -> str:
-    """A line for the top of a dump, `unless` its spelling shows the right version."""
+def meaning_lines(module: ModuleOp, spelled: set[Version]) -> list[str]:
+    """Comments for the top of a dump, where MindSpore's own syntax would mislead.
+
+    `spelled` are the versions that a reader would conclude from that syntax.
+    """
+    lines: list[str] = []
     stated = version_of(module)
     followed = spelled_versions(module) if stated is None else {stated}
-    if not followed or not unless or followed == unless:
-        return ""
-    return f"{_VERSION_HEADING}{min(followed)}\n"
+    if followed and spelled and followed != spelled:
+        lines.append(f"{_VERSION_HEADING}{min(followed)}")
+    if not has_printed_floats(module) and any(map(holds_floats, module.walk())):
+        lines.append(_EXACT)
+    return lines
 
 
-def stated_version(above: str) -> Version | None:
-    """What such a line says, in the text `above` a dump's first graph."""
+def record_meaning(module: ModuleOp, above: str, spelled: Version | None) -> None:
+    """Records what such comments say, in the text `above` a dump's first graph."""
     line = _VERSION_LINE.search(above)
-    return None if line is None else Version(line[1])
+    if (version := spelled if line is None else Version(line[1])) is not None:
+        set_version(module, version)
+    if not _EXACT_LINE.search(above):
+        mark_rounded(module)

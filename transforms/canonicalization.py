@@ -36,6 +36,7 @@ from ..dialect import (
 from ..dialect.constants import is_exact, leaves
 from ..dialect.dtypes import DTYPE_BY_TYPE
 from ..dialect.nodes import TARGETS
+from ..dialect.rounding import is_rounded
 from ..dialect.types import UNKNOWN, as_tensor, shape_of
 from ..dialect.version import primitive_of
 from ..evaluator.errors import PrimitiveError
@@ -187,6 +188,8 @@ class FoldScalars(RewritePattern):
     def match_and_rewrite(self, op: PrimitiveOp, rewriter: PatternRewriter, /) -> None:
         operands = [_scalar(operand) for operand in op.operands]
         if not operands or any(operand is None for operand in operands):
+            return
+        if any(map(is_rounded, op.operands)):
             return
         definition, type = lookup(op.prim.prim_name), op.result.type
         if definition is None or not is_side_effect_free(op):

@@ -11,10 +11,12 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialect.applications import ApplyOp, DependOp, UpdateStateOp
 from ...dialect.collector import paused_gc
+from ...dialect.constants import type_of
 from ...dialect.graph import GraphOp
 from ...dialect.module import graphs_of, is_unclosed, roots_of
 from ...dialect.nodes import CallOp, ClosureOp, ConstantOp
 from ...dialect.primitive import PrimitiveAttr
+from ...dialect.rounding import is_rounded
 from ...dialect.version import in_version, version_of
 from ..abstract import (
     DEAD,
@@ -163,7 +165,10 @@ class _Engine:
         if op.unused is not None:
             return AbstractUnused(op.result.type)
         if (known := self._constants.get(id(op.value))) is None:
-            known = from_constant(op.value, self._plain_graph)
+            if is_rounded(op):
+                known = from_type(type_of(op.value))
+            else:
+                known = from_constant(op.value, self._plain_graph)
             self._constants[id(op.value)] = known
         return known
 

@@ -110,7 +110,7 @@ def _as_attribute(parameter: Parameter, value: Any) -> Any:
     if not isinstance(value, SSAValue):
         return value
     try:
-        return parameter.decode(value_of(value), {})
+        return parameter.decode(value_of(value, rounded=True), {})
     except NotConstantError:
         raise PrimitiveError(f"{parameter.name}: it is not a constant") from None
 

@@ -15,6 +15,7 @@ from xdsl.ir import Operation, SSAValue
 from ...dialect.applications import ApplyOp, MakeTupleOp, UpdateStateOp
 from ...dialect.nodes import constant_of
 from ...dialect.primitive import PrimitiveAttr
+from ...dialect.rounding import is_rounded
 from ...dialect.types import RefType, is_monad
 from ...dialect.values import IO, NONE, U
 from ...dialect.version import primitive_of
@@ -93,7 +94,7 @@ def decode(op: ApplyOp) -> Match:
         name = parameter.name
         if parameter.is_option or parameter.codec is not None:
             try:
-                values[name] = value_of(operand)
+                values[name] = value_of(operand, rounded=True)
             except NotConstantError:
                 if parameter.is_option:
                     raise PrimitiveError(f"{name}: it is not a constant") from None
@@ -108,23 +109,24 @@ def decode(op: ApplyOp) -> Match:
     return Match(op, definition, data, options, operands)
 
 
-def value_of(value: SSAValue) -> Any:
+def value_of(value: SSAValue, *, rounded: bool = False) -> Any:
     """The run-time value of a constant, or of a tuple or list made of constants.
 
-    Raises `NotConstantError` for any other, and if the dump left its data out.
+    Raises `NotConstantError` for any other, and if the dump left its data out or
+    rounded it. `rounded` accepts the latter, for who only passes the number on.
     """
     if isinstance(op := value.owner, MakeTupleOp):
-        return tuple(map(_constant, op.operands))
-    return _constant(value)
+        return tuple(_constant(item, rounded) for item in op.operands)
+    return _constant(value, rounded)
 
 
-def array_of(value: SSAValue | None) -> Array | None:
+def array_of(value: SSAValue | None, *, rounded: bool = False) -> Array | None:
     """The elements of a constant tensor or scalar, which must not be changed.
 
-    None for any other value, and for a constant whose data the dump left out.
+    None wherever `value_of` raises, and for any other constant.
     """
     try:
-        known = None if value is None else _constant(value)
+        known = None if value is None else _constant(value, rounded)
     except NotConstantError:
         return None
     return array(known) if is_tensor(known) or is_scalar(known) else None
@@ -151,8 +153,8 @@ def is_changed(value: SSAValue) -> bool:
     return False
 
 
-def _constant(value: SSAValue) -> Any:
-    if (constant := constant_of(value)) is None:
+def _constant(value: SSAValue, rounded: bool) -> Any:
+    if (constant := constant_of(value)) is None or (not rounded and is_rounded(value)):
         raise NotConstantError
     try:
         known = read(from_attribute(constant))

@@ -19,7 +19,7 @@ from ...dialect import (
 )
 from ...dialect.version import spelled_versions
 from ...formats import dat
-from ...formats.dumps import ERROR_HEADING, version_line
+from ...formats.dumps import ERROR_HEADING, meaning_lines
 from ..layout import Layout
 from .comments import graph_comments
 from .escapes import fits_order_list, one_line
@@ -85,7 +85,7 @@ class FilePrinter:
 
 
 def _above(module: ModuleOp) -> str:
-    text = version_line(module, unless=spelled_versions(module))
+    text = "".join(f"{s}\n" for s in meaning_lines(module, spelled_versions(module)))
     if (error := error_text_of(module)) is not None:
         lines = (
             line if fits_order_list(line) else f" {line}" for line in error.split("\n")

@@ -19,7 +19,7 @@ from ...dialect import (
     is_unclosed,
     to_python,
 )
-from ...formats.dumps import ERROR_HEADING, version_line
+from ...formats.dumps import ERROR_HEADING, meaning_lines
 from ...formats.ir import decorations, words
 from ..layout import Layout
 from . import text as raw
@@ -39,7 +39,7 @@ def dump_lines(module: ModuleOp) -> Iterator[str]:
     """Raises `FaultError` before it gives any line."""
     layout = Layout(module)
     entry = entry_of(layout.module)
-    yield from version_line(module, unless={Version.V2}).splitlines()
+    yield from meaning_lines(module, {Version.V2})
     if entry is None or is_unclosed(module) or error_text_of(module) is not None:
         yield from _failure(error_text_of(module))
     header = module.attributes.get(decorations.HEADER)

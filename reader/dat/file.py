@@ -18,9 +18,9 @@ from ...dialect import (
     to_attribute,
 )
 from ...dialect.types import as_tensor
-from ...dialect.version import set_version, spelled_versions
+from ...dialect.version import spelled_versions
 from ...formats import dat
-from ...formats.dumps import ERROR_HEADING, stated_version
+from ...formats.dumps import ERROR_HEADING, record_meaning
 from ..assembly import assemble
 from ..drafts import Graph
 from ..source import ReadError, Source
@@ -78,8 +78,7 @@ class FileReader:
             error_text=_error_text(self._above),
         )
         module.attributes.update(self._frame(last_line, unclosed))
-        if version := stated_version(self._above) or self._spelled_version(module):
-            set_version(module, version)
+        record_meaning(module, self._above, self._spelled_version(module))
         return module
 
     def _spelled_version(self, module: ModuleOp) -> Version | None:

@@ -8,9 +8,9 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
-from ...dialect import Version, set_version
+from ...dialect import Version
 from ...dialect.collector import paused_gc
-from ...formats.dumps import stated_version
+from ...formats.dumps import record_meaning
 from ..source import Source, read_bytes
 from .builder import Builder
 from .outline import Outline, first_header
@@ -40,14 +40,10 @@ def read_ir(content: str | bytes, name: str = "<text>") -> ModuleOp:
 
         return read_dat(source.text, name)
     module = Builder(Outline(source)).build()
-    set_version(module, _version(source.text))
+    start = first_header(source.text) or 0
+    is_1x = source.text.startswith(_ENTRY_OF_1X, start)
+    record_meaning(module, source.text[:start], Version.V1 if is_1x else Version.V2)
     return module
-
-
-def _version(text: str) -> Version:
-    start = first_header(text) or 0
-    spelled = Version.V1 if text.startswith(_ENTRY_OF_1X, start) else Version.V2
-    return stated_version(text[:start]) or spelled
 
 
 @dataclass(frozen=True)
