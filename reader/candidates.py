@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
 
+from ..transforms.analysis.digraphs import strong_components
 from .drafts import Ambiguous, Graph, Mention, Node, Operand, Owned
 from .source import Source
 
@@ -18,7 +19,7 @@ def rule_out(source: Source, doubts: list[Ambiguous], *, through_doubts: bool) -
     """
     candidates = dict.fromkeys(c for doubt in doubts for c in doubt.candidates)
     # Such a candidate closes a cycle, so no search has to leave its component.
-    component = _components(candidates)
+    component = strong_components(candidates, _inputs)
     for candidate in candidates:
         seen: set[_Item] = {candidate, candidate.graph}
         stack: list[_Item] = [candidate]
@@ -54,32 +55,3 @@ def _inputs(item: _Item) -> Sequence[_Item]:
             return item.candidates
         case _:
             return ()
-
-
-def _components(roots: Iterable[_Item]) -> dict[_Item, _Item]:
-    """For all that `roots` reach, the first item of its strongly connected component.
-
-    This is Gabow's path-based search.
-    """
-    component: dict[_Item, _Item] = {}
-    unplaced: list[_Item] = []
-    rank: dict[_Item, int] = {}
-    starts: list[int] = []
-    path: list[_Item] = []
-    stack = [iter(roots)]
-    while stack:
-        if (item := next(stack[-1], None)) is None:
-            stack.pop()
-            if path and rank[first := path.pop()] == starts[-1]:
-                component.update(dict.fromkeys(unplaced[starts[-1] :], first))
-                del unplaced[starts.pop() :]
-        elif item not in rank:
-            rank[item] = len(unplaced)
-            starts.append(len(unplaced))
-            unplaced.append(item)
-            path.append(item)
-            stack.append(iter(_inputs(item)))
-        elif item not in component:
-            while starts[-1] > rank[item]:
-                starts.pop()
-    return component

@@ -17,7 +17,7 @@ from support.reference import TooLongError, evaluate
 from support.shared_graphs import generate_shared
 from xdsl_anf.dialect import PrimitiveOp, graphs_of
 from xdsl_anf.reader.dat import read_dat
-from xdsl_anf.transforms.analysis import flow, liveness, program
+from xdsl_anf.transforms.analysis import flow, impurity, program
 from xdsl_anf.transforms.dce import AnfDcePass, layout, patterns, plan
 from xdsl_anf.transforms.validate import find_faults
 
@@ -137,8 +137,8 @@ SABOTAGE = {
         lambda s, f: s.is_function(f) and s.need((s.owners[f].result,)),
     ),
     "no primitive has an effect": (program, "primitive_has_effect", nothing),
-    "no untyped monad is followed": (liveness._Impurity, "_link_operands", nothing),
-    "calls have no effects": (liveness._Impurity, "_link_callees", nothing),
+    "no untyped monad is followed": (impurity._Impurity, "_link_operands", nothing),
+    "calls have no effects": (impurity._Impurity, "_link_callees", nothing),
     "effects are not anchored": (patterns, "_cut_off", lambda *_: []),
     "types are not updated": (plan._Planner, "_retype", nothing),
     "indexes are not updated": (plan._Planner, "_renumbered", nothing),

@@ -76,7 +76,7 @@ class Flow:
         """For each tuple, the element in each slot that is read."""
         self.callees: dict[int, list[int]] = defaultdict(list)
         """The sources that each call and partial binds its arguments to."""
-        self.twins: list[tuple[int, int]] = []
+        self.summarised: list[tuple[int, int]] = []
         """Each summary of functions, with one of its members."""
         self.pinned: set[int] = set()
         """Parameters that an unknown caller may pass, and their graphs' results."""
@@ -94,7 +94,7 @@ class Flow:
         self._demands: list[tuple[int, int]] = []
         self._arrivals: list[tuple[int, int]] = []
         self._reads: list[tuple[int, int, int]] = []
-        self._outputs: dict[int, list[int]] = defaultdict(list)
+        self._tracked_outputs: dict[int, list[int]] = defaultdict(list)
         self._watchers: dict[int, list[int]] = defaultdict(list)
         self._seen: set[tuple[int, int]] = set()
         self._joined: set[tuple[int, int]] = set()
@@ -141,6 +141,14 @@ class Flow:
                 self._arrive(*arrivals.pop())
             while reads:
                 self._read(*reads.pop())
+
+    def outputs(self) -> dict[int, list[int]]:
+        """The values that each value flows into."""
+        outputs: dict[int, list[int]] = defaultdict(list)
+        for value, inputs in self.inputs.items():
+            for source in inputs:
+                outputs[source].append(value)
+        return outputs
 
     def is_tuple(self, source: int) -> bool:
         return source >= 0 and self.kinds[source] != MERGE
@@ -231,7 +239,7 @@ class Flow:
     def _follow(self, source: int, target: int, used: int) -> None:
         self._demand(source, RUN | used)
         if used & TRACKED:
-            self._outputs[source].append(target)
+            self._tracked_outputs[source].append(target)
             for known in self.sources.get(source, ()):
                 self._arrivals.append((target, known))
 
@@ -269,7 +277,7 @@ class Flow:
             if source in known:
                 return
         known.append(source)
-        for target in self._outputs.get(value, ()):
+        for target in self._tracked_outputs.get(value, ()):
             self._arrivals.append((target, source))
         for watcher in self._watchers.get(value, ()):
             self._apply(watcher, source)
@@ -378,7 +386,7 @@ class Flow:
             self._members[summary].append(source)
             self._reads += [(source, *slot) for slot in self.slots[summary].items()]
         else:
-            self.twins.append((summary, source))
+            self.summarised.append((summary, source))
             self._bind(tuple(range(summary, summary + size)), source)
             self._edge(source + size, summary + size)
         return summary

@@ -12,10 +12,11 @@ from functools import cache
 from xdsl.dialects.builtin import ModuleOp
 
 from ...dialect.module import defined_graphs
-from ..analysis.liveness import Liveness, reached_from
+from ..analysis.digraphs import reached_from
 from ..analysis.program import CALL, CLOSURE, CONSTANT, OPAQUE, PARTIAL, TUPLE, Graph
 from .demands import outline
 from .instances import Instance, Instances
+from .liveness import Liveness
 
 _EFFORT = 16
 """How many times the analysis may walk as many nodes as the output may have."""
@@ -178,10 +179,7 @@ def _carriers_of_savings(liveness: Liveness, instances: Instances) -> set[int]:
         graph = instance.context.graph
         always[graph] = always.get(graph, usage.work) & usage.work
     saved: list[int] = []
-    onward: dict[int, list[int]] = defaultdict(list)
-    for value, inputs in flow.inputs.items():
-        for source in inputs:
-            onward[source].append(value)
+    onward = flow.outputs()
     for graph, work in always.items():
         for node in graph.nodes:
             kind = program.kinds[node]

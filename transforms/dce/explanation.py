@@ -11,7 +11,6 @@ from ... import dialect as anf
 from ...dialect.collector import paused_gc
 from ...dialect.sources import Place
 from ..analysis.flow import USED, WHOLE, Flow
-from ..analysis.liveness import Liveness, analyse_liveness, return_chain
 from ..analysis.program import (
     CALL,
     CLOSURE,
@@ -24,6 +23,7 @@ from ..analysis.program import (
     UPDATE_STATE,
     Program,
 )
+from .liveness import Liveness, analyse_liveness, return_chain
 from .plan import make_plan
 
 

@@ -12,7 +12,6 @@ from functools import reduce
 from typing import NamedTuple
 
 from ..analysis.flow import WHOLE
-from ..analysis.liveness import Liveness, return_chain
 from ..analysis.program import (
     CALL,
     CLOSURE,
@@ -41,6 +40,7 @@ from .demands import (
     slots,
 )
 from .fixpoint import Fixpoint
+from .liveness import Liveness, return_chain
 
 
 class Context(NamedTuple):

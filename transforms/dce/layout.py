@@ -126,7 +126,7 @@ class Layout:
                 self._foreign += range(known[0], known[0] + count)
             if flow.kinds[site] == CALL and not flow.flags[site] & USED:
                 results += [(site, callee + count) for callee in known]
-        for summary, member in flow.twins:
+        for summary, member in flow.summarised:
             count = flow.unbound(summary)
             parameters += [(summary + i, member + i) for i in range(count)]
             results.append((summary + count, member + count))

@@ -21,9 +21,9 @@ from ...dialect import (
     TupleAttr,
 )
 from ...dialect.nodes import TARGETS
-from ..analysis.liveness import analyse_liveness
 from ..analysis.program import Program
 from ..rewriting import apply_to
+from .liveness import analyse_liveness
 from .plan import GraphPlan, NewConstant, NewOperand, make_plan
 
 

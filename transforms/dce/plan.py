@@ -12,7 +12,6 @@ from ... import dialect as anf
 from ...dialect.literals import SequenceAttr
 from ...dialect.types import element_types
 from ..analysis.flow import USED, WHOLE
-from ..analysis.liveness import Liveness, return_chain
 from ..analysis.program import (
     CALL,
     CLOSURE,
@@ -25,6 +24,7 @@ from ..analysis.program import (
     Graph,
 )
 from .layout import Layout
+from .liveness import Liveness, return_chain
 from .placeholders import Placeholders
 
 _PATIENT_ROUNDS = 4

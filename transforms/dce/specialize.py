@@ -13,10 +13,10 @@ from ... import dialect as anf
 from ...dialect.module import copy_of, defined_graphs
 from ...dialect.nodes import MARKER, TARGETS
 from ...dialect.text import encode
-from ..analysis.liveness import analyse_liveness
 from ..analysis.program import Program
 from ..rewriting import apply_to
 from .copies import Size, Version, choose_versions
+from .liveness import analyse_liveness
 from .patterns import prune
 
 _TWIN = "anf.twin"
