@@ -38,15 +38,15 @@ def node_label(place: Place) -> str:
 
 def describe(place: Place, layers: Layers | None = None) -> str:
     """`node %3 = MatMul in graph net.1, layer head, at net.py:7: y = matmul(x, w)`"""
-    graph = graph_of(place)
+    graph, layers = graph_of(place), layers or Layers()
     if place is graph:
         text = f"graph {node_label(place)}"
     else:
         text = f"node {node_label(shown_at(place))}"
         text += "" if graph is None else f" in graph {graph.graph_name}"
-        if layer := (layers or Layers()).of(place):
+        if layer := layers.of(place):
             text += f", layer {layer}"
-    if (source := shown_line(place)) is None:
+    if (source := shown_line(layers.forward_of(place))) is None:
         return text
     code = (source.text or "").strip()
     return f"{text}, at {source}: {code}" if code else f"{text}, at {source}"

@@ -6,18 +6,20 @@ is how the user's parameters spell it, so the cells that wrap a network for trai
 for mixed precision are left out.
 """
 
+from __future__ import annotations
+
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import BlockArgument
+from xdsl.ir import BlockArgument, Operation
 
-from .graph import GraphOp
-from .module import entry_of
-from .provenance import Provenance
+from .module import entry_of, graphs_of
+from .provenance import FORWARD_ID, NODE_ID, Provenance
 from .sources import Place, graph_of, shown_at
 from .types import RefType
 
@@ -91,53 +93,78 @@ class Layers:
     """Gives nodes their layers. It looks through a module once, so keep it for many."""
 
     def __init__(self) -> None:
-        self._wrappers: dict[ModuleOp, tuple[str, ...]] = {}
+        self._networks: dict[Operation | None, _Network] = {}
 
     def of(self, place: Place) -> str | None:
         """None for what the outermost cell does itself, and where there is no scope."""
         if isinstance(place, BlockArgument):
-            is_weight = isinstance(place.type, RefType)
-            return (
-                (weight_name(place).rpartition(".")[0] or None) if is_weight else None
-            )
-        if (scope := _scope_of(place)) is None or not scope.path:
+            if not isinstance(place.type, RefType):
+                return None
+            return weight_name(place).rpartition(".")[0] or None
+        if (scope := _scope_of(self.forward_of(place))) is None or not scope.path:
             return None
         path = scope.path
-        for wrapper in self._wrappers_around(place):
+        for wrapper in self._network(place).wrappers:
             if path[:1] != (wrapper,):
                 break
             path = path[1:]
         return ".".join(path) or None
 
-    def _wrappers_around(self, place: Place) -> tuple[str, ...]:
+    def forward_of(self, place: Place) -> Place:
+        """The node whose gradient `place` computes, if the file tells; else `place`.
+
+        MindSpore 2.x builds the gradient of a primitive once, and every copy keeps the
+        scope and source lines of the first. Only the forward node has the right ones.
+        """
+        if (id := Provenance.of(place.location).extra(FORWARD_ID)) is None:
+            return place
+        return self._network(place).by_id.get(id, place)
+
+    def _network(self, place: Place) -> _Network:
         graph = graph_of(place)
         module = None if graph is None else graph.parent_op()
-        if not isinstance(module, ModuleOp):
-            return ()
-        if module not in self._wrappers:
-            self._wrappers[module] = _users_wrappers(module)
-        return self._wrappers[module]
+        if module not in self._networks:
+            is_module = isinstance(module, ModuleOp)
+            self._networks[module] = _Network(module if is_module else ModuleOp([]))
+        return self._networks[module]
 
 
-def _users_wrappers(module: ModuleOp) -> tuple[str, ...]:
-    """The outer cells that the names of the weights leave out, outermost first.
+class _Network:
+    """What only the whole module tells of its layers."""
 
-    A training step of the user's own holds the network as `net`, say, while its weights
-    are still `head.bias` and not `net.head.bias`.
-    """
-    entry = entry_of(module)
-    names = [] if entry is None else map(weight_name, entry.parameters)
-    first_cells = {name.partition(".")[0] for name in names if "." in name}
-    if not first_cells:
-        return ()
-    scopes = {
-        Provenance.of(op.location).scope
-        for graph in module.ops
-        if isinstance(graph, GraphOp)
-        for op in graph.nodes()
-    }
-    paths = {_parse(scope).path for scope in scopes if scope is not None}
-    return _common_lead(paths, first_cells)
+    def __init__(self, module: ModuleOp) -> None:
+        self._entry = entry_of(module)
+        self._nodes = {
+            op: Provenance.of(op.location)
+            for graph in graphs_of(module).values()
+            for op in graph.nodes()
+        }
+
+    @cached_property
+    def by_id(self) -> dict[str, Operation]:
+        """The forward nodes. An id that nodes of several scopes share is left out."""
+        sharing: dict[str, list[Operation]] = defaultdict(list)
+        for op, provenance in self._nodes.items():
+            if (id := provenance.extra(NODE_ID)) and phase_of(op) == "forward":
+                sharing[id].append(op)
+        return {
+            id: ops[0]
+            for id, ops in sharing.items()
+            if len({_scope_of(op) for op in ops}) == 1
+        }
+
+    @cached_property
+    def wrappers(self) -> tuple[str, ...]:
+        """The outer cells that the names of the weights leave out, outermost first.
+
+        A training step of the user's own holds the network as `net`, say, while its
+        weights are still `head.bias` and not `net.head.bias`.
+        """
+        names = map(weight_name, self._entry.parameters if self._entry else ())
+        first_cells = {name.partition(".")[0] for name in names if "." in name}
+        scopes = {provenance.scope for provenance in self._nodes.values()}
+        paths = {_parse(scope).path for scope in scopes if scope is not None}
+        return _common_lead(paths, first_cells)
 
 
 def _common_lead(

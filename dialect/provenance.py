@@ -32,6 +32,13 @@ PRINTED = "printed"
 """A key of `Provenance.extras`, for a node that only inner graphs print: where it first
 is, as `graph:%N`."""
 
+NODE_ID, FORWARD_ID = "id", "forward"
+"""Keys of `Provenance.extras`: the compiler's number for a node and, on a node of the
+backward pass, that of the node whose gradient it computes."""
+
+ID_MARKS = {"unique_id": NODE_ID, "forward_unique_id": FORWARD_ID}
+"""MindSpore's names for those two."""
+
 _NOWHERE = NoneAttr()
 
 

@@ -52,7 +52,8 @@ class Site:
     @classmethod
     def of(cls, place: Place, names: Names, *, own_code: bool = False) -> Self:
         """With `own_code`, the user's line comes before one inside MindSpore."""
-        source = (users_line(place) if own_code else None) or shown_line(place)
+        forward = names.layers.forward_of(place)
+        source = (users_line(forward) if own_code else None) or shown_line(forward)
         site = cls.at(source, names.graph(place), names.label(place))
         return replace(site, layer=names.layers.of(place), phase=phase_of(place))
 

@@ -214,7 +214,7 @@ class _Picture:
             style = self._style(place)
             values = [*map(self._wiring.origin, arguments_of(place)[:12])]
             operands = ", ".join(shorten(self._operand_text(v), 24) for v in values)
-            source = shown_line(place)
+            source = shown_line(self._names.layers.forward_of(place))
             if isinstance(place, ReturnOp):
                 lines, source = [f"return {operands}"], None
             elif values and not looked_up(place):

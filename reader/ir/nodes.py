@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from xdsl.ir import Attribute
 
 from ...dialect import Provenance, TensorAttr
-from ...dialect.provenance import PRINTED
+from ...dialect.provenance import ID_MARKS, PRINTED
 from ...formats.ir import decorations
 from ...formats.ir.decorations import Stamps
 from ..drafts import Ambiguous, Constant, Graph, Node, Operand, Reference
 from .comments import Comments
 from .outline import Statement
 from .types import Typed
+
+_ID = re.compile(r'[{ ]((?:forward_)?unique_id): "([0-9]+)"')
 
 
 @dataclass(slots=True, eq=False)
@@ -40,6 +43,7 @@ class Printed:
             extras.append((decorations.FULL_NAME, comments.full_name))
         if self.suffix:
             extras.append((decorations.SUFFIX, self.suffix))
+            extras += ((ID_MARKS[k], id) for k, id in _ID.findall(self.suffix))
         if self.shares_name:
             extras.append((decorations.SHARED_NAME, ""))
         number = self.statement.number

@@ -21,6 +21,7 @@ from ...dialect import (
     type_of,
 )
 from ...dialect.collector import paused_gc
+from ...dialect.provenance import ID_MARKS
 from ...formats.mindir import kept, legacy
 from ...formats.mindir.kept import has_unknown_fields, pack, without
 from ...formats.mindir.names import split_name, weight_key
@@ -269,6 +270,13 @@ def _split_rest(
         if marks := getattr(rest, field):
             getattr(notes, field).extend(m for m in marks if m.name in _BOOKKEEPING)
             _set(marks, [m for m in marks if m.name not in _BOOKKEEPING])
+    ids = [
+        (key, to_text(mark.s))
+        for mark in notes.primal_attr
+        if (key := ID_MARKS.get(to_text(mark.name)))
+    ]
+    if ids:
+        provenance = replace(provenance, extras=(*provenance.extras, *ids))
     return _location(provenance, kept.NOTES, notes), _attributes(rest)
 
 
