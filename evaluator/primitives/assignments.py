@@ -41,11 +41,9 @@ def _assignment(name: str, update: Callable[[Array, Array], Array]) -> Primitive
     return PrimitiveDef(name, kernel, infer=_assign_rule, writes=(0,), same_dtype=same)
 
 
-ASSIGNMENTS = [
-    _assignment("Assign", lambda _, value: value),
-    _assignment("AssignAdd", np.add),
-    _assignment("AssignSub", np.subtract),
-]
+assign = _assignment("Assign", lambda _, value: value)
+assign_add = _assignment("AssignAdd", np.add)
+assign_sub = _assignment("AssignSub", np.subtract)
 
 
 def _fill(x: Array, value: Any = 0, /, non_blocking: bool = False) -> Array:
@@ -56,33 +54,39 @@ def _fill_rule(x: Abstract, value: Abstract) -> Abstract:
     return tensor_or_scalar(value, "the value")
 
 
-IN_PLACE = [
-    in_place(definition, *(f"Inplace{name}" for name in names.split()))
-    for definition, names in (
-        (
-            PrimitiveDef("Fill", _fill, infer=_fill_rule),
-            "Copy FillScalar FillTensor Zero",
-        ),
-        (binary.add_ext, "AddExt AddsExt"),
-        (binary.sub_ext, "SubExt SubScalar"),
-        (binary.div_mod, "DivMod DivMods"),
-        (binary.clamp, "ClampTensor ClampScalar"),
-        (binary.masked_fill, "MaskedFillTensor MaskedFillScalar"),
-        (activations.hard_tanh, "Hardtanh"),
-        (activations.elu, "Elu"),
-        (activations.threshold, "Threshold"),
-        (binary.mul, "Mul Muls"),
-        (binary.divs, "Div Divs"),
-        (binary.floor_div, "FloorDivide FloorDivides"),
-        (binary.floor_mod, "RemainderTensorTensor RemainderTensorScalar"),
-        (unary.exp, "Exp"),
-        (unary.log, "Log"),
-        (unary.floor, "Floor"),
-        (unary.sign, "Sign"),
-        (unary.tanh, "Tanh"),
-        (unary.erfinv, "Erfinv"),
-        (activations.relu, "ReLU"),
-        (activations.sigmoid, "Sigmoid"),
-        (activations.silu, "SiLU"),
-    )
-]
+inplace_copy = in_place(
+    PrimitiveDef("Fill", _fill, infer=_fill_rule),
+    "InplaceCopy",
+    "InplaceFillScalar",
+    "InplaceFillTensor",
+    "InplaceZero",
+)
+inplace_add_ext = in_place(binary.add_ext, "InplaceAddExt", "InplaceAddsExt")
+inplace_sub_ext = in_place(binary.sub_ext, "InplaceSubExt", "InplaceSubScalar")
+inplace_div_mod = in_place(binary.div_mod, "InplaceDivMod", "InplaceDivMods")
+inplace_clamp_tensor = in_place(
+    binary.clamp, "InplaceClampTensor", "InplaceClampScalar"
+)
+inplace_masked_fill_tensor = in_place(
+    binary.masked_fill, "InplaceMaskedFillTensor", "InplaceMaskedFillScalar"
+)
+inplace_hardtanh = in_place(activations.hard_tanh, "InplaceHardtanh")
+inplace_elu = in_place(activations.elu, "InplaceElu")
+inplace_threshold = in_place(activations.threshold, "InplaceThreshold")
+inplace_mul = in_place(binary.mul, "InplaceMul", "InplaceMuls")
+inplace_div = in_place(binary.divs, "InplaceDiv", "InplaceDivs")
+inplace_floor_divide = in_place(
+    binary.floor_div, "InplaceFloorDivide", "InplaceFloorDivides"
+)
+inplace_remainder_tensor_tensor = in_place(
+    binary.floor_mod, "InplaceRemainderTensorTensor", "InplaceRemainderTensorScalar"
+)
+inplace_exp = in_place(unary.exp, "InplaceExp")
+inplace_log = in_place(unary.log, "InplaceLog")
+inplace_floor = in_place(unary.floor, "InplaceFloor")
+inplace_sign = in_place(unary.sign, "InplaceSign")
+inplace_tanh = in_place(unary.tanh, "InplaceTanh")
+inplace_erfinv = in_place(unary.erfinv, "InplaceErfinv")
+inplace_relu = in_place(activations.relu, "InplaceReLU")
+inplace_sigmoid = in_place(activations.sigmoid, "InplaceSigmoid")
+inplace_silu = in_place(activations.silu, "InplaceSiLU")

@@ -17,16 +17,28 @@ from ..abstract import (
 from ..abstract.abstraction import from_value
 from ..abstract.operands import expect
 from ..errors import NotConstantError, PrimitiveError
-from ..values import BOOL, INT64, Array, dtype_of, make_scalar, read, to_dtype, truth
+from ..values import (
+    BOOL,
+    INT64,
+    Array,
+    DType,
+    dtype_of,
+    make_scalar,
+    read,
+    truth,
+)
 from .definition import PrimitiveDef, primitive
+from .options import (
+    ElementType,
+)
 
 
-def _infer_to_tensor(x: Abstract, *, dtype: Any) -> Abstract:
+def _infer_to_tensor(x: Abstract, *, dtype: DType | None) -> Abstract:
     shape: tuple[int, ...] = ()
     if isinstance(x, AbstractSequence):
         shape, x = (len(x.elements),), next(iter(x.elements), AbstractScalar(INT64))
     own = expect(x, AbstractScalar).dtype
-    return AbstractTensor(own if dtype is None else to_dtype(dtype), shape)
+    return AbstractTensor(dtype or own, shape)
 
 
 @primitive(
@@ -34,10 +46,11 @@ def _infer_to_tensor(x: Abstract, *, dtype: Any) -> Abstract:
     infer=_infer_to_tensor,
     aliases=("scalar_to_array", "ScalarToArray", "TupleToTensor", "ListToTensor"),
     fold=True,
+    inputs=2,
 )
-def to_tensor(x: Any, /, dtype: Any = None) -> Array:
+def scalar_to_tensor(x: Any, /, dtype: ElementType | None = None) -> Array:
     first: Any = next(iter(x), 0) if np.ndim(x) else x
-    return np.asarray(x).astype(dtype_of(first) if dtype is None else to_dtype(dtype))
+    return np.asarray(x).astype(dtype or dtype_of(first))
 
 
 def _infer_to_scalar(x: Abstract) -> Abstract:
@@ -49,13 +62,14 @@ def _to_scalar(x: Any) -> Any:
     return make_scalar(x.item(), x.dtype)
 
 
-to_scalar = PrimitiveDef(
+tensor_to_scalar = PrimitiveDef(
     "TensorToScalar",
     _to_scalar,
     infer=_infer_to_scalar,
     aliases=("array_to_scalar",),
     raw=True,
     fold=True,
+    prim_func=False,
 )
 
 
@@ -72,8 +86,8 @@ def _infer_to_tuple(x: Abstract) -> Abstract:
     return AbstractTuple((_infer_to_scalar(x),) * size)
 
 
-@primitive("TensorToTuple", infer=_infer_to_tuple, raw=True, fold=True)
-def to_tuple(x: Any) -> tuple[Any, ...]:
+@primitive("TensorToTuple", infer=_infer_to_tuple, raw=True, fold=True, prim_func=False)
+def tensor_to_tuple(x: Any) -> tuple[Any, ...]:
     return tuple(map(_to_scalar, read(x)))
 
 
@@ -105,8 +119,8 @@ def _infer_condition(x: Abstract) -> Abstract:
     return AbstractTensor(BOOL, ()) if isinstance(x, AbstractTensor) else _infer_bool()
 
 
-@primitive("Cond", infer=_infer_condition, fold=True)
-def condition(x: Any, /, is_while: bool = False) -> Any:
+@primitive("Cond", infer=_infer_condition, fold=True, prim_func=False, inputs=2)
+def cond(x: Any, /, is_while: bool = False) -> Any:
     return np.bool_(truth(x)) if isinstance(x, np.ndarray) else bool(x)
 
 
@@ -124,6 +138,7 @@ def _identity_test(name: str, wanted: bool) -> PrimitiveDef:
     return PrimitiveDef(name, test, infer=infer, raw=True, fold=True)
 
 
-IDENTITY_TESTS = [_identity_test("is_", True), _identity_test("is_not", False)]
+is_ = _identity_test("is_", True)
+is_not = _identity_test("is_not", False)
 
 is_constant = PrimitiveDef("is_constant", infer=_infer_bool, aliases=("IsConstant",))

@@ -88,6 +88,11 @@ class PrimitiveDef:
         fixed = {**(other.fixed if other else {}), **self.fixed}
         return Signature.of(function, self.attributes, fixed, shared)
 
+    @property
+    def is_prim_func(self) -> bool:
+        """The compiler's own primitives, whose names are in lower case, never are."""
+        return self.prim_func and self.name[:1].isupper()
+
     def __repr__(self) -> str:
         return f"<primitive {self.name}>"
 

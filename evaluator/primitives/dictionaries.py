@@ -91,16 +91,14 @@ def _define(name: str, kernel: Kernel, wrap: Callable[[Any], Abstract]) -> Primi
     return PrimitiveDef(name, kernel, infer=lambda *xs: wrap(kernel(*xs)), raw=True)
 
 
-DICTIONARIES = [
-    PrimitiveDef("make_dict", _make, infer=_infer_make, raw=True),
-    PrimitiveDef("dict_getitem", _get, infer=_get, raw=True),
-    PrimitiveDef("dict_items", _items, infer=_infer_items, raw=True),
-    _define("dict_setitem", _set, _abstract),
-    _define("dict_getkeys", _keys, from_value),
-    _define("dict_getvalues", _values, AbstractTuple),
-    _membership("in_dict", True),
-    _membership("not_in_dict", False),
-]
+make_dict = PrimitiveDef("make_dict", _make, infer=_infer_make, raw=True)
+dict_getitem = PrimitiveDef("dict_getitem", _get, infer=_get, raw=True)
+dict_items = PrimitiveDef("dict_items", _items, infer=_infer_items, raw=True)
+dict_setitem = _define("dict_setitem", _set, _abstract)
+dict_getkeys = _define("dict_getkeys", _keys, from_value)
+dict_getvalues = _define("dict_getvalues", _values, AbstractTuple)
+in_dict = _membership("in_dict", True)
+not_in_dict = _membership("not_in_dict", False)
 
 
 def _infer_keyword(key: Abstract, value: Abstract) -> Abstract:

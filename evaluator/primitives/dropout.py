@@ -33,7 +33,10 @@ def _sample_rule(shape: Abstract) -> Abstract:
     return AbstractTensor(FLOAT32, shape_in(shape))
 
 
-SAMPLES = [
-    PrimitiveDef(name, infer=_sample_rule, effect=True)
-    for name in ("StandardNormal", "StandardLaplace", "UniformReal")
-]
+def _sample(name: str) -> PrimitiveDef:
+    return PrimitiveDef(name, infer=_sample_rule, effect=True, prim_func=False)
+
+
+standard_normal = _sample("StandardNormal")
+standard_laplace = _sample("StandardLaplace")
+uniform_real = _sample("UniformReal")

@@ -38,7 +38,7 @@ def encode(
     Each argument, by position or by name, is an SSA value or a Python value. Monads
     are not among them. Raises `PrimitiveError` if they do not fit the definition.
     """
-    prim_func = definition.prim_func and version is not Version.V1
+    prim_func = definition.is_prim_func and version is not Version.V1
     attributes: dict[str, object] = {}
     if (signature := definition.signature) is None:
         inputs, attributes = list(operands), dict(options)
@@ -49,7 +49,7 @@ def encode(
         inputs += operands[len(signature.positional) :]
         for parameter in signature.parameters[len(given) :]:
             value = _as_attribute(parameter, values[parameter.name])
-            if value is not None and not (prim_func and value == parameter.default):
+            if value is not None and not (prim_func and value is parameter.default):
                 attributes[parameter.attributes[0]] = _encoded(parameter, value, False)
         if not prim_func:
             attributes.update(signature.fixed)

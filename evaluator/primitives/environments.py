@@ -43,15 +43,15 @@ def _infer_get(environment: Abstract, key: Abstract, default: Abstract) -> Abstr
     return default.tensor if isinstance(default, AbstractRef) else default.broaden()
 
 
-@primitive("RefToEmbed", infer=_infer_key, raw=True)
-def key_of(weight: Any) -> _Key:
+@primitive("RefToEmbed", infer=_infer_key, raw=True, prim_func=False)
+def ref_to_embed(weight: Any) -> _Key:
     if not isinstance(weight, Ref):
         raise PrimitiveError(f"expected a Ref, not {kind_name(read(weight))}")
     return _Key(weight)
 
 
-@primitive("EnvironCreate", infer=_infer_environment)
-def create() -> Environment:
+@primitive("EnvironCreate", infer=_infer_environment, prim_func=False)
+def environ_create() -> Environment:
     return Environment()
 
 
@@ -61,8 +61,9 @@ def create() -> Environment:
     aliases=("env_getitem",),
     raw=True,
     takes_undetermined=True,
+    prim_func=False,
 )
-def get(environment: Any, key: Any, default: Any) -> Any:
+def environ_get(environment: Any, key: Any, default: Any) -> Any:
     entries = _entries(environment)
     return entries.get(_hashable(key), default) if entries else default
 
@@ -73,13 +74,20 @@ def get(environment: Any, key: Any, default: Any) -> Any:
     aliases=("env_setitem",),
     raw=True,
     takes_undetermined=True,
+    prim_func=False,
 )
-def set_entry(environment: Any, key: Any, value: Any) -> Environment:
+def environ_set(environment: Any, key: Any, value: Any) -> Environment:
     return Environment({**_entries(environment), _hashable(key): value})
 
 
-@primitive("EnvironAdd", infer=_infer_environment, aliases=("env_add",), raw=True)
-def add(first: Any, second: Any) -> Environment:
+@primitive(
+    "EnvironAdd",
+    infer=_infer_environment,
+    aliases=("env_add",),
+    raw=True,
+    prim_func=False,
+)
+def environ_add(first: Any, second: Any) -> Environment:
     total = dict(_entries(first))
     for key, value in _entries(second).items():
         total[key] = (

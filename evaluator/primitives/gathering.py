@@ -18,7 +18,6 @@ from .common.shapes import (
     combine,
     count,
     indices,
-    integer,
     known_shape,
     retyped,
     same_shape,
@@ -26,9 +25,12 @@ from .common.shapes import (
     tensor,
 )
 from .definition import primitive
+from .options import (
+    Integer,
+)
 
 
-def _gathered(shape: Shape, picks: Shape, axis: Any, batch_dims: int) -> Shape:
+def _gathered(shape: Shape, picks: Shape, axis: int, batch_dims: int) -> Shape:
     axis = axis_of(axis, len(shape))
     batch = batch_dims + len(picks) if batch_dims < 0 else batch_dims
     if not shape or not 0 <= batch <= min(axis, len(picks)):
@@ -40,7 +42,7 @@ def _gathered(shape: Shape, picks: Shape, axis: Any, batch_dims: int) -> Shape:
 
 
 def _gather_rule(
-    x: Abstract, picks: Abstract, *, axis: Any, batch_dims: int
+    x: Abstract, picks: Abstract, *, axis: int, batch_dims: int
 ) -> Abstract:
     def shape_of(shape: Shape, picks: Shape) -> Shape:
         return _gathered(shape, picks, axis, batch_dims)
@@ -48,8 +50,10 @@ def _gather_rule(
     return combine(shape_of, x, indices(picks))
 
 
-@primitive("Gather", infer=_gather_rule, aliases=["GatherV2", "SparseGatherV2"])
-def gather(x: Array, picks: Any, /, axis: Any = 0, batch_dims: int = 0) -> Array:
+@primitive(
+    "Gather", infer=_gather_rule, aliases=["GatherV2", "SparseGatherV2"], inputs=3
+)
+def gather(x: Array, picks: Any, /, axis: int = 0, batch_dims: int = 0) -> Array:
     picks, axis = array(picks).astype(INT64), axis_of(axis, x.ndim)
     shape = _gathered(x.shape, picks.shape, axis, batch_dims)
     if (wrong := picks[(picks < -x.shape[axis]) | (picks >= x.shape[axis])]).size:
@@ -67,8 +71,8 @@ def _index_select_rule(x: Abstract, axis: Abstract, picks: Abstract) -> Abstract
 
 
 @primitive("IndexSelect", infer=_index_select_rule)
-def index_select(x: Array, axis: Any, picks: Array, /) -> Array:
-    return x.take(picks, integer(axis))
+def index_select(x: Array, axis: Integer, picks: Array, /) -> Array:
+    return x.take(picks, axis)
 
 
 def _embedding_rule(picks: Abstract, table: Abstract) -> Abstract:
@@ -80,8 +84,8 @@ def embedding(
     picks: Array,
     table: Array,
     /,
-    padding_idx: Any = None,
-    max_norm: Any = None,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
     norm_type: float = 2.0,
     scale_grad_by_freq: bool = False,
 ) -> Array:
@@ -96,10 +100,10 @@ def _lookup_rule(table: Abstract, picks: Abstract) -> Abstract:
     return _embedding_rule(picks, table)
 
 
-@primitive("EmbeddingLookup", infer=_lookup_rule)
-def embedding_lookup(table: Array, picks: Array, /, offset: Any = 0) -> Array:
+@primitive("EmbeddingLookup", infer=_lookup_rule, prim_func=False, inputs=3)
+def embedding_lookup(table: Array, picks: Array, /, offset: int = 0) -> Array:
     """A row that this part of the table does not hold is zero."""
-    rows = picks - integer(offset)
+    rows = picks - offset
     held = (rows >= 0) & (rows < len(table))
     found = table.take(rows, 0, mode="clip")
     held = np.expand_dims(held, tuple(range(rows.ndim, found.ndim)))
@@ -128,7 +132,7 @@ def gather_nd(x: Array, points: Array, /) -> Array:
     return np.broadcast_to(x[points_index(points)], points_shape(x.shape, points.shape))
 
 
-def elements_index(picks: Array, axis: Any) -> tuple[Array, ...]:
+def elements_index(picks: Array, axis: int) -> tuple[Array, ...]:
     """Each pick keeps its own place on every axis but one."""
     index: list[Array] = [*np.indices(picks.shape, sparse=True)]
     index[axis_of(axis, picks.ndim)] = picks
@@ -143,7 +147,7 @@ def _gather_elements_rule(x: Abstract, axis: Abstract, picks: Abstract) -> Abstr
 
 
 @primitive("GatherD", infer=_gather_elements_rule)
-def gather_elements(x: Array, axis: Any, picks: Array, /) -> Array:
+def gather_d(x: Array, axis: Integer, picks: Array, /) -> Array:
     return x[elements_index(picks, axis)]
 
 
@@ -196,5 +200,5 @@ def _non_zero_axes_rule(x: Abstract) -> Abstract:
 
 
 @primitive("NonZeroExt", infer=_non_zero_axes_rule)
-def non_zero_axes(x: Array, /) -> Sequence[Array]:
+def non_zero_ext(x: Array, /) -> Sequence[Array]:
     return np.atleast_1d(x).nonzero()

@@ -15,7 +15,9 @@ def identity(x: Any) -> Any:
     return x
 
 
-@primitive("StopGradient", infer=_same, raw=True, aliases=("stop_gradient",))
+@primitive(
+    "StopGradient", infer=_same, raw=True, aliases=("stop_gradient",), prim_func=False
+)
 def stop_gradient(x: Any) -> Any:
     return x
 
@@ -25,6 +27,5 @@ def _copy(x: Any) -> Any:
     return x
 
 
-COPIES = [
-    PrimitiveDef(name, _copy, infer=_same) for name in ("TensorMove", "get_ref_value")
-]
+tensor_move = PrimitiveDef("TensorMove", _copy, infer=_same, prim_func=False)
+get_ref_value = PrimitiveDef("get_ref_value", _copy, infer=_same)

@@ -1,8 +1,5 @@
 """Matrix products, and the diagonals and triangles of matrices."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from ..abstract import NONE, Abstract, AbstractTensor, Shape
@@ -14,8 +11,6 @@ from .common.shapes import (
     broadcast,
     combine,
     derive,
-    integer,
-    ints,
     ranked,
     require_fit,
     same_dtype,
@@ -26,6 +21,7 @@ from .common.shapes import (
     with_given_shape,
 )
 from .definition import PrimitiveDef, primitive
+from .options import Integer, Ints, Number
 from .slicing import diagonal_length
 
 
@@ -104,8 +100,8 @@ def _added_rule(bias: Abstract, x: Abstract, y: Abstract) -> Abstract:
 
 
 @primitive("Addmm", infer=_added_rule, aliases=["Addmv", "Baddbmm"])
-def add_product(
-    bias: Array, x: Array, y: Array, /, beta: Any = 1, alpha: Any = 1
+def addmm(
+    bias: Array, x: Array, y: Array, /, beta: Number = 1, alpha: Number = 1
 ) -> Array:
     """A `beta` of 0 ignores the bias, even its NaNs."""
     result = alpha * _product(widen(x), widen(y))
@@ -145,15 +141,14 @@ def _matrices_rule(x: Abstract, *_: Abstract) -> Abstract:
     return derive(_matrices, x)
 
 
-def _triangle(names: str, cut: Callable[[Array, int], Array]) -> PrimitiveDef:
-    def kernel(x: Array, diagonal: Any = 0, /) -> Array:
-        return cut(x, integer(diagonal))
-
-    name, *aliases = names.split()
-    return PrimitiveDef(name, kernel, infer=_matrices_rule, aliases=aliases)
+@primitive("Tril", infer=_matrices_rule, aliases=["TrilExt"], prim_func=False, inputs=1)
+def tril(x: Array, diagonal: Integer = 0, /) -> Array:
+    return np.tril(x, diagonal)
 
 
-TRIANGLES = [_triangle("Tril TrilExt", np.tril), _triangle("Triu", np.triu)]
+@primitive("Triu", infer=_matrices_rule, inputs=1)
+def triu(x: Array, diagonal: Integer = 0, /) -> Array:
+    return np.triu(x, diagonal)
 
 
 def _diag_rule(x: Abstract) -> Abstract:
@@ -190,7 +185,7 @@ def _diag_part_rule(x: Abstract) -> Abstract:
     return derive(_half, x)
 
 
-@primitive("DiagPart", infer=_diag_part_rule)
+@primitive("DiagPart", infer=_diag_part_rule, prim_func=False)
 def diag_part(x: Array, /) -> Array:
     shape = _half(x.shape)
     return x.reshape(np.prod(shape), -1).diagonal().reshape(shape)
@@ -205,9 +200,9 @@ def trace(x: Array, /) -> Array:
     return np.asarray(np.trace(widen(x)), x.dtype)
 
 
-@primitive("TraceGrad", infer=with_given_shape)
-def trace_grad(dy: Array, shape: Any, /) -> Array:
-    rows, columns = ints(shape)
+@primitive("TraceGrad", infer=with_given_shape, prim_func=False)
+def trace_grad(dy: Array, shape: Ints, /) -> Array:
+    rows, columns = shape
     return np.where(np.eye(rows, columns, dtype=bool), dy, np.zeros_like(dy))
 
 
@@ -220,8 +215,10 @@ def _inverse_rule(x: Abstract) -> Abstract:
     return derive(_square, x)
 
 
-@primitive("MatrixInverse", infer=_inverse_rule, aliases=["MatrixInverseExt"])
-def inverse(x: Array, /, *, adjoint: bool = False) -> Array:
+@primitive(
+    "MatrixInverse", infer=_inverse_rule, aliases=["MatrixInverseExt"], prim_func=False
+)
+def matrix_inverse(x: Array, /, *, adjoint: bool = False) -> Array:
     return np.linalg.inv(widen(_turned(x, True).conj() if adjoint else x)).astype(
         x.dtype
     )

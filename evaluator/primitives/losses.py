@@ -7,7 +7,7 @@ import numpy as np
 from ..abstract import Abstract, AbstractTensor, AbstractTuple
 from ..errors import PrimitiveError
 from ..values import Array
-from .common.numbers import choice, log_softmax, rounded_once, sigmoid, softplus
+from .common.numbers import log_softmax, rounded_once, sigmoid, softplus
 from .common.pointwise import pointwise
 from .common.shapes import (
     agree,
@@ -23,28 +23,42 @@ from .common.shapes import (
     tensor,
 )
 from .definition import primitive
+from .options import (
+    Choice,
+)
 
 _TINY = 1e-12
 
 
-def _mode(reduction: Any) -> str:
-    return choice(reduction, ("sum", "mean", "none"))
+class Reduction(Choice):
+    SUM = 0
+    MEAN = 1
+    NONE = 2
+    BATCHMEAN = 3
 
 
-def _reduce(losses: Array, reduction: Any) -> Array:
-    if (mode := _mode(reduction)) == "none":
+def _divisor(losses: Array, reduction: Reduction) -> int:
+    if reduction is Reduction.BATCHMEAN:
+        return len(losses) if losses.ndim else 1
+    return losses.size if reduction is Reduction.MEAN else 1
+
+
+def _reduce(losses: Array, reduction: Reduction) -> Array:
+    if reduction is Reduction.NONE:
         return losses
-    return losses.sum() / (losses.size if mode == "mean" else 1)
+    return losses.sum() / _divisor(losses, reduction)
 
 
-def _spread(dy: Array, slopes: Array, reduction: Any) -> Array:
+def _spread(dy: Array, slopes: Array, reduction: Reduction) -> Array:
     """The gradient through `_reduce`."""
-    return dy * slopes / (slopes.size if _mode(reduction) == "mean" else 1)
+    return dy * slopes / _divisor(slopes, reduction)
 
 
-def _loss_rule(x: Abstract, target: Abstract, *_: Abstract, reduction: Any) -> Abstract:
+def _loss_rule(
+    x: Abstract, target: Abstract, *_: Abstract, reduction: Reduction
+) -> Abstract:
     each = combine(broadcast, x, target)
-    return each if _mode(reduction) == "none" else AbstractTensor(each.dtype, ())
+    return each if reduction is Reduction.NONE else AbstractTensor(each.dtype, ())
 
 
 def _or_one(weight: Array | None) -> Any:
@@ -56,9 +70,11 @@ def _softmax_loss_rule(logits: Abstract, labels: Abstract) -> Abstract:
     return AbstractTuple((derive(lambda shape: shape[:1], each), each))
 
 
-@primitive("SoftmaxCrossEntropyWithLogits", infer=_softmax_loss_rule)
+@primitive("SoftmaxCrossEntropyWithLogits", infer=_softmax_loss_rule, prim_func=False)
 @rounded_once
-def softmax_loss(logits: Array, labels: Array, /) -> tuple[Array, Array]:
+def softmax_cross_entropy_with_logits(
+    logits: Array, labels: Array, /
+) -> tuple[Array, Array]:
     """Each row's loss, and its gradient."""
     logs = log_softmax(logits, -1)
     return -np.where(labels == 0, 0, labels * logs).sum(-1), np.exp(logs) - labels
@@ -83,9 +99,14 @@ def _sparse_loss_rule(logits: Abstract, labels: Abstract, *, is_grad: bool) -> A
     return logits if is_grad else AbstractTensor(tensor(logits).dtype, ())
 
 
-@primitive("SparseSoftmaxCrossEntropyWithLogits", infer=_sparse_loss_rule)
+@primitive(
+    "SparseSoftmaxCrossEntropyWithLogits",
+    infer=_sparse_loss_rule,
+    fixed={"sens": 1.0},
+    prim_func=False,
+)
 @rounded_once
-def sparse_softmax_loss(
+def sparse_softmax_cross_entropy_with_logits(
     logits: Array, labels: Array, /, *, is_grad: bool = False
 ) -> Array:
     """The mean loss, or else its gradient."""
@@ -94,12 +115,12 @@ def sparse_softmax_loss(
 
 
 def _nll_rule(
-    logits: Abstract, labels: Abstract, weight: Abstract, *, reduction: Any
+    logits: Abstract, labels: Abstract, weight: Abstract, *, reduction: Reduction
 ) -> Abstract:
     rows, weight = _batch(logits, labels), ranked(weight, 1, "the weight")
     classes = known_shape(ranked(logits, 2))[1]
     agree(classes, known_shape(weight)[0], "the numbers of classes and of weights")
-    shape = (rows,) if _mode(reduction) == "none" else ()
+    shape = (rows,) if reduction is Reduction.NONE else ()
     dtype = tensor(logits).dtype
     return AbstractTuple((AbstractTensor(dtype, shape), AbstractTensor(dtype, ())))
 
@@ -111,15 +132,15 @@ def nll_loss(
     labels: Array,
     weight: Array,
     /,
-    reduction: Any = "mean",
+    reduction: Reduction = Reduction.MEAN,
     ignore_index: int = -100,
 ) -> tuple[Array, Array]:
     """The loss, and the total weight of the rows that count."""
-    marks, mode = _marks(logits, labels, labels != ignore_index), _mode(reduction)
+    marks = _marks(logits, labels, labels != ignore_index)
     losses, total = np.where(marks, -logits * weight, 0).sum(-1), (marks * weight).sum()
-    if mode == "none":
+    if reduction is Reduction.NONE:
         return losses, total
-    return losses.sum() / (total if mode == "mean" else 1), total
+    return losses.sum() / (total if reduction is Reduction.MEAN else 1), total
 
 
 @primitive("NLLLossGrad", infer=like_first)
@@ -131,32 +152,34 @@ def nll_loss_grad(
     weight: Array,
     total: Array,
     /,
-    reduction: Any = "mean",
+    reduction: Reduction = Reduction.MEAN,
     ignore_index: int = -100,
 ) -> Array:
-    slopes = -weight * dy.reshape(-1, 1) / (total if _mode(reduction) == "mean" else 1)
+    slopes = -weight * dy.reshape(-1, 1) / (total if reduction is Reduction.MEAN else 1)
     return np.where(_marks(logits, labels, labels != ignore_index), slopes, 0)
 
 
 @pointwise("SigmoidCrossEntropyWithLogits")
-def sigmoid_loss(logits: Array, labels: Array, /) -> Array:
+def sigmoid_cross_entropy_with_logits(logits: Array, labels: Array, /) -> Array:
     return softplus(logits) - logits * labels
 
 
 @pointwise("SigmoidCrossEntropyWithLogitsGrad")
-def sigmoid_loss_grad(logits: Array, labels: Array, dy: Array, /) -> Array:
+def sigmoid_cross_entropy_with_logits_grad(
+    logits: Array, labels: Array, dy: Array, /
+) -> Array:
     return (sigmoid(logits) - labels) * dy
 
 
 @primitive("BCEWithLogitsLoss", infer=_loss_rule)
 @rounded_once
-def binary_logits_loss(
+def bce_with_logits_loss(
     x: Array,
     target: Array,
     weight: Array | None = None,
     positive_weight: Array | None = None,
     /,
-    reduction: Any = "mean",
+    reduction: Reduction = Reduction.MEAN,
 ) -> Array:
     losses = _or_one(positive_weight) * target * softplus(-x) + (1 - target) * softplus(
         x
@@ -166,14 +189,14 @@ def binary_logits_loss(
 
 @primitive("BinaryCrossEntropyWithLogitsBackward", infer=like(1))
 @rounded_once
-def binary_logits_loss_grad(
+def binary_cross_entropy_with_logits_backward(
     dy: Array,
     x: Array,
     target: Array,
     weight: Array | None = None,
     positive_weight: Array | None = None,
     /,
-    reduction: Any = "mean",
+    reduction: Reduction = Reduction.MEAN,
 ) -> Array:
     slopes = (1 - target) * sigmoid(x) - _or_one(positive_weight) * target * sigmoid(-x)
     return _spread(dy, slopes * _or_one(weight), reduction)
@@ -181,8 +204,12 @@ def binary_logits_loss_grad(
 
 @primitive("BinaryCrossEntropy", infer=_loss_rule)
 @rounded_once
-def binary_loss(
-    x: Array, target: Array, weight: Array | None = None, /, reduction: Any = "mean"
+def binary_cross_entropy(
+    x: Array,
+    target: Array,
+    weight: Array | None = None,
+    /,
+    reduction: Reduction = Reduction.MEAN,
 ) -> Array:
     losses = -target * np.log(x + _TINY) - (1 - target) * np.log(1 - x + _TINY)
     return _reduce(losses * _or_one(weight), reduction)
@@ -190,13 +217,13 @@ def binary_loss(
 
 @primitive("BinaryCrossEntropyGrad", infer=like_first)
 @rounded_once
-def binary_loss_grad(
+def binary_cross_entropy_grad(
     x: Array,
     target: Array,
     dy: Array,
     weight: Array | None = None,
     /,
-    reduction: Any = "mean",
+    reduction: Reduction = Reduction.MEAN,
 ) -> Array:
     slopes = (x - target) / np.maximum(x * (1 - x), _TINY)
     return _spread(dy, slopes * _or_one(weight), reduction)
@@ -205,7 +232,7 @@ def binary_loss_grad(
 @primitive("SmoothL1Loss", infer=_loss_rule)
 @rounded_once
 def smooth_l1_loss(
-    x: Array, target: Array, /, beta: float = 1.0, reduction: Any = "none"
+    x: Array, target: Array, /, beta: float = 1.0, reduction: Reduction = Reduction.NONE
 ) -> Array:
     error = np.abs(x - target)
     losses = np.where(error < beta, error * error / 2 / beta, error - beta / 2)
@@ -215,50 +242,61 @@ def smooth_l1_loss(
 @primitive("SmoothL1LossGrad", infer=like_first)
 @rounded_once
 def smooth_l1_loss_grad(
-    x: Array, target: Array, dy: Array, /, beta: float = 1.0, reduction: Any = "none"
+    x: Array,
+    target: Array,
+    dy: Array,
+    /,
+    beta: float = 1.0,
+    reduction: Reduction = Reduction.NONE,
 ) -> Array:
     error = x - target
     slopes = np.where(np.abs(error) < beta, error / beta, np.sign(error))
     return _spread(dy, slopes, reduction)
 
 
-@primitive("KLDivLoss", infer=_loss_rule)
+@primitive("KLDivLoss", infer=_loss_rule, prim_func=False)
 @rounded_once
-def divergence(logs: Array, target: Array, /, reduction: Any = "mean") -> Array:
+def kl_div_loss(
+    logs: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
+) -> Array:
     return _reduce(np.where(target > 0, target * (np.log(target) - logs), 0), reduction)
 
 
-@primitive("KLDivLossGrad", infer=like(1))
+@primitive("KLDivLossGrad", infer=like(1), prim_func=False)
 @rounded_once
-def divergence_grad(
-    dy: Array, logs: Array, target: Array, /, reduction: Any = "mean"
+def kl_div_loss_grad(
+    dy: Array, logs: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
 ) -> Array:
     return _spread(dy, -target, reduction)
 
 
 @primitive("MSELossExt", infer=_loss_rule)
 @rounded_once
-def squared_loss(x: Array, target: Array, /, reduction: Any = "mean") -> Array:
+def mse_loss_ext(
+    x: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
+) -> Array:
     return _reduce(np.square(x - target), reduction)
 
 
 @primitive("MSELossGradExt", infer=like(1))
 @rounded_once
-def squared_loss_grad(
-    dy: Array, x: Array, target: Array, /, reduction: Any = "mean"
+def mse_loss_grad_ext(
+    dy: Array, x: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
 ) -> Array:
     return _spread(dy, 2 * (x - target), reduction)
 
 
 @primitive("L1LossExt", infer=_loss_rule)
 @rounded_once
-def absolute_loss(x: Array, target: Array, /, reduction: Any = "mean") -> Array:
+def l1_loss_ext(
+    x: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
+) -> Array:
     return _reduce(np.abs(x - target), reduction)
 
 
 @primitive("L1LossBackwardExt", infer=like(1))
 @rounded_once
-def absolute_loss_grad(
-    dy: Array, x: Array, target: Array, /, reduction: Any = "mean"
+def l1_loss_backward_ext(
+    dy: Array, x: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
 ) -> Array:
     return _spread(dy, np.sign(x - target), reduction)

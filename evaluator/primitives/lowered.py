@@ -7,7 +7,7 @@ import numpy as np
 from ..values import Array, DType
 from .common.pointwise import inexact, pointwise, unary
 
-CUBE_ROOT = unary("Cbrt", np.cbrt, inexact)
+cbrt = unary("Cbrt", np.cbrt, inexact)
 
 _FLOAT64 = np.dtype(np.float64)
 
@@ -43,7 +43,7 @@ def _odd_sum(x: Array, y: Array) -> Array:
 
 
 @pointwise("Fma", _own)
-def fused_multiply_add(x: Array, y: Array, z: Array, /) -> Any:
+def fma(x: Array, y: Array, z: Array, /) -> Any:
     """`x * y + z`, rounded once, by Boldo and Melquiond's method."""
     if x.dtype != _FLOAT64:
         return _odd_sum(x.astype(_FLOAT64) * y.astype(_FLOAT64), z.astype(_FLOAT64))

@@ -1,6 +1,6 @@
 """Batch, layer, group and length normalisation, and their gradients."""
 
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from .common.shapes import (
     axis_of,
     combine,
     derive,
-    ints,
     known_shape,
     like,
     like_first,
@@ -26,7 +25,13 @@ from .common.shapes import (
     tensor,
 )
 from .definition import primitive
-from .options import DataFormat
+from .options import (
+    Codec,
+    DataFormat,
+    Integer,
+    Ints,
+    ints,
+)
 
 
 def _moments(x: Array, axes: tuple[int, ...]) -> tuple[Array, Array]:
@@ -205,14 +210,14 @@ def _layer_norm_ext_rule(x: Abstract, shape: Abstract, *_: Abstract) -> Abstract
 @primitive("LayerNormExt", infer=_layer_norm_ext_rule)
 def layer_norm_ext(
     x: Array,
-    shape: Any,
+    shape: Ints,
     gamma: Array | None = None,
     beta: Array | None = None,
     /,
     epsilon: float = 1e-5,
 ) -> tuple[Array, ...]:
     """Gives the result, the mean and the reciprocal of the deviation."""
-    mean, variance = _moments(widen(x), _from_axis(-len(ints(shape)), x.ndim))
+    mean, variance = _moments(widen(x), _from_axis(-len(shape), x.ndim))
     reciprocal = 1 / np.sqrt(variance + epsilon)
     y = (widen(x) - mean) * reciprocal
     y = y if gamma is None else y * gamma
@@ -246,7 +251,7 @@ def _group_norm_rule(x: Abstract, groups: Abstract, *_: Abstract) -> Abstract:
 @rounded_once
 def group_norm(
     x: Array,
-    groups: int,
+    groups: Integer,
     gamma: Array | None = None,
     beta: Array | None = None,
     /,
@@ -283,20 +288,23 @@ def group_norm_grad(
     return dx.reshape(x.shape), (dy * unit.reshape(x.shape)).sum(axes), dy.sum(axes)
 
 
-def _squares(x: Array, axis: Any) -> Array:
+AxisList: TypeAlias = Annotated[Shape, Codec(ints, encode_plain=list)]
+
+
+def _squares(x: Array, axis: Ints) -> Array:
     return np.square(x).sum(axes_of(axis, x.ndim), keepdims=True)
 
 
-@primitive("L2Normalize", infer=along_axis)
+@primitive("L2Normalize", infer=along_axis, prim_func=False)
 @rounded_once
-def l2_normalize(x: Array, /, axis: Any = 0, epsilon: float = 1e-4) -> Array:
+def l2_normalize(x: Array, /, axis: AxisList = (0,), epsilon: float = 1e-4) -> Array:
     return x / np.sqrt(np.maximum(_squares(x, axis), epsilon))
 
 
-@primitive("L2NormalizeGrad", infer=like_first)
+@primitive("L2NormalizeGrad", infer=like_first, prim_func=False)
 @rounded_once
 def l2_normalize_grad(
-    x: Array, y: Array, dy: Array, /, axis: Any = 0, epsilon: float = 1e-4
+    x: Array, y: Array, dy: Array, /, axis: AxisList = (0,), epsilon: float = 1e-4
 ) -> Array:
     parallel = (y * dy).sum(axes_of(axis, x.ndim), keepdims=True)
     return (dy - y * parallel) / np.maximum(np.sqrt(_squares(x, axis)), epsilon)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from ..abstract.operands import expect
 from ..values import Array
 from .common.numbers import working
 from .common.shapes import combine, same_shape, tensor_or_scalar
-from .definition import PrimitiveDef
+from .definition import Facts, PrimitiveDef
 from .signature import Signature
 
 _State: TypeAlias = tuple[Array, ...]
 
 
 def _optimiser(
-    name: str, writes: tuple[int, ...], results: int
+    name: str, writes: tuple[int, ...], results: int, **facts: Unpack[Facts]
 ) -> Callable[[Callable[..., _State]], PrimitiveDef]:
     """The result is the first `results` written operands, as a tuple if several."""
 
@@ -47,7 +47,13 @@ def _optimiser(
             return new[0] if results == 1 else AbstractTuple(tuple(new[:results]))
 
         same = [[data[i] for i in full_size]]
-        return PrimitiveDef(name, kernel, infer=rule, writes=writes, same_dtype=same)
+        own: Facts = {
+            "infer": rule,
+            "writes": writes,
+            "same_dtype": same,
+            "prim_func": False,
+        }
+        return PrimitiveDef(name, kernel, **(own | facts))
 
     return define
 
@@ -57,12 +63,12 @@ def _average(old: Array, new: Array, decay: Any) -> Array:
 
 
 @_optimiser("ApplyGradientDescent", (0,), 1)
-def gradient_descent(var: Array, lr: Array, gradient: Array, /) -> _State:
+def apply_gradient_descent(var: Array, lr: Array, gradient: Array, /) -> _State:
     return (var - lr * gradient,)
 
 
 @_optimiser("ApplyMomentum", (0, 1), 1)
-def momentum_step(
+def apply_momentum(
     var: Array,
     accumulation: Array,
     lr: Array,
@@ -123,7 +129,7 @@ def adam(
 
 
 @_optimiser("ApplyAdamWithAmsgradV2", (0, 1, 2, 3), 4)
-def amsgrad(
+def apply_adam_with_amsgrad_v2(
     var: Array,
     m: Array,
     v: Array,
@@ -143,7 +149,7 @@ def amsgrad(
     return var - rate * m / (np.sqrt(largest_v) + epsilon), m, v, largest_v
 
 
-@_optimiser("AdamWeightDecay", (0, 1, 2), 3)
+@_optimiser("AdamWeightDecay", (0, 1, 2), 3, prim_func=True)
 def adam_weight_decay(
     var: Array,
     m: Array,
@@ -162,7 +168,7 @@ def adam_weight_decay(
 
 
 @_optimiser("ApplyAdaMax", (0, 1, 2), 3)
-def ada_max(
+def apply_ada_max(
     var: Array,
     m: Array,
     v: Array,
@@ -179,7 +185,7 @@ def ada_max(
 
 
 @_optimiser("ApplyAdagrad", (0, 1), 2)
-def adagrad(
+def apply_adagrad(
     var: Array,
     squares: Array,
     lr: Array,
@@ -193,7 +199,7 @@ def adagrad(
 
 
 @_optimiser("ApplyProximalAdagrad", (0, 1), 2)
-def proximal_adagrad(
+def apply_proximal_adagrad(
     var: Array, squares: Array, lr: Array, l1: Array, l2: Array, gradient: Array, /
 ) -> _State:
     squares = squares + gradient * gradient
@@ -203,7 +209,7 @@ def proximal_adagrad(
 
 
 @_optimiser("ApplyAdadelta", (0, 1, 2), 3)
-def adadelta(
+def apply_adadelta(
     var: Array,
     squares: Array,
     steps: Array,
@@ -219,7 +225,7 @@ def adadelta(
 
 
 @_optimiser("ApplyRMSProp", (0, 1, 2), 1)
-def rms_prop(
+def apply_rms_prop(
     var: Array,
     squares: Array,
     moment: Array,
@@ -236,7 +242,7 @@ def rms_prop(
 
 
 @_optimiser("ApplyCenteredRMSProp", (0, 1, 2, 3), 1)
-def centered_rms_prop(
+def apply_centered_rms_prop(
     var: Array,
     mean: Array,
     squares: Array,
@@ -257,7 +263,7 @@ def centered_rms_prop(
 
 
 @_optimiser("ApplyFtrl", (0, 1, 2), 1)
-def ftrl(
+def apply_ftrl(
     var: Array,
     squares: Array,
     linear: Array,

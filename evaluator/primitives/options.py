@@ -134,6 +134,8 @@ def _element_type(value: Any) -> DType:
 
 Number: TypeAlias = Annotated[float, Codec(number)]
 """Unlike `float`, it leaves an integer exact."""
+Integer: TypeAlias = Annotated[int, Codec(integer)]
+"""For data, which a plain `int` would leave as it is."""
 Ints: TypeAlias = Annotated[tuple[int, ...], Codec(ints)]
 Pair: TypeAlias = Annotated[tuple[int, ...], spatial(2)]
 """For the height and the width."""

@@ -9,12 +9,11 @@ from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTuple, Shape
 from ..errors import PrimitiveError
 from ..values import INT64, Array, DType
-from .common.numbers import dtype_or, widen
+from .common.numbers import widen
 from .common.shapes import (
     along_axis,
     axis_of,
     derive,
-    integer,
     put,
     retyped,
     size_in,
@@ -22,6 +21,10 @@ from .common.shapes import (
 )
 from .definition import PrimitiveDef, primitive
 from .gathering import at_most, least_found
+from .options import (
+    ElementType,
+    Integer,
+)
 from .reductions import reduced
 
 _INT32: DType = np.dtype(np.int32)
@@ -32,54 +35,56 @@ def _place_dtype(primitive: PrimitiveAttr) -> DType:
     return INT64 if primitive.is_operator else _INT32
 
 
-def _extremes(word: str, find: _Finder) -> list[PrimitiveDef]:
+def _place(name: str, find: _Finder) -> PrimitiveDef:
     """The first of several equal extremes is the one found."""
 
-    def place(x: Array, /, axis: Any = -1, output_type: Any = None) -> Array:
-        return np.asarray(find(x, integer(axis)), dtype_or(output_type, _INT32))
+    def kernel(x: Array, /, axis: int = -1, output_type: ElementType = _INT32) -> Array:
+        return np.asarray(find(x, axis), output_type)
 
-    def place_rule(x: Abstract, *, axis: Any, output_type: Any) -> Abstract:
-        return reduced(x, axis, False, dtype_or(output_type, _INT32))
+    def rule(x: Abstract, *, axis: int, output_type: DType) -> Abstract:
+        return reduced(x, axis, False, output_type)
 
-    def kept_place(x: Array, /, axis: Any = None, keep_dims: bool = False) -> Array:
+    return PrimitiveDef(name, kernel, infer=rule)
+
+
+def _place_ext(name: str, find: _Finder) -> PrimitiveDef:
+    def kernel(x: Array, /, axis: int | None = None, keep_dims: bool = False) -> Array:
         return np.asarray(find(x, axis, keepdims=keep_dims and axis is not None), INT64)
 
-    def kept_place_rule(x: Abstract, *, axis: Any, keep_dims: bool) -> Abstract:
+    def rule(x: Abstract, *, axis: int | None, keep_dims: bool) -> Abstract:
         return reduced(x, axis, keep_dims and axis is not None, INT64)
 
-    def pair(name: str, step: int) -> PrimitiveDef:
-        def kernel(
-            x: Array,
-            /,
-            axis: Any = 0,
-            keep_dims: bool = False,
-            *,
-            primitive: PrimitiveAttr,
-        ) -> tuple[Array, ...]:
-            places = np.asarray(find(x, integer(axis), keepdims=keep_dims))
-            values = (np.max if find is np.argmax else np.min)(x, integer(axis))
-            both = places.astype(_place_dtype(primitive)), values.reshape(places.shape)
-            return both[::step]
-
-        def rule(
-            x: Abstract, *, axis: Any, keep_dims: bool, primitive: PrimitiveAttr
-        ) -> Abstract:
-            values = reduced(x, axis, keep_dims)
-            return AbstractTuple(
-                (retyped(values, _place_dtype(primitive)), values)[::step]
-            )
-
-        return PrimitiveDef(name, kernel, infer=rule)
-
-    return [
-        PrimitiveDef(f"Arg{word.lower()}", place, infer=place_rule),
-        PrimitiveDef(f"Arg{word}Ext", kept_place, infer=kept_place_rule),
-        pair(f"Arg{word}WithValue", 1),
-        pair(f"{word}Dim", -1),
-    ]
+    return PrimitiveDef(name, kernel, infer=rule)
 
 
-EXTREMES = [*_extremes("Max", np.argmax), *_extremes("Min", np.argmin)]
+def _place_and_value(name: str, find: _Finder, *, value_first: bool) -> PrimitiveDef:
+    step = -1 if value_first else 1
+
+    def kernel(
+        x: Array, /, axis: int = 0, keep_dims: bool = False, *, primitive: PrimitiveAttr
+    ) -> tuple[Array, ...]:
+        places = np.asarray(find(x, axis, keepdims=keep_dims))
+        values = (np.max if find is np.argmax else np.min)(x, axis)
+        both = places.astype(_place_dtype(primitive)), values.reshape(places.shape)
+        return both[::step]
+
+    def rule(
+        x: Abstract, *, axis: int, keep_dims: bool, primitive: PrimitiveAttr
+    ) -> Abstract:
+        values = reduced(x, axis, keep_dims)
+        return AbstractTuple((retyped(values, _place_dtype(primitive)), values)[::step])
+
+    return PrimitiveDef(name, kernel, infer=rule)
+
+
+argmax = _place("Argmax", np.argmax)
+argmin = _place("Argmin", np.argmin)
+arg_max_ext = _place_ext("ArgMaxExt", np.argmax)
+arg_min_ext = _place_ext("ArgMinExt", np.argmin)
+arg_max_with_value = _place_and_value("ArgMaxWithValue", np.argmax, value_first=False)
+arg_min_with_value = _place_and_value("ArgMinWithValue", np.argmin, value_first=False)
+max_dim = _place_and_value("MaxDim", np.argmax, value_first=True)
+min_dim = _place_and_value("MinDim", np.argmin, value_first=True)
 
 
 def _order(x: Array, axis: int, descending: bool) -> Array:
@@ -91,57 +96,72 @@ def _order(x: Array, axis: int, descending: bool) -> Array:
 
 
 def _pair_rule(dtype: DType) -> Callable[..., Abstract]:
-    def rule(x: Abstract, *, axis: Any) -> Abstract:
+    def rule(x: Abstract, *, axis: int) -> Abstract:
         return AbstractTuple((along_axis(x, axis=axis), retyped(x, dtype)))
 
     return rule
 
 
-def _sort(name: str, dtype: DType) -> PrimitiveDef:
-    def kernel(
-        x: Array, /, axis: Any = -1, descending: bool = False, stable: bool = False
-    ) -> tuple[Array, Array]:
-        order = _order(x, integer(axis), descending)
-        return np.take_along_axis(x, order, integer(axis)), order.astype(dtype)
-
-    return PrimitiveDef(name, kernel, infer=_pair_rule(dtype))
+def _picked(x: Array, order: Array, axis: int, dtype: DType) -> tuple[Array, Array]:
+    return np.take_along_axis(x, order, axis), order.astype(dtype)
 
 
-def _argsort_rule(x: Abstract, *, axis: Any) -> Abstract:
+@primitive("Sort", infer=_pair_rule(_INT32), prim_func=False)
+def sort(x: Array, /, axis: int = -1, descending: bool = False) -> tuple[Array, Array]:
+    return _picked(x, _order(x, axis, descending), axis, _INT32)
+
+
+@primitive("SortExt", infer=_pair_rule(INT64))
+def sort_ext(
+    x: Array, /, axis: int = -1, descending: bool = False, stable: bool = False
+) -> tuple[Array, Array]:
+    return _picked(x, _order(x, axis, descending), axis, INT64)
+
+
+def _argsort_rule(x: Abstract, *, axis: int) -> Abstract:
     return retyped(along_axis(x, axis=axis), INT64)
 
 
 @primitive("ArgSort", infer=_argsort_rule)
-def argsort(
-    x: Array, /, axis: Any = -1, descending: bool = False, stable: bool = False
+def arg_sort(
+    x: Array, /, axis: int = -1, descending: bool = False, stable: bool = False
 ) -> Array:
-    return _order(x, integer(axis), descending)
+    return _order(x, axis, descending)
 
 
-def _top_shape(shape: Shape, k: int, axis: Any) -> Shape:
+def _top_shape(shape: Shape, k: int, axis: int) -> Shape:
     length = shape[axis_of(axis, len(shape))] if shape else 1
     if 0 <= length < k:
         raise PrimitiveError(f"{k} elements cannot be taken from {length}")
     return put(shape, axis, k)
 
 
-def _top(name: str, dtype: DType) -> PrimitiveDef:
-    def kernel(
-        x: Array, k: Any, /, axis: Any = -1, largest: bool = True, sorted: bool = True
-    ) -> tuple[Array, Array]:
-        firsts = tuple(map(slice, _top_shape(x.shape, integer(k), axis)))
-        order = _order(x, integer(axis), largest)[firsts]
-        return np.take_along_axis(x, order, integer(axis)), order.astype(dtype)
+def _top_order(x: Array, k: int, axis: int, largest: bool) -> Array:
+    return _order(x, axis, largest)[tuple(map(slice, _top_shape(x.shape, k, axis)))]
 
-    def rule(x: Abstract, k: Abstract, *, axis: Any) -> Abstract:
+
+def _top_rule(dtype: DType) -> Callable[..., Abstract]:
+    def rule(x: Abstract, k: Abstract, *, axis: int = -1) -> Abstract:
         values = derive(lambda shape: _top_shape(shape, size_in(k), axis), x)
         return AbstractTuple((values, retyped(values, dtype)))
 
-    return PrimitiveDef(name, kernel, infer=rule)
+    return rule
+
+
+@primitive("TopK", infer=_top_rule(_INT32), prim_func=False)
+def top_k(x: Array, k: Integer, /, sorted: bool = True) -> tuple[Array, Array]:
+    return _picked(x, _top_order(x, k, -1, True), -1, _INT32)
+
+
+@primitive("TopkExt", infer=_top_rule(INT64))
+def topk_ext(
+    x: Array, k: Integer, /, axis: int = -1, largest: bool = True, sorted: bool = True
+) -> tuple[Array, Array]:
+    return _picked(x, _top_order(x, k, axis, largest), axis, INT64)
 
 
 def _running(name: str, operation: np.ufunc, dtype: DType) -> PrimitiveDef:
-    def kernel(x: Array, /, axis: Any) -> tuple[Array, Array]:
+    def kernel(x: Array, /, axis: int) -> tuple[Array, Array]:
         """The last of several equal extremes is the one found."""
         axis = axis_of(axis, x.ndim)
         values = operation.accumulate(x, axis)
@@ -151,15 +171,9 @@ def _running(name: str, operation: np.ufunc, dtype: DType) -> PrimitiveDef:
     return PrimitiveDef(name, kernel, infer=_pair_rule(dtype))
 
 
-WITH_PLACES = [
-    _sort("Sort", _INT32),
-    _sort("SortExt", INT64),
-    _top("TopK", _INT32),
-    _top("TopkExt", INT64),
-    _running("Cummax", np.maximum, INT64),
-    _running("Cummin", np.minimum, _INT32),
-    _running("CumminExt", np.minimum, INT64),
-]
+cummax = _running("Cummax", np.maximum, INT64)
+cummin = _running("Cummin", np.minimum, _INT32)
+cummin_ext = _running("CumminExt", np.minimum, INT64)
 
 
 def _inverse_dtype(dtype: DType) -> DType:
@@ -172,7 +186,7 @@ def _unique_rule(x: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
     return AbstractTuple((distinct, retyped(x, _inverse_dtype(x.dtype))))
 
 
-@primitive("Unique", infer=_unique_rule)
+@primitive("Unique", infer=_unique_rule, prim_func=False)
 def unique(x: Array, /, *, primitive: PrimitiveAttr) -> tuple[Array, Array]:
     """The distinct elements as they first appear, and which of them each one is."""
     values, firsts, inverse = np.unique(x, return_index=True, return_inverse=True)

@@ -1,12 +1,9 @@
 """Pooling by the maximum and by the mean, and its gradients."""
 
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
-import numpy as np
-
-from ...dialect.primitive import PrimitiveAttr
-from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
-from ..values import INT64, Array, DType
+from ..abstract import Abstract, AbstractTensor, Shape
+from ..values import Array
 from .common.layout import (
     FORMAT,
     channels_first,
@@ -15,207 +12,116 @@ from .common.layout import (
     restore_channels,
     to_first,
 )
-from .common.numbers import is_integral, widen
+from .common.pools import route, share, window_maximum, window_mean, window_winners
 from .common.shapes import (
-    count,
-    ints,
     known_shape,
     like_first,
     ranked,
     tensor,
-    with_given_shape,
 )
 from .common.windows import Window
-from .definition import PrimitiveDef, primitive
-from .options import per_axis
+from .definition import Facts, PrimitiveDef
+from .options import (
+    Codec,
+    DataFormat,
+    PadMode,
+    ints,
+    per_axis,
+    spatial,
+)
 
 
-def _lowest(dtype: DType) -> Any:
-    return np.iinfo(dtype).min if is_integral(dtype) else -np.inf
+def _height_and_width(value: Any, data_format: Any) -> Shape:
+    """Four entries follow the data format."""
+    last = len(sizes := ints(value)) == 4 and channels_last(data_format or "NCHW")
+    return per_axis(channels_first(sizes, last), 2)
 
 
-def _maximum(window: Window, x: Array) -> Array:
-    return window.patches(x, _lowest(x.dtype)).max(window.inner)
+_Plane: TypeAlias = Annotated[
+    Shape,
+    Codec(
+        _height_and_width, encode_plain=spatial(2).encode_plain, reads=("data_format",)
+    ),
+]
+_Mode: TypeAlias = Annotated[PadMode, PadMode.codec(str.upper)]
 
 
-def _winners(window: Window, x: Array) -> Array:
-    """Where each window's first maximum is, counted through the spatial axes."""
-    lengths = x.shape[-len(window.axes) :]
-    places = window.patches(np.arange(count(lengths)).reshape(lengths), -1)
-    patches = window.patches(x, _lowest(x.dtype))
-    best = (patches == patches.max(window.inner, keepdims=True)) | (patches != patches)
-    return np.where(best & (places >= 0), places, count(lengths)).min(window.inner)
+def pool_window(
+    shape: Shape,
+    kernel_size: Shape,
+    strides: Shape,
+    pad_mode: PadMode,
+    data_format: DataFormat,
+) -> Window:
+    """The window of MaxPool or AvgPool, from the operand's shape and the options."""
+    lengths = channels_first(shape, channels_last(data_format))[2:]
+    return Window.over(lengths, kernel_size, strides, pad_mode)
 
 
-def route(dy: Array, winners: Array, shape: Shape, spatial: int) -> Array:
-    """Sends each gradient to the place that won."""
-    planes = count(shape[:-spatial])
-    result = np.zeros((planes, count(shape[-spatial:])), widen(dy).dtype)
-    index = np.arange(planes)[:, None], winners.reshape(planes, -1)
-    np.add.at(result, index, widen(dy).reshape(planes, -1))
-    return result.reshape(shape).astype(dy.dtype)
-
-
-def _mean(window: Window, x: Array, counts: Array) -> Array:
-    return (window.patches(widen(x)).sum(window.inner) / counts).astype(x.dtype)
-
-
-def _share(window: Window, dy: Array, counts: Array) -> Array:
-    shares = np.expand_dims(widen(dy) / counts, window.inner)
-    patches = np.broadcast_to(shares, dy.shape + window.size)
-    return window.overlay(patches).astype(dy.dtype)
-
-
-def _plane(shape: Shape, size: Any, strides: Any, pad_mode: Any, last: bool) -> Window:
-    """Options with four entries follow the data format."""
-    size, strides = (
-        channels_first(ints(x), last and len(ints(x)) == 4) for x in (size, strides)
-    )
-    return Window.over(channels_first(shape, last)[2:], size, strides, pad_mode)
-
-
-def _pool_rule(
-    x: Abstract, *, kernel_size: Any, strides: Any, pad_mode: Any, data_format: Any
-) -> Abstract:
-    shape, last = known_shape(ranked(x, 4)), channels_last(data_format)
-    steps = _plane(shape, kernel_size, strides, pad_mode, last).steps
+def _pool_rule(x: Abstract, **options: Any) -> Abstract:
+    shape, last = known_shape(ranked(x, 4)), channels_last(options["data_format"])
+    steps = pool_window(shape, **options).steps
     result = restore_channels((*channels_first(shape, last)[:2], *steps), last)
     return AbstractTensor(tensor(x).dtype, result)
 
 
-def _pooling(name: str, by_maximum: bool) -> list[PrimitiveDef]:
+def _in_format(
+    *_: Abstract, data_format: DataFormat, **options: Any
+) -> dict[str, Shape]:
+    keys = ("kernel_size", "strides") if channels_last(data_format) else ()
+    return {key: (1, *options[key], 1) for key in keys}
+
+
+_FACTS: Facts = {
+    "attributes": {**FORMAT, "kernel_size": ("kernel_size", "ksize")},
+    "derived": _in_format,
+}
+
+
+def _pooling(name: str, *, by_maximum: bool) -> PrimitiveDef:
     """A mean leaves out the padding."""
 
-    def forward(
+    def kernel(
         x: Array,
         /,
-        kernel_size: Any = 1,
-        strides: Any = 1,
-        pad_mode: Any = "valid",
-        data_format: Any = "NCHW",
+        kernel_size: _Plane = (1, 1),
+        strides: _Plane = (1, 1),
+        pad_mode: _Mode = PadMode.VALID,
+        data_format: DataFormat = DataFormat.NCHW,
     ) -> Array:
-        last = channels_last(data_format)
-        window = _plane(x.shape, kernel_size, strides, pad_mode, last)
-        x = to_first(x, last)
-        y = _maximum(window, x) if by_maximum else _mean(window, x, window.coverage())
-        return from_first(y, last)
+        window = pool_window(x.shape, kernel_size, strides, pad_mode, data_format)
+        x = to_first(x, last := channels_last(data_format))
+        if by_maximum:
+            return from_first(window_maximum(window, x), last)
+        return from_first(window_mean(window, x, window.coverage()), last)
 
-    def backward(
+    own: Facts = {"infer": _pool_rule, "prim_func": not by_maximum}
+    return PrimitiveDef(name, kernel, **(own | _FACTS))
+
+
+def _pooling_grad(name: str, *, by_maximum: bool) -> PrimitiveDef:
+    def kernel(
         x: Array,
         y: Array,
         dy: Array,
         /,
-        kernel_size: Any = 1,
-        strides: Any = 1,
-        pad_mode: Any = "valid",
-        data_format: Any = "NCHW",
+        kernel_size: _Plane = (1, 1),
+        strides: _Plane = (1, 1),
+        pad_mode: _Mode = PadMode.VALID,
+        data_format: DataFormat = DataFormat.NCHW,
     ) -> Array:
+        window = pool_window(x.shape, kernel_size, strides, pad_mode, data_format)
         last = channels_last(data_format)
-        window = _plane(x.shape, kernel_size, strides, pad_mode, last)
         x, dy = to_first(x, last), to_first(dy, last)
         if by_maximum:
-            return from_first(route(dy, _winners(window, x), x.shape, 2), last)
-        return from_first(_share(window, dy, window.coverage()), last)
+            return from_first(route(dy, window_winners(window, x), x.shape, 2), last)
+        return from_first(share(window, dy, window.coverage()), last)
 
-    attributes = FORMAT | {"kernel_size": "ksize"}
-    return [
-        PrimitiveDef(name, forward, infer=_pool_rule, attributes=attributes),
-        PrimitiveDef(f"{name}Grad", backward, infer=like_first, attributes=attributes),
-    ]
+    own: Facts = {"infer": like_first, "prim_func": not by_maximum}
+    return PrimitiveDef(name, kernel, **(own | _FACTS))
 
 
-PLANES = [*_pooling("MaxPool", True), *_pooling("AvgPool", False)]
-
-
-def _window(primitive: PrimitiveAttr, shape: Shape) -> Window:
-    """The window of the primitives that can pad by number. `pads` is for both sides."""
-    option = primitive.get_attr
-    if primitive.has_attr("pads"):
-        pad = np.repeat(per_axis(option("pads"), len(shape) - 2), 2)
-    else:
-        pad = option("pad_list", 0)
-    return Window.over(
-        shape[2:],
-        option("ksize", option("kernel_size", 1)),
-        option("strides", 1),
-        option("pad_mode", "pad"),
-        pad,
-        option("dilation", 1),
-        bool(option("ceil_mode")),
-    )
-
-
-def _padded_rule(x: Abstract, rank: int, primitive: PrimitiveAttr) -> AbstractTensor:
-    shape = known_shape(ranked(x, rank))
-    return AbstractTensor(tensor(x).dtype, shape[:2] + _window(primitive, shape).steps)
-
-
-def _volume_rule(x: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
-    return _padded_rule(x, 5, primitive)
-
-
-@primitive("MaxPool3D", infer=_volume_rule)
-def max_pool_3d(x: Array, /, *, primitive: PrimitiveAttr) -> Array:
-    return _maximum(_window(primitive, x.shape), x)
-
-
-@primitive("MaxPool3DGrad", infer=like_first)
-def max_pool_3d_grad(
-    x: Array, y: Array, dy: Array, /, *, primitive: PrimitiveAttr
-) -> Array:
-    return route(dy, _winners(_window(primitive, x.shape), x), x.shape, 3)
-
-
-def _divisors(window: Window, primitive: PrimitiveAttr) -> Array:
-    if divisor := primitive.get_attr("divisor_override"):
-        return np.asarray(divisor)
-    return window.coverage(primitive.get_attr("count_include_pad", True))
-
-
-@primitive("AvgPool3D", infer=_volume_rule)
-def avg_pool_3d(x: Array, /, *, primitive: PrimitiveAttr) -> Array:
-    window = _window(primitive, x.shape)
-    return _mean(window, x, _divisors(window, primitive))
-
-
-def _avg_pool_3d_grad_rule(shape: Abstract, dy: Abstract) -> Abstract:
-    return with_given_shape(dy, shape)
-
-
-@primitive("AvgPool3DGrad", infer=_avg_pool_3d_grad_rule)
-def avg_pool_3d_grad(shape: Any, dy: Array, /, *, primitive: PrimitiveAttr) -> Array:
-    window = _window(primitive, ints(shape))
-    return _share(window, dy, _divisors(window, primitive))
-
-
-def _index_dtype(argmax_type: Any) -> DType:
-    """The option is a name, or Ascend's number for the type."""
-    return np.dtype(np.int32) if argmax_type in (3, "int32") else INT64
-
-
-def _with_winners(name: str, gradient: str, rank: int) -> list[PrimitiveDef]:
-    def forward(
-        x: Array, /, *, argmax_type: Any = "int64", primitive: PrimitiveAttr
-    ) -> tuple[Array, Array]:
-        window = _window(primitive, x.shape)
-        return _maximum(window, x), _winners(window, x).astype(
-            _index_dtype(argmax_type)
-        )
-
-    def rule(x: Abstract, *, argmax_type: Any, primitive: PrimitiveAttr) -> Abstract:
-        y = _padded_rule(x, rank, primitive)
-        return AbstractTuple((y, AbstractTensor(_index_dtype(argmax_type), y.shape)))
-
-    def backward(x: Array, dy: Array, winners: Array, /) -> Array:
-        return route(dy, winners, x.shape, rank - 2)
-
-    return [
-        PrimitiveDef(name, forward, infer=rule),
-        PrimitiveDef(gradient, backward, infer=like_first),
-    ]
-
-
-WITH_WINNERS = [
-    *_with_winners("MaxPoolWithArgmaxV2", "MaxPoolGradWithArgmaxV2", 4),
-    *_with_winners("MaxPool3DWithArgmax", "MaxPool3DGradWithArgmax", 5),
-]
+max_pool = _pooling("MaxPool", by_maximum=True)
+avg_pool = _pooling("AvgPool", by_maximum=False)
+max_pool_grad = _pooling_grad("MaxPoolGrad", by_maximum=True)
+avg_pool_grad = _pooling_grad("AvgPoolGrad", by_maximum=False)

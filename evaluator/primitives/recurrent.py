@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ...dialect.primitive import PrimitiveAttr
 from ..abstract import Abstract, AbstractTensor, AbstractTuple
-from ..errors import PrimitiveError
+from ..errors import UnsupportedOptionError
 from ..values import Array
 from .common.numbers import rounded_once, sigmoid
 from .common.shapes import agree, known_shape, like, ranked, tensor
@@ -25,15 +24,27 @@ class _Step:
     new_c: Array
 
 
-def _weights(flat: Array, inputs: int, hidden: int, primitive: PrimitiveAttr) -> Any:
+@dataclass(frozen=True)
+class _Layer:
+    input_size: int
+    hidden_size: int
+    num_layers: int
+    has_bias: bool
+    bidirectional: bool
+    dropout: float
+    """It acts between layers only."""
+    proj_size: int
+
+
+def _weights(flat: Array, inputs: int, hidden: int, layer: _Layer) -> Any:
     """The operand's weights, the state's weights and the bias, which may be empty."""
-    option = primitive.get_attr
-    if option("num_layers", 1) != 1 or option("bidirectional") or option("proj_size"):
-        raise PrimitiveError(
+    if layer.num_layers != 1 or layer.bidirectional or layer.proj_size:
+        raise UnsupportedOptionError(
+            "num_layers, bidirectional, proj_size: "
             "its kernel is for one layer, one direction, no projection"
         )
     rows = 4 * hidden
-    wanted = rows * (inputs + hidden + bool(option("has_bias", True)))
+    wanted = rows * (inputs + hidden + layer.has_bias)
     agree(flat.size, wanted, "the numbers of weights given and needed")
     of_x, of_h, bias = np.split(flat.ravel(), [rows * inputs, rows * (inputs + hidden)])
     return of_x.reshape(rows, inputs), of_h.reshape(rows, hidden), bias
@@ -57,29 +68,45 @@ def _lstm_rule(
     c: Abstract,
     weights: Abstract,
     *,
-    primitive: PrimitiveAttr,
+    input_size: int,
+    bidirectional: bool,
 ) -> Abstract:
     length, batch, inputs = known_shape(ranked(x, 3))
     _, rows, hidden = known_shape(ranked(h, 3, "the state"))
-    agree(inputs, primitive.get_attr("input_size", -1), "the features and input_size")
+    agree(inputs, input_size, "the features and input_size")
     batch = agree(batch, rows, "the batch sizes of the operand and the state")
-    width = hidden * 2 if primitive.get_attr("bidirectional") and hidden > 0 else hidden
+    width = hidden * 2 if bidirectional and hidden > 0 else hidden
     y = AbstractTensor(tensor(x).dtype, (length, batch, width))
     return AbstractTuple((y, h, c, *[AbstractTensor(y.dtype, (1, 1))] * 2))
 
 
-@primitive("LSTM", infer=_lstm_rule)
+@primitive("LSTM", infer=_lstm_rule, prim_func=False)
 @rounded_once
 def lstm(
-    x: Array, h: Array, c: Array, weights: Array, /, *, primitive: PrimitiveAttr
+    x: Array,
+    h: Array,
+    c: Array,
+    weights: Array,
+    /,
+    *,
+    input_size: int = -1,
+    hidden_size: int = -1,
+    num_layers: int = 1,
+    has_bias: bool = True,
+    bidirectional: bool = False,
+    dropout: float = 0.0,
+    proj_size: int = 0,
 ) -> tuple[Array, ...]:
     """The last two results are work space, which the gradient here does without."""
-    steps = _steps(x, h[0], c[0], _weights(weights, x.shape[2], h.shape[2], primitive))
+    layer = _Layer(
+        input_size, hidden_size, num_layers, has_bias, bidirectional, dropout, proj_size
+    )
+    steps = _steps(x, h[0], c[0], _weights(weights, x.shape[2], h.shape[2], layer))
     y, spare = np.stack([step.new_h for step in steps]), np.zeros((1, 1))
     return y, y[-1:], steps[-1].new_c[None], spare, spare
 
 
-@primitive("LSTMGrad", infer=like(0, 1, 2, 3))
+@primitive("LSTMGrad", infer=like(0, 1, 2, 3), options_of=lstm, prim_func=False)
 @rounded_once
 def lstm_grad(
     x: Array,
@@ -94,10 +121,10 @@ def lstm_grad(
     dc: Array,
     reserve: Array,
     /,
-    *,
-    primitive: PrimitiveAttr,
+    **options: Any,
 ) -> tuple[Array, ...]:
-    of_x, of_h, bias = parts = _weights(weights, x.shape[2], h.shape[2], primitive)
+    layer = _Layer(**options)
+    of_x, of_h, bias = parts = _weights(weights, x.shape[2], h.shape[2], layer)
     steps, dh, dc = _steps(x, h[0], c[0], parts), dh[0], dc[0]
     driven = np.empty((*x.shape[:2], len(of_x)), x.dtype)
     for time, step in reversed(list(enumerate(steps))):

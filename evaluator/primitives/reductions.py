@@ -1,15 +1,14 @@
 """Sums, means, extremes, norms and running totals along axes."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
-from ..values import BOOL, INT64, Array, DType, to_dtype
+from ..values import BOOL, INT64, Array, DType
 from .common.numbers import (
     array,
-    dtype_or,
     floating,
     is_integral,
     widen,
@@ -20,25 +19,30 @@ from .common.shapes import (
     axis_of,
     count,
     derive,
-    ints,
     retyped,
     tensor,
     tensor_or_scalar,
 )
-from .definition import PrimitiveDef, primitive
+from .definition import Facts, PrimitiveDef, primitive
+from .options import (
+    ElementType,
+    Ints,
+    Number,
+    ints,
+)
 
 _Reducer: TypeAlias = Callable[[Array, tuple[int, ...]], Any]
 _Typing: TypeAlias = Callable[[DType], DType]
 
 
-def _reduced_shape(shape: Shape, axis: Any, keep_dims: bool) -> Shape:
+def _reduced_shape(shape: Shape, axis: int | Shape | None, keep_dims: bool) -> Shape:
     axes = axes_of(axis, len(shape))
     sizes = enumerate(shape)
     return tuple(1 if i in axes else n for i, n in sizes if keep_dims or i not in axes)
 
 
 def reduced(
-    x: Abstract, axis: Any, keep_dims: bool, dtype: DType | None = None
+    x: Abstract, axis: int | Shape | None, keep_dims: bool, dtype: DType | None = None
 ) -> AbstractTensor:
     x = tensor_or_scalar(x)
     if not ints(axis) and not keep_dims:
@@ -51,7 +55,7 @@ def reduced(
 
 
 def _reduce(
-    reducer: _Reducer, x: Array, axis: Any, keep_dims: bool, dtype: DType
+    reducer: _Reducer, x: Array, axis: Ints, keep_dims: bool, dtype: DType
 ) -> Array:
     result = np.asarray(reducer(widen(x), axes_of(axis, x.ndim)))
     shape = _reduced_shape(x.shape, axis, keep_dims)
@@ -75,87 +79,145 @@ def _accumulated(dtype: DType) -> DType:
     return INT64 if is_integral(dtype) else dtype
 
 
-def _reduction(names: str, reducer: _Reducer, typing: _Typing = _same) -> PrimitiveDef:
-    """Only the `Ext` forms are given a `dtype`, which the operand is cast to."""
+def _boolean(_: DType) -> DType:
+    return BOOL
+
+
+def _reduction(
+    name: str, reducer: _Reducer, typing: _Typing = _same, **facts: Unpack[Facts]
+) -> PrimitiveDef:
+    """Naming no axis reduces them all."""
+
+    def kernel(x: Any, /, axis: Ints = (), keep_dims: bool = False) -> Array:
+        return _reduce(reducer, array(x), axis, keep_dims, typing(array(x).dtype))
+
+    def rule(x: Abstract, *, axis: Shape, keep_dims: bool) -> Abstract:
+        return reduced(x, axis, keep_dims, typing(tensor_or_scalar(x).dtype))
+
+    own: Facts = {"infer": rule, "inputs": 2}
+    return PrimitiveDef(name, kernel, **(own | facts))
+
+
+reduce_prod = _reduction("ReduceProd", np.prod)
+reduce_mean = _reduction("ReduceMean", _mean)
+reduce_max = _reduction("ReduceMax", np.max, aliases=["Max"])
+reduce_min = _reduction("ReduceMin", np.min, aliases=["Min"])
+reduce_all = _reduction("ReduceAll", np.all, _boolean)
+reduce_any = _reduction("ReduceAny", np.any, _boolean, aliases=["Any", "AnyExt"])
+log_sum_exp = _reduction("LogSumExp", _log_sum_exp, floating)
+
+
+def _reduction_ext(name: str, reducer: _Reducer, typing: _Typing) -> PrimitiveDef:
+    """The `mint` form, which casts its operand to `dtype` first."""
 
     def kernel(
-        x: Any, /, axis: Any = (), keep_dims: bool = False, dtype: Any = None
+        x: Any,
+        /,
+        axis: Ints = (),
+        keep_dims: bool = False,
+        dtype: ElementType | None = None,
     ) -> Array:
-        x = array(x) if dtype is None else array(x).astype(to_dtype(dtype))
-        return _reduce(reducer, x, axis, keep_dims, dtype_or(dtype, typing(x.dtype)))
+        x = array(x) if dtype is None else array(x).astype(dtype)
+        return _reduce(reducer, x, axis, keep_dims, dtype or typing(x.dtype))
 
-    def rule(x: Abstract, *, axis: Any, keep_dims: bool, dtype: Any) -> Abstract:
-        own = typing(tensor_or_scalar(x).dtype)
-        return reduced(x, axis, keep_dims, dtype_or(dtype, own))
+    def rule(
+        x: Abstract, *, axis: Shape, keep_dims: bool, dtype: DType | None
+    ) -> Abstract:
+        return reduced(x, axis, keep_dims, dtype or typing(tensor_or_scalar(x).dtype))
 
-    name, *aliases = names.split()
-    return PrimitiveDef(name, kernel, infer=rule, aliases=aliases)
-
-
-REDUCTIONS = [
-    _reduction("SumExt", np.sum, _accumulated),
-    _reduction("Nansum", np.nansum, _accumulated),
-    _reduction("ProdExt", np.prod, _accumulated),
-    _reduction("ReduceProd", np.prod),
-    _reduction("ReduceMean MeanExt", _mean),
-    _reduction("ReduceMax Max", np.max),
-    _reduction("ReduceMin Min", np.min),
-    _reduction("ReduceAll", np.all, lambda _: BOOL),
-    _reduction("ReduceAny Any AnyExt", np.any, lambda _: BOOL),
-    _reduction("CountNonZero", lambda x, axes: (x != 0).sum(axes), lambda _: INT64),
-    _reduction("LogSumExp", _log_sum_exp, floating),
-    _reduction("L2Loss", lambda x, axes: np.square(x).sum(axes) / 2),
-]
+    return PrimitiveDef(name, kernel, infer=rule)
 
 
-def _sum_rule(x: Abstract, *, axis: Any, keep_dims: bool, skip_mode: bool) -> Abstract:
-    return x if skip_mode and not ints(axis) else reduced(x, axis, keep_dims)
+sum_ext = _reduction_ext("SumExt", np.sum, _accumulated)
+nansum = _reduction_ext("Nansum", np.nansum, _accumulated)
+prod_ext = _reduction_ext("ProdExt", np.prod, _accumulated)
+mean_ext = _reduction_ext("MeanExt", _mean, _same)
 
 
-@primitive("ReduceSum", infer=_sum_rule)
+def _count_rule(x: Abstract, *, axis: Shape) -> Abstract:
+    return reduced(x, axis, False, INT64)
+
+
+@primitive("CountNonZero", infer=_count_rule)
+def count_non_zero(x: Array, /, axis: Ints = ()) -> Array:
+    return _reduce(np.sum, x != 0, axis, False, INT64)
+
+
+def _total_rule(x: Abstract) -> Abstract:
+    return reduced(x, (), False)
+
+
+@primitive("L2Loss", infer=_total_rule, prim_func=False)
+def l2_loss(x: Array, /) -> Array:
+    return np.asarray(np.square(widen(x)).sum() / 2, x.dtype)
+
+
+def _sum_rule(x: Abstract, *, axis: Ints, keep_dims: bool, skip_mode: bool) -> Abstract:
+    return x if skip_mode and not axis else reduced(x, axis, keep_dims)
+
+
+@primitive("ReduceSum", infer=_sum_rule, inputs=2)
 def reduce_sum(
-    x: Any, /, axis: Any = (), keep_dims: bool = False, skip_mode: bool = False
+    x: Any, /, axis: Ints = (), keep_dims: bool = False, skip_mode: bool = False
 ) -> Array:
     """With `skip_mode`, naming no axis sums nothing, where it would sum everything."""
-    if skip_mode and not ints(axis):
+    if skip_mode and not axis:
         return x
     return _reduce(np.sum, array(x), axis, keep_dims, array(x).dtype)
 
 
-def _plain_rule(x: Abstract, *, axis: Any, keep_dims: bool) -> Abstract:
+def _plain_rule(x: Abstract, *, axis: Ints, keep_dims: bool) -> Abstract:
     return reduced(x, axis, keep_dims)
 
 
-def _pair_rule(x: Abstract, *, axis: Any, keep_dims: bool) -> Abstract:
+def _pair_rule(x: Abstract, *, axis: Ints, keep_dims: bool) -> Abstract:
     return AbstractTuple((reduced(x, axis, keep_dims),) * 2)
 
 
-def _spread(name: str, measure: Callable[[Array], Array], mean: bool) -> PrimitiveDef:
+def _spread(
+    x: Array,
+    measure: Callable[[Array], Array],
+    axis: Shape,
+    correction: int,
+    keep_dims: bool,
+) -> tuple[Array, Array]:
+    """A function of the variance, and the mean."""
+
+    def reducer(x: Array, axes: tuple[int, ...]) -> Array:
+        centre = np.expand_dims(_mean(x, axes), axes)
+        freedom = count([x.shape[axis] for axis in axes]) - correction
+        return measure(np.square(x - centre).sum(axes) / max(freedom, 0))
+
+    spread = _reduce(reducer, x, axis, keep_dims, x.dtype)
+    return spread, _reduce(_mean, x, axis, keep_dims, x.dtype)
+
+
+def _statistic(
+    name: str, measure: Callable[[Array], Array], mean: bool
+) -> PrimitiveDef:
     def kernel(
-        x: Array, /, axis: Any = (), correction: Any = 1, keep_dims: bool = False
+        x: Array, /, axis: Ints = (), correction: int = 1, keep_dims: bool = False
     ) -> Array | tuple[Array, Array]:
-        def reducer(x: Array, axes: tuple[int, ...]) -> Array:
-            centre = np.expand_dims(_mean(x, axes), axes)
-            freedom = count([x.shape[axis] for axis in axes]) - int(correction)
-            return measure(np.square(x - centre).sum(axes) / max(freedom, 0))
+        both = _spread(x, measure, axis, correction, keep_dims)
+        return both if mean else both[0]
 
-        spread = _reduce(reducer, x, axis, keep_dims, x.dtype)
-        return (spread, _reduce(_mean, x, axis, keep_dims, x.dtype)) if mean else spread
-
-    rule = _pair_rule if mean else _plain_rule
-    return PrimitiveDef(name, kernel, infer=rule, attributes={"correction": "unbiased"})
+    return PrimitiveDef(name, kernel, infer=_pair_rule if mean else _plain_rule)
 
 
-SPREADS = [
-    _spread("Var", np.asarray, mean=False),
-    _spread("VarMean", np.asarray, mean=True),
-    _spread("Std", np.sqrt, mean=False),
-    _spread("StdMean", np.sqrt, mean=True),
-    _spread("ReduceStd", np.sqrt, mean=True),
-]
+var = _statistic("Var", np.asarray, mean=False)
+var_mean = _statistic("VarMean", np.asarray, mean=True)
+std = _statistic("Std", np.sqrt, mean=False)
+std_mean = _statistic("StdMean", np.sqrt, mean=True)
 
 
-def _norm(x: Array, p: float, axis: Any, keep_dims: bool) -> Array:
+@primitive("ReduceStd", infer=_pair_rule)
+def reduce_std(
+    x: Array, /, axis: Ints = (), unbiased: bool = True, keep_dims: bool = False
+) -> tuple[Array, Array]:
+    return _spread(x, np.sqrt, axis, unbiased, keep_dims)
+
+
+def _norm(x: Array, p: float, axis: Ints, keep_dims: bool) -> Array:
     def reducer(x: Array, axes: tuple[int, ...]) -> Array:
         size = np.abs(x)
         if np.isinf(p):
@@ -165,27 +227,39 @@ def _norm(x: Array, p: float, axis: Any, keep_dims: bool) -> Array:
     return _reduce(reducer, x, axis, keep_dims, x.dtype)
 
 
-@primitive("LpNorm", infer=_plain_rule, aliases=["LpNormV2"])
+@primitive("LpNorm", infer=_plain_rule, aliases=["LpNormV2"], prim_func=False)
 def lp_norm(
-    x: Array, /, p: Any = 2, axis: Any = (), keep_dims: Any = 0, epsilon: Any = 1e-12
+    x: Array,
+    /,
+    p: Number = 2,
+    axis: Ints = (),
+    keep_dims: bool = False,
+    epsilon: float = 1e-12,
 ) -> Array:
     return np.maximum(_norm(x, p, axis, keep_dims), np.asarray(epsilon, x.dtype))
 
 
-def _norm_rule(x: Abstract, *, axis: Any, keep_dims: bool, dtype: Any) -> Abstract:
-    return reduced(x, axis, keep_dims, dtype_or(dtype, tensor(x).dtype))
+def _norm_rule(
+    x: Abstract, *, axis: Ints, keep_dims: bool, dtype: ElementType | None
+) -> Abstract:
+    return reduced(x, axis, keep_dims, dtype or tensor(x).dtype)
 
 
 @primitive("LinalgVectorNorm", infer=_norm_rule, aliases=["Norm"])
-def vector_norm(
-    x: Array, /, p: Any = 2, axis: Any = (), keep_dims: Any = False, dtype: Any = None
+def linalg_vector_norm(
+    x: Array,
+    /,
+    p: Number = 2,
+    axis: Ints = (),
+    keep_dims: bool = False,
+    dtype: ElementType | None = None,
 ) -> Array:
-    return _norm(x.astype(dtype_or(dtype, x.dtype)), p, axis, keep_dims)
+    return _norm(x.astype(dtype or x.dtype), p, axis, keep_dims)
 
 
 def _running(name: str, operation: np.ufunc) -> PrimitiveDef:
     def kernel(
-        x: Array, /, axis: Any, exclusive: bool = False, reverse: bool = False
+        x: Array, /, axis: int, exclusive: bool = False, reverse: bool = False
     ) -> Array:
         axis, step = axis_of(axis, x.ndim), -1 if reverse else 1
         rows = np.moveaxis(np.atleast_1d(widen(x)), axis, 0)[::step]
@@ -196,19 +270,20 @@ def _running(name: str, operation: np.ufunc) -> PrimitiveDef:
         result = np.moveaxis(operation.accumulate(rows)[::step], 0, axis)
         return result.astype(x.dtype).reshape(x.shape)
 
-    return PrimitiveDef(name, kernel, infer=along_axis)
+    return PrimitiveDef(name, kernel, infer=along_axis, inputs=2)
 
 
-RUNNING = [_running("CumSum", np.add), _running("CumProd", np.multiply)]
+cum_sum = _running("CumSum", np.add)
+cum_prod = _running("CumProd", np.multiply)
 
 
-def _cumsum_rule(x: Abstract, *, axis: Any, dtype: Any) -> Abstract:
+def _cumsum_rule(x: Abstract, *, axis: int, dtype: ElementType | None) -> Abstract:
     x = along_axis(x, axis=axis)
-    return retyped(x, dtype_or(dtype, _accumulated(x.dtype)))
+    return retyped(x, dtype or _accumulated(x.dtype))
 
 
 @primitive("CumsumExt", infer=_cumsum_rule)
-def cumsum(x: Array, /, axis: Any, dtype: Any = None) -> Array:
-    target = dtype_or(dtype, _accumulated(x.dtype))
+def cumsum_ext(x: Array, /, axis: int, dtype: ElementType | None = None) -> Array:
+    target = dtype or _accumulated(x.dtype)
     result = np.cumsum(widen(x.astype(target)), axis_of(axis, x.ndim))
     return result.astype(target).reshape(x.shape)

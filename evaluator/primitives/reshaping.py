@@ -8,7 +8,7 @@ from ...dialect.primitive import PrimitiveAttr
 from ..abstract import ANY, Abstract, AbstractTensor, AbstractTuple, Shape
 from ..errors import PrimitiveError
 from ..promotion import dtype_name
-from ..values import INT64, Array, DType, to_dtype
+from ..values import INT64, Array, DType
 from .common.numbers import array
 from .common.shapes import (
     along_axis,
@@ -18,7 +18,6 @@ from .common.shapes import (
     count,
     derive,
     inserted,
-    ints,
     known_shape,
     like_first,
     put,
@@ -32,7 +31,10 @@ from .common.shapes import (
 )
 from .common.views import view
 from .definition import primitive
-from .options import Ints
+from .options import (
+    ElementType,
+    Ints,
+)
 
 
 def _reshaped(old: Shape, new: Shape) -> Shape:
@@ -82,66 +84,66 @@ def flatten(x: Array, /) -> Array:
     return x.reshape(_flat(x.shape))
 
 
-def _merged(shape: Shape, start: Any, end: Any) -> Shape:
+def _merged(shape: Shape, start: int, end: int) -> Shape:
     first, last = axis_of(start, len(shape)), axis_of(end, len(shape))
     if first > last:
         raise PrimitiveError(f"axis {start} comes after axis {end}")
     return (*shape[:first], count(shape[first : last + 1]), *shape[last + 1 :])
 
 
-def _merged_rule(x: Abstract, *, start: Any, end: Any) -> Abstract:
+def _merged_rule(x: Abstract, *, start: int, end: int) -> Abstract:
     return derive(lambda shape: _merged(shape, start, end), x)
 
 
 @primitive("FlattenExt", infer=_merged_rule)
-def flatten_axes(x: Array, /, start: Any = 0, end: Any = -1) -> Array:
+def flatten_ext(x: Array, /, start: int = 0, end: int = -1) -> Array:
     return x.reshape(_merged(x.shape, start, end))
 
 
-def _expand_rule(x: Abstract, *, axis: Any) -> Abstract:
+def _expand_rule(x: Abstract, *, axis: int) -> Abstract:
     return derive(lambda shape: inserted(shape, axis, 1), tensor_or_scalar(x))
 
 
-@primitive("ExpandDims", infer=_expand_rule)
-def expand_dims(x: Any, /, axis: Any) -> Array:
+@primitive("ExpandDims", infer=_expand_rule, inputs=2)
+def expand_dims(x: Any, /, axis: int) -> Array:
     return array(x).reshape(inserted(np.shape(x), axis, 1))
 
 
-def _squeezed(shape: Shape, axis: Any, strict: bool) -> Shape:
+def _squeezed(shape: Shape, axis: Ints, strict: bool) -> Shape:
     axes = axes_of(axis, len(shape))
     for i in axes:
-        if strict and ints(axis) and abs(shape[i]) != 1:
+        if strict and axis and abs(shape[i]) != 1:
             raise PrimitiveError(
                 f"axis {i} of {show(shape)} has size {shape[i]}, not 1"
             )
     return tuple(n for i, n in enumerate(shape) if i not in axes or abs(n) != 1)
 
 
-def _squeeze_rule(x: Abstract, *, axis: Any, primitive: PrimitiveAttr) -> Abstract:
+def _squeeze_rule(x: Abstract, *, axis: Ints, primitive: PrimitiveAttr) -> Abstract:
     x = tensor(x)
-    shape, strict = x.shape or (), bool(ints(axis)) and not primitive.is_operator
+    shape, strict = x.shape or (), bool(axis) and not primitive.is_operator
     if not strict and shape and any(shape[i] < 0 for i in axes_of(axis, len(shape))):
         return AbstractTensor(x.dtype, None)
     return derive(lambda shape: _squeezed(shape, axis, not primitive.is_operator), x)
 
 
 @primitive("Squeeze", infer=_squeeze_rule)
-def squeeze(x: Array, /, axis: Any = (), *, primitive: PrimitiveAttr) -> Array:
+def squeeze(x: Array, /, axis: Ints = (), *, primitive: PrimitiveAttr) -> Array:
     """A named axis whose size is not 1 is an error in 1.x, and stays in 2.x."""
     return x.reshape(_squeezed(x.shape, axis, not primitive.is_operator))
 
 
-def _permutation(order: Any, rank: int) -> list[int]:
-    axes = [axis_of(axis, rank) for axis in ints(order)]
+def _permutation(order: Shape, rank: int) -> list[int]:
+    axes = [axis_of(axis, rank) for axis in order]
     if sorted(axes) != list(range(rank)):
-        raise PrimitiveError(f"{show(ints(order))} is not an order of {rank} axes")
+        raise PrimitiveError(f"{show(order)} is not an order of {rank} axes")
     return axes
 
 
-def _transpose_rule(x: Abstract, *, perm: Any) -> Abstract:
+def _transpose_rule(x: Abstract, *, perm: Ints) -> Abstract:
     x = tensor(x)
     if x.shape is None:
-        return AbstractTensor(x.dtype, (-1,) * len(ints(perm)))
+        return AbstractTensor(x.dtype, (-1,) * len(perm))
     axes = _permutation(perm, len(x.shape))
     return derive(lambda shape: tuple(shape[axis] for axis in axes), x)
 
@@ -151,17 +153,17 @@ def transpose(x: Array, /, perm: Ints) -> Array:
     return x.transpose(_permutation(perm, x.ndim))
 
 
-def _swapped(rank: int, first: Any, second: Any) -> list[int]:
+def _swapped(rank: int, first: int, second: int) -> Shape:
     first, second = axis_of(first, rank), axis_of(second, rank)
-    return [{first: second, second: first}.get(i, i) for i in range(rank)]
+    return tuple({first: second, second: first}.get(i, i) for i in range(rank))
 
 
-def _swap_rule(x: Abstract, *, first: Any, second: Any) -> Abstract:
+def _swap_rule(x: Abstract, *, first: int, second: int) -> Abstract:
     return _transpose_rule(x, perm=_swapped(len(known_shape(x)), first, second))
 
 
 @primitive("TransposeExt", infer=_swap_rule)
-def swap_axes(x: Array, /, first: Any = 0, second: Any = -1) -> Array:
+def transpose_ext(x: Array, /, first: int = 0, second: int = -1) -> Array:
     return x.transpose(_swapped(x.ndim, first, second))
 
 
@@ -180,9 +182,11 @@ def _broadcast_rule(x: Abstract, shape: Abstract) -> Abstract:
     return derive(lambda old: _broadcast_target(old, target), x)
 
 
-@primitive("BroadcastTo", infer=_broadcast_rule, aliases=["DynamicBroadcastTo"])
-def broadcast_to(x: Any, shape: Any, /) -> Array:
-    return np.broadcast_to(array(x), _broadcast_target(np.shape(x), ints(shape)))
+@primitive(
+    "BroadcastTo", infer=_broadcast_rule, aliases=["DynamicBroadcastTo"], inputs=1
+)
+def broadcast_to(x: Any, shape: Ints, /) -> Array:
+    return np.broadcast_to(array(x), _broadcast_target(np.shape(x), shape))
 
 
 def _as_rule(x: Abstract, other: Abstract) -> Abstract:
@@ -205,10 +209,10 @@ def _summed_axes_rule(x: Abstract, y: Abstract) -> Abstract:
     return AbstractTuple((AbstractTensor(INT64, (-1,)),) * 2)
 
 
-@primitive("DynamicBroadcastGradientArgs", infer=_summed_axes_rule)
-def summed_axes(x: Any, y: Any, /) -> tuple[Array, ...]:
+@primitive("DynamicBroadcastGradientArgs", infer=_summed_axes_rule, prim_func=False)
+def dynamic_broadcast_gradient_args(x: Ints, y: Ints, /) -> tuple[Array, ...]:
     """From two shapes, the axes over which each one's gradient is summed."""
-    shapes = ints(x), ints(y)
+    shapes = x, y
     rank, differ = len(broadcast(*shapes)), shapes[0] != shapes[1]
     return tuple(
         np.flatnonzero(np.equal(with_rank(shape, rank), 1) & differ) for shape in shapes
@@ -223,30 +227,28 @@ def _reinterpreted(shape: Shape, old: DType, new: DType) -> Shape:
     return put(shape, -1, shape[-1] * old.itemsize // new.itemsize)
 
 
-def _view_dtype_rule(x: Abstract, *, dtype: Any) -> Abstract:
-    old, new = tensor(x).dtype, to_dtype(dtype)
+def _view_dtype_rule(x: Abstract, *, dtype: ElementType) -> Abstract:
+    old, new = tensor(x).dtype, dtype
     return derive(lambda shape: _reinterpreted(shape, old, new), x, dtype=new)
 
 
 @primitive("ViewDtype", infer=_view_dtype_rule, view=True)
-def view_dtype(x: Array, /, dtype: Any) -> Array:
-    return np.asarray(x, order="C").view(to_dtype(dtype))
+def view_dtype(x: Array, /, dtype: ElementType) -> Array:
+    return np.asarray(x, order="C").view(dtype)
 
 
 @primitive("ReverseV2", infer=along_axis)
-def reverse(x: Array, /, axis: Any) -> Array:
-    return np.flip(x, axes_of(axis, x.ndim)) if ints(axis) else x
+def reverse_v2(x: Array, /, axis: Ints) -> Array:
+    return np.flip(x, axes_of(axis, x.ndim)) if axis else x
 
 
 @primitive("Roll", infer=like_first)
-def roll(x: Array, /, shift: Any, axis: Any = None) -> Array:
-    return np.roll(x, ints(shift), ints(axis) or None)
+def roll(x: Array, /, shift: Ints, axis: Ints | None = None) -> Array:
+    return np.roll(x, shift, axis or None)
 
 
-VIEWS = [
-    view(reshape, "View"),
-    view(expand_dims, "ExpandDimsView"),
-    view(transpose, "TransposeView"),
-    view(swap_axes, "TransposeExtView", "TExt"),
-    view(broadcast_to, "BroadcastToView"),
-]
+view_ = view(reshape, "View")
+expand_dims_view = view(expand_dims, "ExpandDimsView")
+transpose_view = view(transpose, "TransposeView")
+transpose_ext_view = view(transpose_ext, "TransposeExtView", "TExt")
+broadcast_to_view = view(broadcast_to, "BroadcastToView")

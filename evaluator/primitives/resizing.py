@@ -6,25 +6,29 @@ the result, and its transpose the gradient.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, Unpack
 
 import numpy as np
 
 from ..abstract import Abstract, AbstractTuple, Shape
-from ..errors import PrimitiveError
+from ..errors import UnsupportedOptionError
 from ..values import INT64, Array
 from .common.numbers import widen
+from .common.pools import route
 from .common.shapes import (
     derive,
-    ints,
     like,
     ranked,
     retyped,
     shape_in,
     with_given_shape,
 )
-from .definition import PrimitiveDef, primitive
-from .pooling import route
+from .definition import Facts, PrimitiveDef, primitive
+from .options import (
+    Codec,
+    Ints,
+    per_axis,
+)
 
 _Weights: TypeAlias = Callable[[int, int], Array]
 """From an axis's old and new length to a matrix with a row for each new element."""
@@ -76,95 +80,135 @@ def _resize_rule(x: Abstract, size: Abstract) -> Abstract:
 
 
 def _interpolation(
-    names: str, gradient: str, weights: Callable[..., Array], takes_image: bool
-) -> list[PrimitiveDef]:
-    """The gradient is told the size to go back to, or takes an image of that size."""
-
-    def forward(
-        x: Array, size: Any, /, align_corners: Any = 0, half_pixel_centers: Any = 0
+    name: str, weights: Callable[..., Array], **facts: Unpack[Facts]
+) -> PrimitiveDef:
+    def kernel(
+        x: Array,
+        size: Ints,
+        /,
+        align_corners: bool = False,
+        half_pixel_centers: bool = False,
     ) -> Array:
-        return _resized(
-            x, ints(size), partial(weights, align_corners, half_pixel_centers)
-        )
+        return _resized(x, size, partial(weights, align_corners, half_pixel_centers))
 
-    def backward(
-        dy: Array, size: Any, /, align_corners: Any = 0, half_pixel_centers: Any = 0
-    ) -> Array:
-        lengths = size.shape[2:] if takes_image else ints(size)
-        matrix = partial(weights, align_corners, half_pixel_centers)
-        return _resized(dy, lengths, matrix, back=True)
-
-    name, *aliases = names.split()
-    rule = like(1) if takes_image else _resize_rule
-    return [
-        PrimitiveDef(name, forward, infer=_resize_rule, aliases=aliases),
-        PrimitiveDef(gradient, backward, infer=rule),
-    ]
+    own: Facts = {"infer": _resize_rule}
+    return PrimitiveDef(name, kernel, **(own | facts))
 
 
-INTERPOLATIONS = [
-    *_interpolation(
-        "ResizeBilinearV2 ResizeBilinear", "ResizeBilinearGrad", _linear, True
-    ),
-    *(
-        definition
-        for name in ("ResizeNearestNeighbor", "ResizeNearestNeighborV2")
-        for definition in _interpolation(name, f"{name}Grad", _nearest, False)
-    ),
-]
+resize_bilinear_v2 = _interpolation(
+    "ResizeBilinearV2", _linear, aliases=["ResizeBilinear"]
+)
+resize_nearest_neighbor = _interpolation("ResizeNearestNeighbor", _nearest, inputs=1)
+resize_nearest_neighbor_v2 = _interpolation("ResizeNearestNeighborV2", _nearest)
 
 
-def _upsampled(shape: Shape, size: Any, scales: Any) -> Shape:
+@primitive("ResizeBilinearGrad", infer=like(1))
+def resize_bilinear_grad(
+    dy: Array,
+    x: Array,
+    /,
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+) -> Array:
+    weights = partial(_linear, align_corners, half_pixel_centers)
+    return _resized(dy, x.shape[2:], weights, back=True)
+
+
+def _nearest_grad(
+    dy: Array,
+    size: Ints,
+    /,
+    align_corners: bool = False,
+    half_pixel_centers: bool = False,
+) -> Array:
+    weights = partial(_nearest, align_corners, half_pixel_centers)
+    return _resized(dy, size, weights, back=True)
+
+
+resize_nearest_neighbor_grad = PrimitiveDef(
+    "ResizeNearestNeighborGrad", _nearest_grad, infer=_resize_rule
+)
+resize_nearest_neighbor_v2_grad = PrimitiveDef(
+    "ResizeNearestNeighborV2Grad", _nearest_grad, infer=_resize_rule
+)
+
+
+def _floats(values: Any) -> tuple[float, ...]:
+    return tuple(map(float, np.ravel(values)))
+
+
+Scales: TypeAlias = Annotated[tuple[float, ...], Codec(_floats)]
+
+
+def _upsampled(shape: Shape, size: Ints | None, scales: Scales | None) -> Shape:
     if size is not None:
-        return ints(size)
-    pairs = zip(shape[2:], scales, strict=True)
+        return size
+    pairs = zip(shape[2:], scales or (), strict=True)
     return tuple(-1 if length < 0 else int(length * scale) for length, scale in pairs)
 
 
-def _upsample_rule(x: Abstract, *, size: Any, scales: Any) -> Abstract:
+def _upsample_rule(
+    x: Abstract, *, size: Ints | None, scales: Scales | None
+) -> Abstract:
     return derive(lambda shape: shape[:2] + _upsampled(shape, size, scales), x)
 
 
-def _whole_scales(scales: Any) -> _Weights:
+def _whole_scales(scales: Scales | None) -> _Weights:
     if any(scale % 1 for scale in scales or ()):
-        raise PrimitiveError("there is no kernel for a scale that is not whole")
+        raise UnsupportedOptionError(
+            "scales: there is no kernel for a scale that is not whole"
+        )
     return partial(_nearest, False, False)
 
 
 @primitive("UpsampleNearest2D", infer=_upsample_rule)
-def upsample(x: Array, /, size: Any = None, scales: Any = None) -> Array:
+def upsample_nearest2d(
+    x: Array, /, size: Ints | None = None, scales: Scales | None = None
+) -> Array:
     return _resized(x, _upsampled(x.shape, size, scales), _whole_scales(scales))
 
 
 @primitive("UpsampleNearest2DGrad", infer=with_given_shape)
-def upsample_grad(
-    dy: Array, shape: Any, /, size: Any = None, scales: Any = None
+def upsample_nearest2d_grad(
+    dy: Array, shape: Ints, /, size: Ints | None = None, scales: Scales | None = None
 ) -> Array:
-    return _resized(dy, ints(shape)[2:], _whole_scales(scales), back=True)
+    return _resized(dy, shape[2:], _whole_scales(scales), back=True)
 
 
-def _adapted(shape: Shape, output_size: Any) -> Shape:
-    """A size of -1 or None keeps the operand's own."""
-    wanted = (output_size,) * 2 if isinstance(output_size, int) else output_size
-    pairs = zip(shape[-2:], wanted, strict=True)
-    return tuple(old if new in (-1, None) else int(new) for old, new in pairs)
+def _output_size(size: Any) -> Shape:
+    sizes = np.ravel(np.asarray(size, object))
+    return per_axis([-1 if length is None else length for length in sizes], 2)
 
 
-def _adaptive_rule(x: Abstract, *, output_size: Any) -> Abstract:
+OutputSize: TypeAlias = Annotated[Shape, Codec(_output_size)]
+"""A height and a width. -1 keeps the operand's own."""
+
+
+def _adapted(shape: Shape, output_size: Shape) -> Shape:
+    pairs = zip(shape[-2:], output_size, strict=True)
+    return tuple(old if new == -1 else new for old, new in pairs)
+
+
+def _adaptive_rule(x: Abstract, *, output_size: OutputSize) -> Abstract:
     return derive(lambda shape: shape[:-2] + _adapted(shape, output_size), x)
 
 
-@primitive("AdaptiveAvgPool2D", infer=_adaptive_rule, aliases=["AdaptiveAvgPool2DExt"])
-def adaptive_mean(x: Array, /, output_size: Any) -> Array:
+@primitive(
+    "AdaptiveAvgPool2D",
+    infer=_adaptive_rule,
+    aliases=["AdaptiveAvgPool2DExt"],
+    prim_func=False,
+)
+def adaptive_avg_pool2d(x: Array, /, output_size: OutputSize) -> Array:
     return _resized(x, _adapted(x.shape, output_size), _bin_means)
 
 
-@primitive("AdaptiveAvgPool2DGrad", infer=with_given_shape)
-def adaptive_mean_grad(dy: Array, shape: Any, /) -> Array:
-    return _resized(dy, ints(shape)[-2:], _bin_means, back=True)
+@primitive("AdaptiveAvgPool2DGrad", infer=with_given_shape, prim_func=False)
+def adaptive_avg_pool2d_grad(dy: Array, shape: Ints, /) -> Array:
+    return _resized(dy, shape[-2:], _bin_means, back=True)
 
 
-def _adaptive_max_rule(x: Abstract, *, output_size: Any) -> Abstract:
+def _adaptive_max_rule(x: Abstract, *, output_size: OutputSize) -> Abstract:
     y = _adaptive_rule(x, output_size=output_size)
     return AbstractTuple((y, retyped(y, INT64)))
 
@@ -177,7 +221,7 @@ def _members(old: int, new: int) -> Array:
 
 
 @primitive("AdaptiveMaxPool2D", infer=_adaptive_max_rule)
-def adaptive_max(x: Array, /, output_size: Any) -> tuple[Array, Array]:
+def adaptive_max_pool2d(x: Array, /, output_size: OutputSize) -> tuple[Array, Array]:
     size = _adapted(x.shape, output_size)
     rows, columns = map(_members, x.shape[-2:], size)
     places = rows[:, None, :, None] * x.shape[-1] + columns[None, :, None, :]
@@ -187,5 +231,5 @@ def adaptive_max(x: Array, /, output_size: Any) -> tuple[Array, Array]:
 
 
 @primitive("AdaptiveMaxPool2DGrad", infer=like(1))
-def adaptive_max_grad(dy: Array, x: Array, winners: Array, /) -> Array:
+def adaptive_max_pool2d_grad(dy: Array, x: Array, winners: Array, /) -> Array:
     return route(dy, winners, x.shape, 2)

@@ -7,13 +7,11 @@ import numpy as np
 from ..abstract import Abstract, AbstractTensor, Shape
 from ..errors import PrimitiveError
 from ..values import Array
-from .common.numbers import choice, is_integral, sum_to
+from .common.numbers import is_integral, sum_to
 from .common.shapes import (
     axis_of,
     combine,
     indices,
-    integer,
-    ints,
     like_first,
     same_dtype,
     same_shape,
@@ -25,16 +23,12 @@ from .common.shapes import (
 from .common.writes import in_place
 from .definition import PrimitiveDef, primitive
 from .gathering import elements_index, points_index, points_shape
-
-_OPERATIONS: dict[str, np.ufunc | None] = {
-    "Update": None,
-    "Add": np.add,
-    "Sub": np.subtract,
-    "Mul": np.multiply,
-    "Div": np.divide,
-    "Max": np.maximum,
-    "Min": np.minimum,
-}
+from .options import (
+    Choice,
+    Integer,
+    Ints,
+    Number,
+)
 
 
 def _scattered(x: Array, index: Any, updates: Any, operation: np.ufunc | None) -> Array:
@@ -67,22 +61,51 @@ def _rows_rule(x: Abstract, rows: Abstract, updates: Abstract) -> Abstract:
     return _require_updates(x, combine(_rows_shape, x, indices(rows)), updates)
 
 
-def _scatters(word: str, operation: np.ufunc | None) -> list[PrimitiveDef]:
-    def at_points(x: Array, points: Array, updates: Array, /) -> Array:
+_SAME = [("x", "updates")]
+
+
+def _at_points(
+    name: str, operation: np.ufunc | None, prim_func: bool = False
+) -> PrimitiveDef:
+    def kernel(x: Array, points: Array, updates: Array, /) -> Array:
         return _scattered(x, points_index(points), updates, operation)
 
-    def at_rows(x: Array, rows: Array, updates: Array, /) -> Array:
+    return PrimitiveDef(
+        name, kernel, infer=_points_rule, same_dtype=_SAME, prim_func=prim_func
+    )
+
+
+def _at_rows(name: str, operation: np.ufunc | None) -> PrimitiveDef:
+    def kernel(x: Array, rows: Array, updates: Array, /) -> Array:
         return _scattered(x, rows, updates, operation)
 
-    same = [("x", "updates")]
-    points = PrimitiveDef(
-        f"TensorScatter{word}", at_points, infer=_points_rule, same_dtype=same
-    )
-    rows = PrimitiveDef(f"Scatter{word}", at_rows, infer=_rows_rule, same_dtype=same)
-    return [points, in_place(points, f"ScatterNd{word}"), in_place(rows, rows.name)]
+    copying = PrimitiveDef(name, kernel, infer=_rows_rule, same_dtype=_SAME)
+    return in_place(copying, name)
 
 
-SCATTERS = [made for pair in _OPERATIONS.items() for made in _scatters(*pair)]
+tensor_scatter_update = _at_points("TensorScatterUpdate", None)
+tensor_scatter_add = _at_points("TensorScatterAdd", np.add, prim_func=True)
+tensor_scatter_sub = _at_points("TensorScatterSub", np.subtract)
+tensor_scatter_mul = _at_points("TensorScatterMul", np.multiply)
+tensor_scatter_div = _at_points("TensorScatterDiv", np.divide)
+tensor_scatter_max = _at_points("TensorScatterMax", np.maximum)
+tensor_scatter_min = _at_points("TensorScatterMin", np.minimum)
+
+scatter_nd_update = in_place(tensor_scatter_update, "ScatterNdUpdate")
+scatter_nd_add = in_place(tensor_scatter_add, "ScatterNdAdd")
+scatter_nd_sub = in_place(tensor_scatter_sub, "ScatterNdSub")
+scatter_nd_mul = in_place(tensor_scatter_mul, "ScatterNdMul")
+scatter_nd_div = in_place(tensor_scatter_div, "ScatterNdDiv")
+scatter_nd_max = in_place(tensor_scatter_max, "ScatterNdMax")
+scatter_nd_min = in_place(tensor_scatter_min, "ScatterNdMin")
+
+scatter_update = _at_rows("ScatterUpdate", None)
+scatter_add = _at_rows("ScatterAdd", np.add)
+scatter_sub = _at_rows("ScatterSub", np.subtract)
+scatter_mul = _at_rows("ScatterMul", np.multiply)
+scatter_div = _at_rows("ScatterDiv", np.divide)
+scatter_max = _at_rows("ScatterMax", np.maximum)
+scatter_min = _at_rows("ScatterMin", np.minimum)
 
 
 def _scatter_nd_rule(points: Abstract, updates: Abstract, shape: Abstract) -> Abstract:
@@ -91,39 +114,47 @@ def _scatter_nd_rule(points: Abstract, updates: Abstract, shape: Abstract) -> Ab
 
 
 @primitive("ScatterNd", infer=_scatter_nd_rule)
-def scatter_nd(points: Array, updates: Array, shape: Any, /) -> Array:
-    zeros = np.zeros(ints(shape), updates.dtype)
+def scatter_nd(points: Array, updates: Array, shape: Ints, /) -> Array:
+    zeros = np.zeros(shape, updates.dtype)
     return _scattered(zeros, points_index(points), updates, np.add)
 
 
-@primitive("SparseToDense", infer=_scatter_nd_rule)
-def sparse_to_dense(points: Array, values: Array, shape: Any, /) -> Array:
-    zeros = np.zeros(ints(shape), values.dtype)
+@primitive("SparseToDense", infer=_scatter_nd_rule, prim_func=False)
+def sparse_to_dense(points: Array, values: Array, shape: Ints, /) -> Array:
+    zeros = np.zeros(shape, values.dtype)
     return _scattered(zeros, points_index(points), values, None)
 
 
-def _at_elements(x: Array, axis: Any, picks: Array, source: Any, reduce: Any) -> Array:
+class Reduce(Choice):
+    """How an update meets the element that is there."""
+
+    NONE = 0
+    ADD = 1
+    MULTIPLY = 2
+    UPDATE = 3
+    MUL = 2
+
+
+def _at_elements(
+    x: Array, axis: int, picks: Array, source: Any, reduce: Reduce
+) -> Array:
     """`source` is a number, or a tensor at least as large as `picks`."""
-    name = choice("multiply" if reduce == "mul" else reduce, _REDUCTIONS)
-    operation = {"add": np.add, "multiply": np.multiply}.get(name)
+    operation = {Reduce.ADD: np.add, Reduce.MULTIPLY: np.multiply}.get(reduce)
     if np.ndim(source):
         source = source[tuple(map(slice, picks.shape))]
     return _scattered(x, elements_index(picks, axis), source, operation)
 
 
-_REDUCTIONS = ("none", "add", "multiply", "update")
-
-
 @primitive("Scatter", infer=like_first, aliases=["ScatterValue"])
 def scatter(
-    x: Array, axis: Any, picks: Array, source: Any, /, reduce: Any = "none"
+    x: Array, axis: Integer, picks: Array, source: Any, /, reduce: Reduce = Reduce.NONE
 ) -> Array:
     return _at_elements(x, axis, picks, source, reduce)
 
 
 @primitive("ScatterAddExt", infer=like_first)
-def scatter_add(x: Array, axis: Any, picks: Array, source: Array, /) -> Array:
-    return _at_elements(x, axis, picks, source, "add")
+def scatter_add_ext(x: Array, axis: Integer, picks: Array, source: Array, /) -> Array:
+    return _at_elements(x, axis, picks, source, Reduce.ADD)
 
 
 @primitive(
@@ -132,24 +163,29 @@ def scatter_add(x: Array, axis: Any, picks: Array, source: Array, /) -> Array:
     aliases=["ScatterElements"],
     attributes={"reduce": "reduction"},
 )
-def scatter_elements(
-    x: Array, picks: Array, source: Array, /, axis: Any = 0, reduce: Any = "none"
+def tensor_scatter_elements(
+    x: Array,
+    picks: Array,
+    source: Array,
+    /,
+    axis: int = 0,
+    reduce: Reduce = Reduce.NONE,
 ) -> Array:
     return _at_elements(x, axis, picks, source, reduce)
 
 
 @primitive("GatherDGradV2", infer=like_first)
-def gather_elements_grad(x: Array, axis: Any, picks: Array, dy: Array, /) -> Array:
-    return _at_elements(np.zeros_like(x), axis, picks, dy, "add")
+def gather_d_grad_v2(x: Array, axis: Integer, picks: Array, dy: Array, /) -> Array:
+    return _at_elements(np.zeros_like(x), axis, picks, dy, Reduce.ADD)
 
 
-def _on_axis(x: Array, axis: Any, picks: Array) -> tuple[Any, ...]:
+def _on_axis(x: Array, axis: int, picks: Array) -> tuple[Any, ...]:
     return (*(slice(None),) * axis_of(axis, x.ndim), picks)
 
 
 @primitive("IndexAddExt", infer=like_first)
-def index_add(
-    x: Array, axis: Any, picks: Array, source: Array, /, alpha: Any = 1
+def index_add_ext(
+    x: Array, axis: Integer, picks: Array, source: Array, /, alpha: Number = 1
 ) -> Array:
     return _scattered(x, _on_axis(x, axis, picks), alpha * source, np.add)
 
@@ -157,7 +193,7 @@ def index_add(
 @primitive(
     "IndexFillScalar", infer=like_first, aliases=["IndexFillTensor", "IndexFill"]
 )
-def index_fill(x: Array, axis: Any, picks: Array, value: Any, /) -> Array:
+def index_fill_scalar(x: Array, axis: Integer, picks: Array, value: Any, /) -> Array:
     return _scattered(x, _on_axis(x, axis, picks), value, None)
 
 
@@ -173,14 +209,19 @@ def masked_select_grad(x: Array, mask: Array, dy: Array, /) -> Array:
     return sum_to(_scattered(zeros, mask, dy, None), x.shape)
 
 
-IN_PLACE = [
-    in_place(scatter, "InplaceScatterSrc", "InplaceScatterValue"),
-    in_place(scatter, "InplaceScatterSrcReduce", "InplaceScatterValueReduce"),
-    in_place(scatter_add, "InplaceScatterAdd"),
-    in_place(index_add, "InplaceIndexAddExt"),
-    in_place(index_fill, "InplaceIndexFillScalar", "InplaceIndexFillTensor"),
-    in_place(masked_scatter, "InplaceMaskedScatter"),
-]
+inplace_scatter_src_reduce = in_place(
+    scatter,
+    "InplaceScatterSrcReduce",
+    "InplaceScatterValueReduce",
+    "InplaceScatterSrc",
+    "InplaceScatterValue",
+)
+inplace_scatter_add = in_place(scatter_add_ext, "InplaceScatterAdd")
+inplace_index_add_ext = in_place(index_add_ext, "InplaceIndexAddExt")
+inplace_index_fill_scalar = in_place(
+    index_fill_scalar, "InplaceIndexFillScalar", "InplaceIndexFillTensor"
+)
+inplace_masked_scatter = in_place(masked_scatter, "InplaceMaskedScatter")
 
 
 def _segments_rule(x: Abstract, ids: Abstract, segments: Abstract) -> Abstract:
@@ -191,24 +232,22 @@ def _segments_rule(x: Abstract, ids: Abstract, segments: Abstract) -> Abstract:
     return combine(shape_of, x, indices(ids))
 
 
-def _segments(word: str, operation: np.ufunc) -> PrimitiveDef:
+def _segments(name: str, operation: np.ufunc, prim_func: bool = False) -> PrimitiveDef:
     """A negative id drops its row. An empty segment holds the neutral element."""
 
-    def kernel(x: Array, ids: Array, segments: Any, /) -> Array:
+    def kernel(x: Array, ids: Array, segments: Integer, /) -> Array:
         if (neutral := operation.identity) is None:
             limits = (np.iinfo if is_integral(x.dtype) else np.finfo)(x.dtype)
             neutral = limits.min if operation is np.maximum else limits.max
-        if (segments := integer(segments)) <= ids.max(initial=-1):
+        if segments <= ids.max(initial=-1):
             raise PrimitiveError(f"id {ids.max()} is outside {segments} segments")
         start = np.full((segments, *x.shape[ids.ndim :]), neutral, x.dtype)
         return _scattered(start, ids[ids >= 0], x[ids >= 0], operation)
 
-    return PrimitiveDef(f"UnsortedSegment{word}", kernel, infer=_segments_rule)
+    return PrimitiveDef(name, kernel, infer=_segments_rule, prim_func=prim_func)
 
 
-SEGMENTS = [
-    _segments("Sum", np.add),
-    _segments("Prod", np.multiply),
-    _segments("Max", np.maximum),
-    _segments("Min", np.minimum),
-]
+unsorted_segment_sum = _segments("UnsortedSegmentSum", np.add, prim_func=True)
+unsorted_segment_prod = _segments("UnsortedSegmentProd", np.multiply)
+unsorted_segment_max = _segments("UnsortedSegmentMax", np.maximum)
+unsorted_segment_min = _segments("UnsortedSegmentMin", np.minimum)

@@ -86,7 +86,9 @@ def _rearranging(names: str, kernel: Kernel, *data: int) -> PrimitiveDef:
         return kind(tuple(cast(Sequence[Abstract], result)))
 
     name, *aliases = names.split()
-    return PrimitiveDef(name, kernel, infer=infer, aliases=aliases, raw=True)
+    return PrimitiveDef(
+        name, kernel, infer=infer, aliases=aliases, raw=True, prim_func=False
+    )
 
 
 def _opened(value: Abstract) -> Any:
@@ -139,17 +141,17 @@ def _to_list(sequence: Any) -> Any:
     return list(_items(sequence))
 
 
-REARRANGING = [
-    _rearranging("tuple_setitem list_setitem TupleSetItem ListSetItem", _set_item, 2),
-    _rearranging("list_append ListAppend", _append, 1),
-    _rearranging("ListInsert", _insert, 2),
-    _rearranging("SequenceAdd", _concatenate),
-    _rearranging("SequenceMul", _repeat),
-    _rearranging("SequenceSlice", _slice),
-    _rearranging("tuple_reversed", _reverse),
-    _rearranging("ListToTuple", _to_tuple),
-    _rearranging("TupleToList", _to_list),
-]
+tuple_setitem = _rearranging(
+    "tuple_setitem list_setitem TupleSetItem ListSetItem", _set_item, 2
+)
+list_append = _rearranging("list_append ListAppend", _append, 1)
+list_insert = _rearranging("ListInsert", _insert, 2)
+sequence_add = _rearranging("SequenceAdd", _concatenate)
+sequence_mul = _rearranging("SequenceMul", _repeat)
+sequence_slice = _rearranging("SequenceSlice", _slice)
+tuple_reversed = _rearranging("tuple_reversed", _reverse)
+list_to_tuple = _rearranging("ListToTuple", _to_tuple)
+tuple_to_list = _rearranging("TupleToList", _to_list)
 
 
 def _infer_length(sequence: Abstract) -> Abstract:
@@ -164,7 +166,7 @@ def _infer_length(sequence: Abstract) -> Abstract:
     aliases=("tuple_len", "list_len", "SequenceLen"),
     raw=True,
 )
-def length(sequence: Any) -> int:
+def sequence_len(sequence: Any) -> int:
     return len(_items(sequence))
 
 
@@ -200,4 +202,6 @@ def slice_part(bounds: Any, part: str) -> Any:
     return {"start": bounds.start, "stop": bounds.stop, "step": bounds.step}[part]
 
 
-SLICES = [PrimitiveDef("SliceGetItem", slice_part, infer=_infer_slice_part, raw=True)]
+slice_get_item = PrimitiveDef(
+    "SliceGetItem", slice_part, infer=_infer_slice_part, raw=True, prim_func=False
+)

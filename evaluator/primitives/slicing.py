@@ -12,8 +12,6 @@ from .common.shapes import (
     agree,
     axis_of,
     derive,
-    integer,
-    ints,
     known_shape,
     like,
     like_first,
@@ -25,6 +23,12 @@ from .common.shapes import (
 )
 from .common.views import view
 from .definition import primitive
+from .options import (
+    Integer,
+    Ints,
+    integer,
+    ints,
+)
 
 _Index: TypeAlias = tuple[Any, ...]
 """What NumPy takes between brackets: integers, slices, None and Ellipsis."""
@@ -119,9 +123,9 @@ def _strided_rule(x: Abstract, *limits: Abstract, **masks: int) -> Abstract:
 @primitive("StridedSlice", infer=_strided_rule)
 def strided_slice(
     x: Array,
-    begin: Any,
-    end: Any,
-    strides: Any,
+    begin: Ints,
+    end: Ints,
+    strides: Ints,
     /,
     begin_mask: int = 0,
     end_mask: int = 0,
@@ -130,31 +134,27 @@ def strided_slice(
     shrink_axis_mask: int = 0,
 ) -> Array:
     masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
-    return x[_strided_index((ints(begin), ints(end), ints(strides)), *masks)]
+    return x[_strided_index((begin, end, strides), *masks)]
 
 
-@primitive("StridedSliceGrad", infer=with_given_shape)
+@primitive(
+    "StridedSliceGrad",
+    infer=with_given_shape,
+    options_of=strided_slice,
+    prim_func=False,
+)
 def strided_slice_grad(
-    dy: Array,
-    shape: Any,
-    begin: Any,
-    end: Any,
-    strides: Any,
-    /,
-    begin_mask: int = 0,
-    end_mask: int = 0,
-    ellipsis_mask: int = 0,
-    new_axis_mask: int = 0,
-    shrink_axis_mask: int = 0,
+    dy: Array, shape: Ints, begin: Ints, end: Ints, strides: Ints, /, **masks: int
 ) -> Array:
-    masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
-    index = _strided_index((ints(begin), ints(end), ints(strides)), *masks)
-    return _placed(np.zeros(ints(shape), dy.dtype), index, dy)
+    index = _strided_index((begin, end, strides), **masks)
+    return _placed(np.zeros(shape, dy.dtype), index, dy)
 
 
 @primitive("TensorCopySlices", infer=like_first)
-def copy_slices(x: Array, value: Array, begin: Any, end: Any, strides: Any, /) -> Array:
-    return _placed(x, _strided_index((ints(begin), ints(end), ints(strides))), value)
+def tensor_copy_slices(
+    x: Array, value: Array, begin: Ints, end: Ints, strides: Ints, /
+) -> Array:
+    return _placed(x, _strided_index((begin, end, strides)), value)
 
 
 def _block(length: int, start: int, size: int) -> slice:
@@ -166,56 +166,56 @@ def _block(length: int, start: int, size: int) -> slice:
     return slice(start, None if size == -1 else start + size)
 
 
-def _block_index(shape: Shape, begin: Any, size: Any) -> _Index:
+def _block_index(shape: Shape, begin: Ints, size: Ints) -> _Index:
     for entries in (begin, size):
-        agree(len(shape), len(ints(entries)), "the rank and the number of entries")
-    return tuple(map(_block, shape, ints(begin), ints(size)))
+        agree(len(shape), len(entries), "the rank and the number of entries")
+    return tuple(map(_block, shape, begin, size))
 
 
 def _slice_rule(x: Abstract, begin: Abstract, size: Abstract) -> Abstract:
     x, sizes = tensor(x), shape_in(size)
     if x.shape is None or sizes is None or begin.value is ANY or size.value is ANY:
         return AbstractTensor(x.dtype, sizes)
-    shape = _indexed_shape(x.shape, _block_index(x.shape, begin.value, sizes))
+    shape = _indexed_shape(x.shape, _block_index(x.shape, ints(begin.value), sizes))
     return AbstractTensor(x.dtype, tuple(map(max, shape, sizes)))
 
 
 @primitive("Slice", infer=_slice_rule)
-def slice_(x: Array, begin: Any, size: Any, /) -> Array:
+def slice_(x: Array, begin: Ints, size: Ints, /) -> Array:
     return x[_block_index(x.shape, begin, size)]
 
 
-@primitive("SliceGrad", infer=like(1))
-def slice_grad(dy: Array, x: Array, begin: Any, size: Any, /) -> Array:
+@primitive("SliceGrad", infer=like(1), prim_func=False)
+def slice_grad(dy: Array, x: Array, begin: Ints, size: Ints, /) -> Array:
     return _placed(np.zeros_like(x), _block_index(x.shape, begin, size), dy)
 
 
-def _on_axis(shape: Shape, axis: Any, item: Any) -> _Index:
+def _on_axis(shape: Shape, axis: int, item: Any) -> _Index:
     return (*(slice(None),) * axis_of(axis, len(shape)), item)
 
 
-def _narrow_index(shape: Shape, axis: Any, start: Any, size: Any) -> _Index:
-    length, start = shape[axis_of(axis, len(shape))], integer(start)
+def _narrow_index(shape: Shape, axis: int, start: int, size: int) -> _Index:
+    length = shape[axis_of(axis, len(shape))]
     start += length if start < 0 <= length else 0
-    return _on_axis(shape, axis, _block(length, start, integer(size)))
+    return _on_axis(shape, axis, _block(length, start, size))
 
 
-def _narrow_rule(x: Abstract, *, axis: Any, start: Any, size: Any) -> Abstract:
+def _narrow_rule(x: Abstract, *, axis: int, start: int, size: int) -> Abstract:
     _narrow_index(known_shape(x), axis, start, size)
-    return derive(lambda shape: put(shape, axis, integer(size)), x)
+    return derive(lambda shape: put(shape, axis, size), x)
 
 
 @primitive("Narrow", infer=_narrow_rule)
-def narrow(x: Array, /, axis: Any, start: Any, size: Any) -> Array:
+def narrow(x: Array, /, axis: int, start: int, size: int) -> Array:
     return x[_narrow_index(x.shape, axis, start, size)]
 
 
-def _range_rule(x: Abstract, *, axis: Any, start: Any, end: Any, step: Any) -> Abstract:
+def _range_rule(x: Abstract, *, axis: int, start: int, end: int, step: int) -> Abstract:
     return _indexed(x, _on_axis(known_shape(x), axis, slice(start, end, step)))
 
 
 @primitive("SliceExt", infer=_range_rule)
-def slice_axis(x: Array, /, axis: Any, start: Any, end: Any, step: Any) -> Array:
+def slice_ext(x: Array, /, axis: int, start: int, end: int, step: int) -> Array:
     return x[_on_axis(x.shape, axis, slice(start, end, step))]
 
 
@@ -224,8 +224,8 @@ def _row_rule(x: Abstract, axis: Abstract, index: Abstract) -> Abstract:
 
 
 @primitive("SelectExt", infer=_row_rule)
-def row(x: Array, axis: Any, index: Any, /) -> Array:
-    return x[_on_axis(x.shape, axis, integer(index))]
+def select_ext(x: Array, axis: Integer, index: Integer, /) -> Array:
+    return x[_on_axis(x.shape, axis, index)]
 
 
 def diagonal_length(rows: int, columns: int, offset: int) -> int:
@@ -249,8 +249,8 @@ def diagonal(x: Array, /, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Arra
     return x.diagonal(offset, dim1, dim2)
 
 
-@primitive("MatrixSetDiagV3", infer=like_first)
-def set_diagonal(x: Array, values: Array, offset: Any, /) -> Array:
+@primitive("MatrixSetDiagV3", infer=like_first, prim_func=False)
+def matrix_set_diag_v3(x: Array, values: Array, offset: Any, /) -> Array:
     if len(offsets := set(ints(offset))) != 1:
         raise PrimitiveError("there is no kernel for a band of several diagonals")
     result, shift, steps = x.copy(), offsets.pop(), np.arange(int(values.shape[-1]))
@@ -258,4 +258,7 @@ def set_diagonal(x: Array, values: Array, offset: Any, /) -> Array:
     return result
 
 
-VIEWS = [view(part, f"{part.name}View") for part in (narrow, slice_axis, row, diagonal)]
+narrow_view = view(narrow, "NarrowView")
+slice_ext_view = view(slice_ext, "SliceExtView")
+select_ext_view = view(select_ext, "SelectExtView")
+diagonal_view = view(diagonal, "DiagonalView")

@@ -32,10 +32,12 @@ def _maker(kind: str) -> PrimitiveDef:
         values = expect(parts[-2], AbstractTensor, "the values")
         return AbstractSparse(parts, kind, values.dtype)
 
-    return PrimitiveDef(f"Make{kind}", make, infer=infer)
+    return PrimitiveDef(f"Make{kind}", make, infer=infer, prim_func=False)
 
 
-def _getter(kind: str, index: int) -> PrimitiveDef:
+def _getter(kind: str, part: str) -> PrimitiveDef:
+    index = _PARTS[kind].index(part)
+
     def get(x: Any) -> Any:
         if not isinstance(x, Sparse) or x.kind != kind:
             raise PrimitiveError(f"expected a {kind}, not {kind_name(x)}")
@@ -46,10 +48,26 @@ def _getter(kind: str, index: int) -> PrimitiveDef:
             raise PrimitiveError(f"expected a {kind}, not {x}")
         return x.elements[index]
 
-    return PrimitiveDef(f"{kind}Get{_PARTS[kind][index]}", get, infer=infer)
+    return PrimitiveDef(f"{kind}Get{part}", get, infer=infer, prim_func=False)
 
 
-MAKERS = [_maker(kind) for kind in _PARTS]
-GETTERS = [
-    _getter(kind, i) for kind, parts in _PARTS.items() for i in range(len(parts))
-]
+make_row_tensor = _maker("RowTensor")
+row_tensor_get_indices = _getter("RowTensor", "Indices")
+row_tensor_get_values = _getter("RowTensor", "Values")
+row_tensor_get_dense_shape = _getter("RowTensor", "DenseShape")
+
+make_sparse_tensor = _maker("SparseTensor")
+sparse_tensor_get_indices = _getter("SparseTensor", "Indices")
+sparse_tensor_get_values = _getter("SparseTensor", "Values")
+sparse_tensor_get_dense_shape = _getter("SparseTensor", "DenseShape")
+
+make_coo_tensor = _maker("COOTensor")
+coo_tensor_get_indices = _getter("COOTensor", "Indices")
+coo_tensor_get_values = _getter("COOTensor", "Values")
+coo_tensor_get_dense_shape = _getter("COOTensor", "DenseShape")
+
+make_csr_tensor = _maker("CSRTensor")
+csr_tensor_get_indptr = _getter("CSRTensor", "Indptr")
+csr_tensor_get_indices = _getter("CSRTensor", "Indices")
+csr_tensor_get_values = _getter("CSRTensor", "Values")
+csr_tensor_get_dense_shape = _getter("CSRTensor", "DenseShape")

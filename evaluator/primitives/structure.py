@@ -97,27 +97,37 @@ def _define(
 ) -> PrimitiveDef:
     name, *aliases = names
     return PrimitiveDef(
-        name, kernel, infer=infer, aliases=aliases, raw=True, takes_undetermined=lazy
+        name,
+        kernel,
+        infer=infer,
+        aliases=aliases,
+        raw=True,
+        takes_undetermined=lazy,
+        prim_func=False,
     )
 
 
-STRUCTURE = [
-    _define(("MakeTuple", "make_tuple"), lambda *xs: xs, lambda *xs: AbstractTuple(xs)),
-    _define(("make_list", "MakeList"), lambda *xs: [*xs], lambda *xs: AbstractList(xs)),
-    _define(ops.TupleGetItemOp.NAMES, element, infer_element, lazy=False),
-    _define(ops.PartialOp.NAMES, _partial, lambda *_: AbstractFunction(), lazy=False),
-    _define(ops.SwitchOp.NAMES, _switch, _infer_switch),
-    _define(
-        ops.SwitchLayerOp.NAMES,
-        _switch_layer,
-        _infer_switch_layer,
-        lazy=False,
-    ),
-    _define(ops.DependOp.NAMES, _first, _first, lazy=False),
-    _define(ops.UpdateStateOp.NAMES, _first, _first),
-    _define(ops.LoadOp.NAMES, _load, _infer_load),
-    # The backend's names for a tuple that it keeps whole.
-    _define(("RealMakeTuple",), lambda *xs: xs, lambda *xs: AbstractTuple(xs)),
-    _define(("RealTupleGetItem",), element, infer_element, lazy=False),
-    _define(("Return", "return"), _first, _first, lazy=False),
-]
+make_tuple = _define(
+    ("MakeTuple", "make_tuple"), lambda *xs: xs, lambda *xs: AbstractTuple(xs)
+)
+make_list = _define(
+    ("make_list", "MakeList"), lambda *xs: [*xs], lambda *xs: AbstractList(xs)
+)
+tuple_getitem = _define(ops.TupleGetItemOp.NAMES, element, infer_element, lazy=False)
+partial = _define(
+    ops.PartialOp.NAMES, _partial, lambda *_: AbstractFunction(), lazy=False
+)
+switch = _define(ops.SwitchOp.NAMES, _switch, _infer_switch)
+switch_layer = _define(
+    ops.SwitchLayerOp.NAMES, _switch_layer, _infer_switch_layer, lazy=False
+)
+depend = _define(ops.DependOp.NAMES, _first, _first, lazy=False)
+update_state = _define(ops.UpdateStateOp.NAMES, _first, _first)
+load = _define(ops.LoadOp.NAMES, _load, _infer_load)
+return_ = _define(("Return", "return"), _first, _first, lazy=False)
+
+# The backend's names for a tuple that it keeps whole.
+real_make_tuple = _define(
+    ("RealMakeTuple",), lambda *xs: xs, lambda *xs: AbstractTuple(xs)
+)
+real_tuple_getitem = _define(("RealTupleGetItem",), element, infer_element, lazy=False)

@@ -30,32 +30,38 @@ def _infer_done(*_: Abstract) -> Abstract:
     return AbstractTensor(_DONE.dtype, _DONE.shape)
 
 
-@primitive("Print", infer=_infer_done, effect=True)
-def print_values(*values: Any, stream: TextIO | None) -> Array:
+@primitive("Print", infer=_infer_done, effect=True, prim_func=False)
+def print_(*values: Any, stream: TextIO | None) -> Array:
     for value in values:
         print(_text(value), file=stream)
     return _DONE
 
 
-@primitive("Assert", infer=_infer_done, effect=True)
-def check(condition: Any, /, data: Any = (), *, message: str = "") -> Array:
+@primitive("Assert", infer=_infer_done, effect=True, prim_func=False)
+def assert_(condition: Any, data: Any = (), /, *, message: str = "") -> Array:
     if not truth(condition):
         raise PrimitiveError(f"the assertion failed: {message or _text(data)}")
     return _DONE
 
 
 @primitive("raise", infer=lambda *_: DEAD, aliases=("Raise",), effect=True)
-def raise_error(*parts: Any) -> None:
+def raise_(*parts: Any) -> None:
     raise PrimitiveError(f"the program raises {': '.join(map(_text, parts))}")
 
 
-@primitive("JoinedStr", infer=lambda *_: STRING, aliases=("joinedstr",), fold=True)
-def joined(*parts: Any) -> str:
+@primitive(
+    "JoinedStr",
+    infer=lambda *_: STRING,
+    aliases=("joinedstr",),
+    fold=True,
+    prim_func=False,
+)
+def joined_str(*parts: Any) -> str:
     return "".join(_text(p) if is_scalar(p) else str(p) for p in parts)
 
 
 @primitive("string_concat", infer=lambda *_: STRING, fold=True)
-def concatenate(x: str, y: str) -> str:
+def string_concat(x: str, y: str) -> str:
     return x + y
 
 
@@ -66,10 +72,8 @@ def _comparison(name: str, *orders: int) -> PrimitiveDef:
     return PrimitiveDef(name, compare, infer=lambda *_: AbstractScalar(BOOL), fold=True)
 
 
-COMPARISONS = [
-    _comparison("string_eq", 0),
-    _comparison("string_lt", -1),
-    _comparison("string_gt", 1),
-    _comparison("string_le", -1, 0),
-    _comparison("string_ge", 0, 1),
-]
+string_eq = _comparison("string_eq", 0)
+string_lt = _comparison("string_lt", -1)
+string_gt = _comparison("string_gt", 1)
+string_le = _comparison("string_le", -1, 0)
+string_ge = _comparison("string_ge", 0, 1)

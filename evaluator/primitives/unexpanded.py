@@ -33,7 +33,7 @@ def _infer_typeof(x: Abstract) -> Abstract:
     return AbstractType() if is_vague(x) else AbstractType(x.type)
 
 
-MIXED_PRECISION_CAST = PrimitiveDef(
+mixed_precision_cast = PrimitiveDef(
     "mixed_precision_cast", infer=_infer_cast, aliases=("MixedPrecisionCast",), raw=True
 )
-TYPEOF = PrimitiveDef("typeof", infer=_infer_typeof, raw=True)
+typeof = PrimitiveDef("typeof", infer=_infer_typeof, raw=True)

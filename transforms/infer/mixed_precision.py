@@ -14,11 +14,11 @@ from ...evaluator.abstract import (
 )
 from ...evaluator.abstract.lattice import leaves
 from ...evaluator.inference.do_signature import is_float_tensor
-from ...evaluator.primitives.unexpanded import MIXED_PRECISION_CAST
+from ...evaluator.primitives.unexpanded import mixed_precision_cast
 from ...evaluator.values import DType, to_dtype
 from .building import Builder, InformedPattern
 
-_NAMES = (MIXED_PRECISION_CAST.name, *MIXED_PRECISION_CAST.aliases)
+_NAMES = (mixed_precision_cast.name, *mixed_precision_cast.aliases)
 
 
 class ExpandMixedPrecisionCast(InformedPattern):

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 
 from ...abstract import Abstract, AbstractRef, AbstractSequence, AbstractTensor
 from ...values import Array, Ref
-from ..definition import Kernel, PrimitiveDef
+from ..definition import Facts, Kernel, PrimitiveDef
 
 
 class View(Ref):
@@ -46,7 +46,7 @@ def as_ref(x: Abstract) -> Abstract:
     return AbstractRef(x.dtype, x.shape, x.bounds, inplace=True)
 
 
-def view(definition: PrimitiveDef, *names: str) -> PrimitiveDef:
+def view(definition: PrimitiveDef, *names: str, **facts: Unpack[Facts]) -> PrimitiveDef:
     """The view made by a primitive that only picks elements, under new names if any."""
     pick = cast(Kernel, definition.kernel)
     infer = cast(Callable[..., Abstract], definition.infer)
@@ -66,7 +66,7 @@ def view(definition: PrimitiveDef, *names: str) -> PrimitiveDef:
 
     name, *aliases = names or (definition.name, *definition.aliases)
     return replace(
-        definition,
+        replace(definition, **facts),
         name=name,
         aliases=aliases,
         kernel=kernel,
@@ -74,4 +74,6 @@ def view(definition: PrimitiveDef, *names: str) -> PrimitiveDef:
         fold=False,
         may_write=(0,),
         view=True,
+        derived=None,
+        white_listed=False,
     )

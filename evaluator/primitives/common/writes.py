@@ -37,6 +37,8 @@ def in_place(definition: PrimitiveDef, name: str, *aliases: str) -> PrimitiveDef
         infer=rule,
         fold=False,
         writes=(0,),
+        prim_func=gives_ref,
+        white_listed=False,
         # The result is cast to the variable's dtype, so the operands need not be.
         same_dtype=() if gives_ref else definition.same_dtype,
     )
