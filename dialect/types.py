@@ -17,6 +17,7 @@ from xdsl.dialects.builtin import (
     TensorType,
     TupleType,
     UnrankedTensorType,
+    f64,
 )
 from xdsl.ir import Attribute, ParametrizedAttribute, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
@@ -339,6 +340,16 @@ def sequence_type(types: Iterable[Attribute], is_list: bool = False) -> TypeAttr
 def element_types(type: Attribute) -> tuple[Attribute, ...] | None:
     """The elements of a tuple or list type of known length, else None."""
     return type.types.data if isinstance(type, TupleType | ListType) else None
+
+
+def holds_any(type: Attribute) -> bool:
+    """Whether MindSpore 2.x left the type of a value, or of a part of it, to run time.
+
+    A `.mindir` has no `Any`, and records its default: float64 of unknown rank.
+    """
+    if (elements := element_types(type)) is not None:
+        return any(map(holds_any, elements))
+    return isinstance(type, AnyType) or type == UnrankedTensorType(f64)
 
 
 _MONAD_TYPES = frozenset((UMonadType, IOMonadType))

@@ -17,6 +17,8 @@ PathLike: TypeAlias = str | os.PathLike[str]
 FORMATS = ("dat", "ir", "mindir", "mlir")
 
 _DUMP = re.compile(rb"^(funcgraph fg_|subgraph @|# ?IR entry|# \[No\.)", re.MULTILINE)
+_SHIFTED_DUMP = re.compile(rb"funcgraph fg_|subgraph @")
+"""It is indented or has log prefixes, which its reader will say."""
 _MLIR = re.compile(rb"^[ \t]*\"?(module\b|builtin\.module|anf\.|func\.)", re.MULTILINE)
 _MINDIR = re.compile(rb"\n.[0-9.]+\x12")
 """A model's first field is its version, and the second its producer."""
@@ -66,6 +68,8 @@ def _recognise(content: bytes, name: str) -> str:
         return "dat"  # Its reader hands the other syntax on.
     if _MLIR.search(content):
         return "mlir"
+    if _SHIFTED_DUMP.search(content):
+        return "dat"
     cause = "not a MindSpore dump (.dat, .ir), a .mindir model or MLIR text"
     raise ReadError.about(name, cause if content.strip() else "the file is empty")
 

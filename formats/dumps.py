@@ -8,6 +8,11 @@ from ..dialect.primitive import Version
 from ..dialect.rounding import has_printed_floats, holds_floats, mark_rounded
 from ..dialect.version import set_version, spelled_versions, version_of
 
+IR_START = re.compile(
+    r"^(?:# ?IR entry *+:|subgraph (?:attr:|instance: |@))", re.MULTILINE
+)
+"""A line that only `.ir` text has."""
+
 ERROR_HEADING = "# The following shows the last analyze fail log message."
 
 PRINTED = "printed"

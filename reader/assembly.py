@@ -37,6 +37,7 @@ from ..dialect.constants import is_exact
 from ..dialect.limits import MAX_CAPTURES
 from ..dialect.text import encode
 from .candidates import rule_out
+from .capture_count import needs_more_captures
 from .drafts import (
     Ambiguous,
     Constant,
@@ -48,7 +49,7 @@ from .drafts import (
     Parameter,
     Reference,
 )
-from .source import Source
+from .source import ReadError, Source
 
 
 @paused_gc()
@@ -75,9 +76,9 @@ def assemble(
     """
     held = [graph for graph in graphs if graph.result is not None]
     entry = entry or next(iter(held), None)
-    doubts = _resolve(source, held, names or {})
+    references = _resolve(source, held, names or {})
     # Only a cycle shows that some candidate of an ambiguous operand is impossible.
-    attempts = [False, True] if doubts else []
+    attempts = [False, True] if references else []
     while True:
         scopes = _Scopes(source, held, entry, unclosed)
         try:
@@ -86,7 +87,7 @@ def assemble(
             if not attempts:
                 cause = f"this node of {cycle.node.graph.name} depends on itself"
                 raise source.error(cycle.node.position, cause) from None
-            rule_out(source, doubts, through_doubts=attempts.pop(0))
+            rule_out(source, references, through_ambiguous=attempts.pop(0))
         else:
             for graph in held:
                 # A cycle: without it the drafts are freed at once, with no collection.
@@ -104,7 +105,7 @@ def _resolve(
     source: Source, graphs: list[Graph], names: Mapping[Hashable, Operand]
 ) -> list[Ambiguous]:
     """Replaces every `Reference`, and gives the ambiguous operands."""
-    doubts: dict[Ambiguous, None] = {}
+    references: dict[Ambiguous, None] = {}
     for graph in graphs:
         for node in graph.statements():
             for index, operand in enumerate(node.operands):
@@ -116,8 +117,8 @@ def _resolve(
                         )
                     operand = node.operands[index] = names[operand.key]
                 if type(operand) is Ambiguous:
-                    doubts[operand] = None
-    return list(doubts)
+                    references[operand] = None
+    return list(references)
 
 
 class _Scopes:
@@ -133,6 +134,9 @@ class _Scopes:
         self.unused_closures: dict[Graph, list[Mention]] = {}
         self._users: dict[Graph, list[Graph]] = {g: [] for g in graphs}
         uses = [use for graph in graphs for use in self._scan(graph)]
+        readers = ((node.graph, value) for node, value in uses)
+        if needs_more_captures(MAX_CAPTURES, readers, self._users):
+            raise self._too_many_captures(uses[-1][0].position)
         self._outermost = None if unclosed else entry
         for node, value in uses:
             self._capture(node.graph, value, node.position)
@@ -168,8 +172,11 @@ class _Scopes:
                 stack += self._users[graph]
                 self._budget -= max(1, len(self._users[graph]))
         if self._budget < 0:
-            cause = f"the closures need more than {MAX_CAPTURES:,} captures"
-            raise self._source.error(position, cause)
+            raise self._too_many_captures(position)
+
+    def _too_many_captures(self, position: int) -> ReadError:
+        cause = f"the closures need more than {MAX_CAPTURES:,} captures"
+        return self._source.error(position, cause)
 
     def _unreached(self, graphs: list[Graph], entry: Graph | None) -> list[Graph]:
         """The entry, then each graph that none of the earlier ones reaches."""
@@ -308,10 +315,10 @@ class _Builder:
         elif type(item) is Mention:
             op = ClosureOp(self._references[item.graph], operands, item.type)
         else:
-            doubt = cast(Ambiguous, item)
-            if doubt.certain and len(operands) == 1:
+            reference = cast(Ambiguous, item)
+            if reference.certain and len(operands) == 1:
                 return operands[0]
-            op = AmbiguousOp(doubt.text, operands, doubt.type)
+            op = AmbiguousOp(reference.text, operands, reference.type)
         self._block.add_op(op)
         return op.results[0]
 

@@ -12,12 +12,16 @@ from .source import Source
 _Item: TypeAlias = Operand | Graph
 
 
-def rule_out(source: Source, doubts: list[Ambiguous], *, through_doubts: bool) -> None:
+def rule_out(
+    source: Source, references: list[Ambiguous], *, through_ambiguous: bool
+) -> None:
     """Drops each candidate that is computed from the operand that may mean it.
 
-    With `through_doubts`, that includes those that only may be, by another's candidate.
+    With `through_ambiguous`, also each that only may be, by another's candidate.
     """
-    candidates = dict.fromkeys(c for doubt in doubts for c in doubt.candidates)
+    candidates = dict.fromkeys(
+        c for reference in references for c in reference.candidates
+    )
     # Such a candidate closes a cycle, so no search has to leave its component.
     component = strong_components(candidates, _inputs)
     for candidate in candidates:
@@ -25,8 +29,8 @@ def rule_out(source: Source, doubts: list[Ambiguous], *, through_doubts: bool) -
         stack: list[_Item] = [candidate]
         while stack:
             if isinstance(item := stack.pop(), Ambiguous):
-                _drop(source, item, candidate, surely=not through_doubts)
-                if not through_doubts:
+                _drop(source, item, candidate, surely=not through_ambiguous)
+                if not through_ambiguous:
                     continue
             for other in _inputs(item):
                 if other not in seen and component[other] is component[candidate]:
@@ -34,13 +38,15 @@ def rule_out(source: Source, doubts: list[Ambiguous], *, through_doubts: bool) -
                     stack.append(other)
 
 
-def _drop(source: Source, doubt: Ambiguous, candidate: Owned, *, surely: bool) -> None:
-    if candidate in doubt.candidates:
-        doubt.candidates = [c for c in doubt.candidates if c is not candidate]
-        doubt.certain &= surely
-    if not doubt.candidates:
-        cause = f"all that {doubt.text} can mean is computed from it"
-        raise source.error(doubt.position, cause)
+def _drop(
+    source: Source, reference: Ambiguous, candidate: Owned, *, surely: bool
+) -> None:
+    if candidate in reference.candidates:
+        reference.candidates = [c for c in reference.candidates if c is not candidate]
+        reference.certain &= surely
+    if not reference.candidates:
+        cause = f"all that {reference.text} can mean is computed from it"
+        raise source.error(reference.position, cause)
 
 
 def _inputs(item: _Item) -> Sequence[_Item]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from io import SEEK_END, BytesIO
 from typing import IO
@@ -17,6 +18,7 @@ _BEFORE, _AFTER = 60, 40
 _MAX_CAUSE = 400
 _INVISIBLE = {"\xa0": "non-breaking spaces", "\x1b": "terminal colour codes"}
 """What text gains when it is copied from a web page or a terminal."""
+_GRAPH_HEADING = re.compile(r"funcgraph fg_\w++[\[(]|subgraph @[^\n(]{1,1000}+\(")
 
 
 class ReadError(ParseError):
@@ -89,6 +91,21 @@ class Source:
         if "\n" not in self.text and "\r" in self.text.rstrip():
             self.require_text()
             raise self.error(0, "the lines end with CR alone; save it with LF or CRLF")
+
+    def require_bare_lines(self) -> None:
+        """Refuses a dump in which something stands before each graph's heading."""
+        first = None
+        for heading in _GRAPH_HEADING.finditer(self.text):
+            if self.text[heading.start() - 1 : heading.start()] in ("", "\n"):
+                return
+            first = first or heading
+        if first is not None:
+            start = self.text.rfind("\n", 0, first.start()) + 1
+            if (prefix := self.text[start : first.start()]).isspace():
+                cause = "the dump is indented; remove the indentation"
+            else:
+                cause = f"the dump has a log prefix, such as {prefix[:80]!r}; remove it"
+            raise self.error(start, f"{cause} from every line")
 
     def error(self, position: int, cause: str) -> ReadError:
         position = max(0, min(position, len(self.text)))

@@ -17,6 +17,7 @@ from ...dialect.module import graphs_of, is_unclosed, roots_of
 from ...dialect.nodes import CallOp, ClosureOp, ConstantOp
 from ...dialect.primitive import PrimitiveAttr
 from ...dialect.rounding import is_rounded
+from ...dialect.types import holds_any
 from ...dialect.version import in_version, version_of
 from ..abstract import (
     DEAD,
@@ -117,6 +118,8 @@ class _Engine:
         return body
 
     def _declared(self, value: SSAValue) -> Abstract:
+        if isinstance(value.owner, CallOp) and holds_any(value.type):
+            return UNKNOWN
         if (known := self._types.get(id(value.type))) is None:
             known = self._types[id(value.type)] = from_type(value.type)
         return known
@@ -265,8 +268,9 @@ class _Engine:
                 results.append(result)
         if len(results) < 2:
             return results[0] if results else None
+        loosely = instance.merged or holds_any(node.op.results[0].type)
         try:
-            value = reduce(_join_loosely if instance.merged else join, results)
+            value = reduce(_join_loosely if loosely else join, results)
         except JoinError as error:
             raise JoinError(f"the branches do not join: {error}") from error
         self._solver.track(results, value)

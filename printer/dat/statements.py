@@ -68,7 +68,7 @@ class StatementPrinter:
         self._marked: set[Operation] = set()
         self.faults: list[Fault] = []
         """What is unknown in the statements so far: graphs, parameters and values."""
-        self._rename_twins(graphs)
+        self._rename_lookalikes(graphs)
 
     def type_of(self, value: SSAValue, about: Provenance) -> str:
         """The type of a parameter or a node."""
@@ -183,7 +183,7 @@ class StatementPrinter:
         note = f"FuncUnion({', '.join(texts)})" if len(texts) > 1 else "".join(texts)
         return f"[{note}]" if note and "](" not in note else ""
 
-    def _rename_twins(self, graphs: Sequence[GraphOp]) -> None:
+    def _rename_lookalikes(self, graphs: Sequence[GraphOp]) -> None:
         """Gives nodes that print alike different names, if they would be mixed up.
 
         Only its text links a `$(owner):` copy to its node. A reader takes the k-th of
@@ -199,8 +199,8 @@ class StatementPrinter:
             counts = Counter[Hashable]()
             for op in ops:
                 if op.parent in owners and op.results:
-                    twins = alike.setdefault(key := self._all_printed(op), {})
-                    if twins.setdefault(op, len(twins)) != counts[key]:
+                    lookalikes = alike.setdefault(key := self._all_printed(op), {})
+                    if lookalikes.setdefault(op, len(lookalikes)) != counts[key]:
                         mixed[key] = None
                     counts[key] += 1
         for number, op in enumerate((op for key in mixed for op in alike[key]), 1):

@@ -17,7 +17,8 @@ from support.mlir import run_passes, show, through_text
 from xdsl_anf import dialect as anf
 from xdsl_anf.dialect.nodes import constant_of
 from xdsl_anf.evaluator import run
-from xdsl_anf.reader.ir import is_ir_text, operands, read_ir
+from xdsl_anf.reader.ir import is_ir_text, read_ir
+from xdsl_anf.reader.ir_parser import operands
 from xdsl_anf.reader.source import ReadError
 
 STRING, INT = "<String, NoShape>", "<Int64, NoShape>"

@@ -18,7 +18,7 @@ class Comments:
     full_name: str | None = None
     trail: list[SourceLine | str] = field(default_factory=lambda: [])
     meanings: dict[int, tuple[str, bool]] = field(default_factory=lambda: {})
-    """By input, the values that a `words.MEANING` lists, and whether it is in doubt."""
+    """By input, what a `words.MEANING` lists, and whether it is ambiguous."""
 
 
 class CommentReader:

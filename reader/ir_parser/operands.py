@@ -28,8 +28,8 @@ from ..drafts import (
     Owned,
     Parameter,
 )
+from .ambiguity import AmbiguousUse
 from .applications import is_reference
-from .doubts import Doubt
 from .graphs import Head
 from .scopes import Scopes
 from .values import ValueReader
@@ -46,7 +46,7 @@ class OperandReader:
         self._constants: dict[tuple[str, int, bool], Constant] = {}
         self._mentions: dict[tuple[Graph, int], Mention] = {}
         self._budget = MAX_CANDIDATES
-        self.doubts: list[Doubt] = []
+        self.ambiguous_uses: list[AmbiguousUse] = []
         self.locals: dict[Head, dict[str, Node]] = {}
         """Each graph's nodes, by `%N`."""
 
@@ -111,14 +111,14 @@ class OperandReader:
         if self._budget < 0:
             raise FormError(f"repeated names have over {MAX_CANDIDATES:,} candidates")
         operand = Ambiguous(name, list(found), type, user.draft.position)
-        self.doubts.append(Doubt(operand, user.draft, called))
+        self.ambiguous_uses.append(AmbiguousUse(operand, user.draft, called))
         return operand
 
     def meant(
         self, text: str, meaning: tuple[str, bool], type: Attribute, user: Head
     ) -> Ambiguous:
         """The operand `text`, which a `words.MEANING` comment explains."""
-        listed, in_doubt = meaning
+        listed, is_ambiguous = meaning
         candidates: list[Owned] = []
         for one in split(listed):
             owner, name = (
@@ -132,7 +132,7 @@ class OperandReader:
             raise FormError(f"{text} is said to be one of no values")
         name = self._scopes.free(text, user)[1] if text.startswith("$(@") else text
         position = user.draft.position
-        return Ambiguous(name, candidates, type, position, certain=not in_doubt)
+        return Ambiguous(name, candidates, type, position, certain=not is_ambiguous)
 
 
 def _typed(value: Parameter | Node, type: Attribute) -> Parameter | Node:

@@ -61,7 +61,7 @@ class FileReader:
             bool(index.missing or (last_line and last_line[1]))
             or self._nodes.has_absent_values
             or (is_failure and not index.mentioned.issuperset(graphs[1:]))
-            or (last_line is None and (is_failure or not graphs))
+            or (last_line is None and not graphs)
         )
         for heading, trail in self._graphs:
             extras = [(dat.SUFFIX, heading.suffix)] if heading.suffix else []
@@ -154,6 +154,12 @@ class FileReader:
                 cause = "a graph starts inside a string, or after the dump's last line"
                 raise self._source.error(heading.graph.position, cause)
         if is_failure:
+            if last_line is None:
+                # The last marked node that is left would pass for the failing one.
+                cause = (
+                    "the count of the graphs on the stack, which ends it, is missing"
+                )
+                raise self._lines.error(f"the file is cut off: {cause}")
             return
         if index.repeated is not None:
             cause = f"an earlier graph has the id of {index.repeated.name}"

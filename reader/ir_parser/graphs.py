@@ -99,6 +99,9 @@ def read_head(section: Section, index: int, types: TypeReader) -> Head:
         if (match := _PARAMETER.fullmatch(one)) is None:
             raise FormError(f"{one} is not a parameter")
         head.declare(int(match[1]), match[2] or "")
+    for number, parameter in enumerate(section.parameters):
+        untyped = "" if ":" in parameter.text else ": <null>"
+        read_parameter_line(head, number, parameter.text + untyped, types)
     for line in section.above:
         _read_above(head, line, types)
     return head
@@ -125,17 +128,15 @@ def _read_above(head: Head, line: str, types: TypeReader) -> None:
         head.comments.append(line.lstrip())
 
 
-def read_header_parameter(
-    entry: Head, index: int, line: str, types: TypeReader
-) -> None:
+def read_parameter_line(head: Head, index: int, line: str, types: TypeReader) -> None:
     """`%para2_w: <type>  :  has_default`. Some versions repeat it in the signature."""
     match = _HEADER_PARAMETER.match(line)
     if match is None or (end := _TYPE_END.search(line, match.end())) is None:
         raise FormError("expected `%paraN_name: <type>`")
-    if index < len(entry.parameters):
-        declared = entry.parameters[index]
+    if index < len(head.parameters):
+        declared = head.parameters[index]
     else:
-        declared = entry.declare(int(match[1]), match[2] or "")
+        declared = head.declare(int(match[1]), match[2] or "")
     declared.draft.type, declared.tail = types.typed(line[match.end() : end.start()])
     columns = line[end.end() :]
     declared.has_default = _HAS_DEFAULT in columns

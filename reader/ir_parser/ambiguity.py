@@ -18,18 +18,22 @@ from ..drafts import Ambiguous, Graph, Mention, Node, Operand, Parameter
 
 
 @dataclass(slots=True)
-class Doubt:
+class AmbiguousUse:
     operand: Ambiguous
     user: Graph
     called: bool
 
 
-def settle(doubts: Sequence[Doubt], graphs: Sequence[Graph], *, unclosed: bool) -> None:
+def settle(
+    ambiguous_uses: Sequence[AmbiguousUse], graphs: Sequence[Graph], *, unclosed: bool
+) -> None:
     """Shortens each list of candidates. In an unclosed dump only types can tell."""
-    for doubt in doubts:
-        operand = doubt.operand
-        _keep(operand, [c for c in operand.candidates if _fits(c, doubt, unclosed)])
-    if not unclosed and (left := [d for d in doubts if len(d.operand.candidates) > 1]):
+    for use in ambiguous_uses:
+        operand = use.operand
+        _keep(operand, [c for c in operand.candidates if _fits(c, use, unclosed)])
+    if not unclosed and (
+        left := [u for u in ambiguous_uses if len(u.operand.candidates) > 1]
+    ):
         _keep_earlier(left, graphs)
         _give_unused(left, graphs)
 
@@ -38,10 +42,10 @@ def _keep(operand: Ambiguous, candidates: list[Parameter | Node]) -> None:
     operand.candidates = candidates or operand.candidates
 
 
-def _fits(candidate: Parameter | Node, doubt: Doubt, unclosed: bool) -> bool:
-    if doubt.called:
+def _fits(candidate: Parameter | Node, use: AmbiguousUse, unclosed: bool) -> bool:
+    if use.called:
         return may_be_called(candidate.type)
-    wanted, type = doubt.operand.type, candidate.type
+    wanted, type = use.operand.type, candidate.type
     if type is wanted or wanted is UNKNOWN:
         return True
     return (unclosed and type is UNKNOWN) or type == wanted
@@ -53,22 +57,24 @@ def _operands(graph: Graph) -> Iterator[tuple[int, Operand]]:
             yield index, operand
 
 
-def _keep_earlier(doubts: Sequence[Doubt], graphs: Sequence[Graph]) -> None:
+def _keep_earlier(
+    ambiguous_uses: Sequence[AmbiguousUse], graphs: Sequence[Graph]
+) -> None:
     first_mentions: dict[Graph, dict[Graph, int]] = {}
     for graph in graphs:
         for index, operand in _operands(graph):
             if isinstance(operand, Mention):
                 first_mentions.setdefault(operand.graph, {}).setdefault(graph, index)
-    by_owner: dict[Graph, list[Doubt]] = {}
-    for doubt in doubts:
-        by_owner.setdefault(doubt.operand.candidates[0].graph, []).append(doubt)
+    by_owner: dict[Graph, list[AmbiguousUse]] = {}
+    for use in ambiguous_uses:
+        by_owner.setdefault(use.operand.candidates[0].graph, []).append(use)
     for owner, own in by_owner.items():
-        needed = _first_needed(owner, [doubt.user for doubt in own], first_mentions)
+        needed = _first_needed(owner, [use.user for use in own], first_mentions)
         places: dict[Parameter | Node, int] = {n: i for i, n in enumerate(owner.nodes)}
-        for doubt in own:
-            limit = needed.get(doubt.user, len(places))
-            candidates = doubt.operand.candidates
-            _keep(doubt.operand, [c for c in candidates if places.get(c, -1) < limit])
+        for use in own:
+            limit = needed.get(use.user, len(places))
+            candidates = use.operand.candidates
+            _keep(use.operand, [c for c in candidates if places.get(c, -1) < limit])
 
 
 def _first_needed(
@@ -94,15 +100,17 @@ def _first_needed(
     return needed
 
 
-def _give_unused(doubts: Sequence[Doubt], graphs: Sequence[Graph]) -> None:
+def _give_unused(
+    ambiguous_uses: Sequence[AmbiguousUse], graphs: Sequence[Graph]
+) -> None:
     uses = Counter[Operand]()
     for graph in graphs:
         for _, operand in _operands(graph):
             uses.update(
                 operand.candidates if isinstance(operand, Ambiguous) else (operand,)
             )
-    for doubt in doubts:
-        candidates = doubt.operand.candidates
+    for use in ambiguous_uses:
+        candidates = use.operand.candidates
         unused = [c for c in candidates if isinstance(c, Node) and uses[c] == 1]
         if len(unused) == 1:
-            doubt.operand.candidates = [*unused]
+            use.operand.candidates = [*unused]

@@ -7,29 +7,18 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
-from ...dialect.collector import paused_gc
-from ..source import Source, read_bytes
-from .file import FileReader
-from .index import Index
+from .dumps import read_dump
+from .source import read_bytes
 
 __all__ = ["DatFrontend", "read_dat"]
 
 
-@paused_gc()
 def read_dat(content: str | bytes, name: str = "<text>") -> ModuleOp:
     """The module of a dump. Raises `ReadError`, which calls the file `name`.
 
     Some versions write `.ir` syntax into a `.dat` file. That is read too.
     """
-    source = Source.of(content, name)
-    index = Index(source.text)
-    if not index.headings:
-        source.require_line_feeds()
-        from ..ir import is_ir_text, read_ir
-
-        if is_ir_text(source.text):
-            return read_ir(source.text, name)
-    return FileReader(source, index).read()
+    return read_dump(content, name, expected="dat")
 
 
 @dataclass(frozen=True)

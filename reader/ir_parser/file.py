@@ -15,12 +15,12 @@ from ...formats.ir import decorations, words
 from ...formats.ir.brackets import FormError
 from ..assembly import assemble
 from ..drafts import Ambiguous, Node, Operand
+from .ambiguity import settle
 from .applications import ApplicationReader, call_targets
 from .callees import CalleeReader, Suffix
 from .comments import CommentReader
 from .copies import Copies
-from .doubts import settle
-from .graphs import Head, find_weights, read_head, read_header_parameter
+from .graphs import Head, find_weights, read_head, read_parameter_line
 from .nodes import Printed
 from .numbers import excerpts
 from .operands import OperandReader
@@ -40,7 +40,7 @@ _OLD_HINT = re.compile(r"(?:%[0-9]++|\$\(.*\))(?=\[)")
 _HINTS_TRIED = 8
 
 
-class Builder:
+class FileReader:
     """Reads graphs' heads, then nodes' types, then operands, then provenance."""
 
     def __init__(self, outline: Outline) -> None:
@@ -51,7 +51,7 @@ class Builder:
         self._comments = CommentReader()
         self._hints: dict[str, Attribute] = {}
 
-    def build(self) -> ModuleOp:
+    def read(self) -> ModuleOp:
         outline = self._outline
         try:
             heads = self._read_heads()
@@ -89,6 +89,7 @@ class Builder:
     def _read_entry(self, heads: list[Head]) -> Head:
         outline = self._outline
         if outline.entry is None:
+            find_weights(heads[0], unmarked=False)
             return heads[0]
         name, self._position = outline.entry.text, outline.entry.position
         entry = next((head for head in heads if head.draft.name == name), None)
@@ -98,7 +99,7 @@ class Builder:
             raise FormError(f"the entry @{name} is not in the file; is it cut off?")
         for index, line in enumerate(outline.parameters):
             self._position = line.position
-            read_header_parameter(entry, index, line.text, self._types)
+            read_parameter_line(entry, index, line.text, self._types)
         marked = any(declared.has_default for declared in entry.parameters)
         find_weights(entry, unmarked=self._old and not marked)
         return entry
@@ -123,8 +124,8 @@ class Builder:
         for head, body in bodies.items():
             self._link(head, body)
         graphs = [head.draft for head in heads]
-        doubts = self._operands.doubts
-        settle(doubts, graphs, unclosed=outline.unclosed)
+        ambiguous_uses = self._operands.ambiguous_uses
+        settle(ambiguous_uses, graphs, unclosed=outline.unclosed)
         self._locate(bodies)
         return assemble(
             outline.source,

@@ -6,13 +6,10 @@ import re
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from ...formats.dumps import ERROR_HEADING
+from ...formats.dumps import ERROR_HEADING, IR_START
 from ...formats.ir import words
 from ..source import Source
 
-_START = re.compile(
-    r"^(?:# ?IR entry *+:|subgraph (?:attr:|instance: |@))", re.MULTILINE
-)
 _ENTRY = re.compile(r"# ?IR entry *+: *+@(.*)")
 _GRAPH_COUNT = re.compile(r"# ?Total subgraphs? *+: *+([0-9]{1,9})")
 _ATTRS = re.compile(r"# ?(?:[Aa]ttrs|flags) *+:")
@@ -62,17 +59,13 @@ class Section:
 
     signature: Line
     above: list[str]
+    parameters: list[Line] = field(default_factory=lambda: [])
+    """In late 2022 a signature had a line for each parameter, with its type."""
     statements: list[Statement] = field(default_factory=lambda: [])
     order: list[str] = field(default_factory=lambda: [])
     symbols: list[str] = field(default_factory=lambda: [])
     """The lines of `symbol engine details`."""
     notes: list[str] = field(default_factory=lambda: [])
-
-
-def first_header(text: str) -> int | None:
-    """Where the first line that only `.ir` text has begins."""
-    match = _START.search(text)
-    return None if match is None else match.start()
 
 
 class Outline:
@@ -89,6 +82,9 @@ class Outline:
         self.other_header_lines: list[str] = []
         self.sections: list[Section] = []
         self._counted = False
+        """Whether the header counts the nodes. That of an `analyze_fail` does not."""
+        self._graph_count = 0
+        self._has_last_banner = False
         self._split_lines()
         self._read_gaps(self._read_preamble())
         if not self._counted:
@@ -97,9 +93,28 @@ class Outline:
                 for section in self.sections
                 for statement in section.statements
             )
+        self._check_whole()
+
+    def _check_whole(self) -> None:
+        """A file that ends between two graphs is well formed, but tells a wrong story.
+
+        The last marked node of an `analyze_fail` file would pass for the failing one.
+        """
+        held = len(self.sections)
+        if (
+            self._counted
+            and (self.unclosed or self.public)
+            and held < self._graph_count
+        ):
+            cause = f"it holds {held} of its {self._graph_count} graphs"
+        elif held and self.unclosed and not (self._counted or self._has_last_banner):
+            cause = "the count of the graphs on the stack, which ends it, is missing"
+        else:
+            return
+        end = len(self.source.text.rstrip())
+        raise self.source.error(end, f"the file is cut off: {cause}")
 
     def _split_lines(self) -> None:
-        self.source.require_line_feeds()
         raw = self.source.text.split("\n")
         starts = list(accumulate((len(line) + 1 for line in raw), initial=0))
         lines = [line.rstrip() for line in raw]
@@ -121,7 +136,7 @@ class Outline:
                 self.unclosed = True
                 self._take_error(heading, index)
                 heading = None
-            elif _START.match(line) and (heading is None or _ENTRY.match(line)):
+            elif IR_START.match(line) and (heading is None or _ENTRY.match(line)):
                 self._take_error(heading, index)
                 while index and _is_leading_flag(lines[index - 1]):
                     index -= 1
@@ -153,12 +168,28 @@ class Outline:
                 self._read_below(gap[:cut])
                 section = Section(line, [above.text for above in gap[cut:]])
                 self.sections.append(section)
+                if text.endswith("("):
+                    index = self._read_parameters(section, index)
                 index, gap = self._read_body(section, index), []
             elif text:
                 gap.append(line)
         if any(line.text.startswith("subgraph ") for line in gap):
             raise self.source.error(gap[-1].position, "the file is cut off")
         self._read_below(gap)
+
+    def _read_parameters(self, section: Section, start: int) -> int:
+        """Reads the rest of a signature, and gives the line after it."""
+        for index in range(start, len(self._lines)):
+            text = self._lines[index].lstrip().removeprefix(", ")
+            if text == ") {":
+                section.signature.text += text
+                return index + 1
+            if text.startswith("%para"):
+                section.parameters.append(Line(text, self._starts[index]))
+            elif text and any(self._lines[index + 1 :]):
+                cause = "expected a parameter or `) {`"
+                raise self.source.error(self._starts[index], cause)
+        raise self.source.error(section.signature.position, "the file is cut off")
 
     def _read_below(self, gap: list[Line]) -> None:
         if not self.sections:
@@ -176,6 +207,7 @@ class Outline:
                 target = section.symbols
             elif _BANNER.match(text):
                 self.unclosed |= "stack" in text
+                self._has_last_banner |= "function graphs" in text
                 target = section.notes
             else:
                 target.append(text)
@@ -192,7 +224,8 @@ class Outline:
             if match := _ENTRY.match(text):
                 self.entry = Line(match[1], line.position)
             elif match := _GRAPH_COUNT.match(text):
-                self.unclosed |= int(match[1]) == 0
+                self._graph_count = int(match[1])
+                self.unclosed |= self._graph_count == 0
             elif text.startswith("%para"):
                 self.parameters.append(line)
             elif text.startswith(words.DECLARED):
@@ -277,22 +310,22 @@ class Outline:
     def _statement_end(self, first: int) -> int:
         lines = self._lines
         quotes = 0
-        doubtful: int | None = None
+        tentative: int | None = None
         last = first
         for index in range(first + 1, len(lines)):
             if not (line := lines[index]):
                 continue
             quotes += lines[last].count('"')
             if lines[last][-1] in ")}" and _follows_statement(line):
-                if quotes % 2 == 0 or (doubtful is None and _is_below_node(line)):
+                if quotes % 2 == 0 or (tentative is None and _is_below_node(line)):
                     return last + 1
-                doubtful = doubtful or last + 1
-            elif _is_below_node(line) and quotes % 2 == 0 and doubtful is None:
+                tentative = tentative or last + 1
+            elif _is_below_node(line) and quotes % 2 == 0 and tentative is None:
                 return last + 1
-            if doubtful is not None and index > doubtful + _LINES_TRIED:
+            if tentative is not None and index > tentative + _LINES_TRIED:
                 break
             last = index
-        return doubtful or last + 1
+        return tentative or last + 1
 
 
 def _split_remark(text: str) -> tuple[str, list[str]]:

@@ -1,0 +1,88 @@
+"""Counts the captures that a program needs, without listing them.
+
+A nest of n closures that uses every level needs n * n / 2, so a small file can ask for
+more than fits in memory. Sets of values are bit masks here, which makes counting them
+thousands of times faster than making them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
+from typing import TypeAlias
+
+from .drafts import Graph, Owned
+
+_Users: TypeAlias = Mapping[Graph, Sequence[Graph]]
+"""For each graph, the graphs that mention it."""
+
+_BATCH = 2048
+"""How many values are followed at a time. It bounds the size of a graph's mask."""
+
+
+def needs_more_captures(
+    limit: int, uses: Iterable[tuple[Graph, Owned]], users: _Users
+) -> bool:
+    """Whether the closures for these `uses` of free variables bind over `limit`."""
+    readers: dict[Owned, list[Graph]] = defaultdict(list)
+    for graph, value in uses:
+        readers[value].append(graph)
+    closures = {graph: max(1, len(around)) for graph, around in users.items()}
+    if len(readers) * sum(closures.values()) <= limit:
+        return False
+    order = _outermost_first(users)
+    rank = {graph: index for index, graph in enumerate(order)}
+    values, count = list(readers), 0
+    for start in range(0, len(values), _BATCH):
+        batch = {value: readers[value] for value in values[start : start + _BATCH]}
+        for graph, gained in _propagate(batch, users, order, rank):
+            count += gained * closures[graph]
+            if count > limit:
+                return True
+    return False
+
+
+def _propagate(
+    readers: Mapping[Owned, Sequence[Graph]],
+    users: _Users,
+    order: Sequence[Graph],
+    rank: Mapping[Graph, int],
+) -> Iterator[tuple[Graph, int]]:
+    """Passes the values outwards. Gives each graph that gains captures, and how many."""
+    available: dict[Graph, int] = defaultdict(int)  # What it owns or captures.
+    wanted: dict[Graph, int] = {}
+    worklist: list[int] = []  # Of negated ranks, so that the innermost comes first.
+
+    def want(graph: Graph, mask: int) -> None:
+        if graph not in wanted:
+            heappush(worklist, -rank[graph])
+        wanted[graph] = wanted.get(graph, 0) | mask
+
+    for bit, (value, graphs) in enumerate(readers.items()):
+        available[value.graph] |= 1 << bit
+        for graph in graphs:
+            want(graph, 1 << bit)
+    while worklist:
+        graph = order[-heappop(worklist)]
+        if new := wanted.pop(graph) & ~available[graph]:
+            available[graph] |= new
+            yield graph, new.bit_count()
+            for user in users[graph]:
+                want(user, new)
+
+
+def _outermost_first(users: _Users) -> list[Graph]:
+    """Each graph after those that mention it, except along a cycle."""
+    order: list[Graph] = []
+    seen: set[Graph] = set()
+    path: list[Graph] = []
+    stack = [iter(users)]
+    while stack:
+        if (graph := next(stack[-1], None)) is None:
+            stack.pop()
+            if path:
+                order.append(path.pop())
+        elif graph not in seen:
+            seen.add(graph)
+            path.append(graph)
+            stack.append(iter(users[graph]))
+    return order

@@ -1,0 +1,1 @@
+"""Parses the syntax of `.dat` dumps into drafts."""

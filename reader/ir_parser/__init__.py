@@ -1,0 +1,1 @@
+"""Parses the syntax of `.ir` dumps into drafts."""
