@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import TypeAlias
 
+from ..transforms.analysis.digraphs import postorder
 from .drafts import Graph, Owned
 
 _Users: TypeAlias = Mapping[Graph, Sequence[Graph]]
@@ -29,7 +30,7 @@ def needs_more_captures(
     closures = {graph: max(1, len(around)) for graph, around in users.items()}
     if len(readers) * sum(closures.values()) <= limit:
         return False
-    order = _outermost_first(users)
+    order = postorder(users, users.__getitem__)  # The outermost come first.
     rank = {graph: index for index, graph in enumerate(order)}
     values, count = list(readers), 0
     for start in range(0, len(values), _BATCH):
@@ -47,7 +48,7 @@ def _propagate(
     order: Sequence[Graph],
     rank: Mapping[Graph, int],
 ) -> Iterator[tuple[Graph, int]]:
-    """Passes the values outwards. Gives each graph that gains captures, and how many."""
+    """Passes the values outwards. Gives each graph that gains some, and how many."""
     available: dict[Graph, int] = defaultdict(int)  # What it owns or captures.
     wanted: dict[Graph, int] = {}
     worklist: list[int] = []  # Of negated ranks, so that the innermost comes first.
@@ -68,21 +69,3 @@ def _propagate(
             yield graph, new.bit_count()
             for user in users[graph]:
                 want(user, new)
-
-
-def _outermost_first(users: _Users) -> list[Graph]:
-    """Each graph after those that mention it, except along a cycle."""
-    order: list[Graph] = []
-    seen: set[Graph] = set()
-    path: list[Graph] = []
-    stack = [iter(users)]
-    while stack:
-        if (graph := next(stack[-1], None)) is None:
-            stack.pop()
-            if path:
-                order.append(path.pop())
-        elif graph not in seen:
-            seen.add(graph)
-            path.append(graph)
-            stack.append(iter(users[graph]))
-    return order
