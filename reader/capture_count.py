@@ -30,7 +30,7 @@ def needs_more_captures(
     closures = {graph: max(1, len(around)) for graph, around in users.items()}
     if len(readers) * sum(closures.values()) <= limit:
         return False
-    order = postorder(users, users.__getitem__)  # The outermost come first.
+    order = list(postorder(users, users.__getitem__))  # The outermost come first.
     rank = {graph: index for index, graph in enumerate(order)}
     values, count = list(readers), 0
     for start in range(0, len(values), _BATCH):
