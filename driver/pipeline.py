@@ -5,6 +5,7 @@ from xdsl.passes import PassPipeline
 from xdsl.universe import Universe
 from xdsl.utils.exceptions import ArgSpecParseError
 
+from ..dialect import graphs_of
 from ..dialect.collector import paused_gc
 from ..transforms.verification import verify_module
 from .context import make_context
@@ -34,3 +35,9 @@ def apply_passes(module: ModuleOp, passes: str) -> None:
     context.get_optional_dialect("anf")
     pipeline.apply(context, module)
     verify_module(module)
+
+
+def ensure_anf(module: ModuleOp) -> None:
+    """Converts a program that is still written in other dialects."""
+    if module.body.block.first_op and not graphs_of(module):
+        apply_passes(module, "convert-to-anf")

@@ -5,6 +5,7 @@ Each subcommand of `anf` has a function of its name here. None changes its modul
 
 from ..transforms.analysis.selection import SelectionError
 from .check import Check, Finding, check
+from .cost import Cost, CostRow, LoopCost, Uncounted, cost
 from .dead import DeadCode, DeadLine, dead
 from .diff import Aspect, Change, Difference, Stage, Stages, diff, diff_stages
 from .draw import AnfDotTarget, RenderError, draw, render
@@ -12,6 +13,7 @@ from .explain import Explanation, Operand, Suspect, explain
 from .find import Found, FoundNode, find
 from .report import Report, Site
 from .stats import Stats, stats
+from .view import View, view
 from .why import Liveness, why
 
 __all__ = [
@@ -19,6 +21,8 @@ __all__ = [
     "Aspect",
     "Change",
     "Check",
+    "Cost",
+    "CostRow",
     "DeadCode",
     "DeadLine",
     "Difference",
@@ -27,6 +31,7 @@ __all__ = [
     "Found",
     "FoundNode",
     "Liveness",
+    "LoopCost",
     "Operand",
     "RenderError",
     "Report",
@@ -36,7 +41,10 @@ __all__ = [
     "Stages",
     "Stats",
     "Suspect",
+    "Uncounted",
+    "View",
     "check",
+    "cost",
     "dead",
     "diff",
     "diff_stages",
@@ -45,5 +53,6 @@ __all__ = [
     "find",
     "render",
     "stats",
+    "view",
     "why",
 ]

@@ -1,18 +1,16 @@
 """How much a program holds."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..dialect import ApplyOp, GraphOp, RefType, entry_of, graphs_of
-from ..dialect.dtypes import DTYPE_BY_TYPE
 from ..dialect.names import is_node
-from ..dialect.types import as_tensor, shape_of
 from .report import Line, Report, counted
+from .sizes import known_bytes
 
 
 @dataclass(frozen=True)
@@ -44,14 +42,14 @@ def stats(module: ModuleOp) -> Stats:
     """Counts the graphs, nodes, primitives and weights of `module`."""
     nodes = list(nodes_of(module))
     entry = entry_of(module)
-    weights = [] if entry is None else _weight_types(entry)
+    weights = {} if entry is None else weights_of(entry)
     return Stats(
         entry=None if entry is None else entry.graph_name,
         graphs=sum(not graph.is_declaration for graph in graphs_of(module).values()),
         nodes=len(nodes),
         inputs=0 if entry is None else len(entry.parameters) - len(weights),
         weights=len(weights),
-        weight_bytes=sum(map(_size, weights)),
+        weight_bytes=known_bytes(weights.values()),
         primitives=count_primitives(nodes),
     )
 
@@ -77,17 +75,13 @@ def count_primitives(nodes: Iterable[Operation]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
-def _weight_types(entry: GraphOp) -> list[Attribute]:
-    """A weight has a default value or, in a `.dat`, just a Ref type."""
-    inputs = entry.parameters[: len(entry.parameters) - len(entry.weights)]
-    refs = [value.type.tensor for value in inputs if isinstance(value.type, RefType)]
-    return refs + [weight.type for weight in entry.weights]
-
-
-def _size(type: Attribute) -> int:
-    if (tensor := as_tensor(type)) is None:
-        return 0
-    dtype, shape = DTYPE_BY_TYPE.get(tensor.element_type), shape_of(tensor)
-    if dtype is None or shape is None or -1 in shape:
-        return 0
-    return math.prod(shape) * dtype.numpy.itemsize
+def weights_of(entry: GraphOp) -> dict[SSAValue, Attribute]:
+    """With their types. A weight has a default value or, in a `.dat`, a Ref type."""
+    count = len(entry.parameters) - len(entry.weights)
+    inputs, others = entry.parameters[:count], entry.parameters[count:]
+    weights: dict[SSAValue, Attribute] = {
+        value: value.type for value in inputs if isinstance(value.type, RefType)
+    }
+    return weights | {
+        v: data.type for v, data in zip(others, entry.weights, strict=True)
+    }

@@ -5,6 +5,7 @@ import gc
 import click
 
 from .check import check
+from .cost import cost
 from .dead import dead
 from .diff import diff
 from .draw import draw
@@ -14,6 +15,7 @@ from .opt import opt
 from .run import run
 from .stats import stats
 from .terminal import QuietGroup, prepare_streams
+from .view import view
 from .why import why
 
 
@@ -26,7 +28,9 @@ from .why import why
         why,
         diff,
         stats,
+        cost,
         find,
+        view,
         draw,
         run,
         opt,

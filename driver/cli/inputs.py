@@ -32,19 +32,14 @@ def read(
     With `lower`, one that is still written in other dialects is then converted to ANF.
     """
     with working("reading", path, fault=fault):
-        from ...dialect import graphs_of
         from ..files import load
 
         module = load(path)
     with working("transforming", path, fault=fault):
+        from ..pipeline import apply_passes, ensure_anf
+
         if passes:
-            _transform(module, passes)
-        if lower and module.body.block.first_op and not graphs_of(module):
-            _transform(module, "convert-to-anf")
+            apply_passes(module, passes)
+        if lower:
+            ensure_anf(module)
     return module
-
-
-def _transform(module: ModuleOp, passes: str) -> None:
-    from ..pipeline import apply_passes
-
-    apply_passes(module, passes)

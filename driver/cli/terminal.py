@@ -141,6 +141,7 @@ def working(verb: str, path: Path, *, fault: int = FAULT) -> Generator[None]:
 def _failure(error: Exception, path: Path, fault: int) -> Failure:
     from xdsl.utils.exceptions import DiagnosticException, ParseError
 
+    from ...formats.extras import MissingExtraError
     from ...reports import RenderError, SelectionError
     from ..pipeline import PipelineError
 
@@ -153,7 +154,7 @@ def _failure(error: Exception, path: Path, fault: int) -> Failure:
             )
         case ParseError():
             return Failure(str(error), fault)
-        case PipelineError():
+        case PipelineError() | MissingExtraError():
             return Failure(str(error), USAGE)
         case SelectionError() | RenderError():
             return Failure(f"{path}: {error}", USAGE)

@@ -1,0 +1,52 @@
+"""How large a value is, by its type."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+
+from xdsl.ir import Attribute
+
+from ..dialect import RefType, UnknownType
+from ..dialect.dtypes import DTYPE_BY_TYPE
+from ..dialect.types import AnyType, as_tensor, element_types, shape_of
+
+
+class Uncountable(Exception):
+    """Raised with the reason why something cannot be counted."""
+
+
+def static_shape(type: Attribute) -> tuple[int, ...]:
+    if (
+        tensor := as_tensor(type.tensor if isinstance(type, RefType) else type)
+    ) is None:
+        raise Uncountable("it is not typed")
+    if (shape := shape_of(tensor)) is None or -1 in shape:
+        raise Uncountable("a size is known only at run time")
+    return shape
+
+
+def element_count(type: Attribute) -> int:
+    return math.prod(static_shape(type))
+
+
+def byte_count(type: Attribute) -> int:
+    """The bytes of all the tensors in a value."""
+    total, pending = 0, [type]
+    while pending:
+        type = pending.pop()
+        if isinstance(type, UnknownType | AnyType):
+            raise Uncountable("it is not typed")
+        tensor = as_tensor(type.tensor if isinstance(type, RefType) else type)
+        if tensor is not None and (dtype := DTYPE_BY_TYPE.get(tensor.element_type)):
+            total += element_count(tensor) * dtype.numpy.itemsize
+        pending += element_types(type) or ()
+    return total
+
+
+def known_bytes(types: Iterable[Attribute]) -> int:
+    """The bytes of those that can be counted."""
+    total = 0
+    for type in types:
+        with suppress(Uncountable):
+            total += byte_count(type)
+    return total
