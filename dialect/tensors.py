@@ -57,6 +57,14 @@ class TensorAttr(ParametrizedAttribute):
     def data(self) -> Bytes | None:
         return self.storage.data if isinstance(self.storage, BytesAttr) else None
 
+    @property
+    def is_splat(self) -> bool:
+        """Whether it stores one element, which stands for all."""
+        data, layout = self.data, _layout(self.type)
+        if data is None or layout is None:
+            return False
+        return len(data) == layout[0].itemsize
+
     def to_numpy(self) -> NDArray[Any] | None:
         """A read-only view of the data, or None if there is none to compute with."""
         layout = _layout(self.type)

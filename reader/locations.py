@@ -25,7 +25,8 @@ def source_line(text: str) -> SourceLine | None:
         None if number is None else int(number) for number in place.groups()
     )
     rest, remark = text[place.end() :], ""
-    if not rest.endswith("/") and (cut := rest.rfind("/#")) >= 0:
+    cut = rest.rfind("/<~~") if rest.endswith("/") else rest.rfind("/#")
+    if cut >= 0:
         rest, remark = rest[: cut + 1], rest[cut + 1 :]
     return SourceLine(
         text[start.end() : place.start()],

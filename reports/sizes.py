@@ -20,7 +20,9 @@ def static_shape(type: Attribute) -> tuple[int, ...]:
         tensor := as_tensor(type.tensor if isinstance(type, RefType) else type)
     ) is None:
         raise Uncountable("it is not typed")
-    if (shape := shape_of(tensor)) is None or -1 in shape:
+    if (shape := shape_of(tensor)) is None:
+        raise Uncountable("the file gives no shape")
+    if -1 in shape:
         raise Uncountable("a size is known only at run time")
     return shape
 

@@ -23,6 +23,9 @@ _HOST = "127.0.0.1"
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 """The page may load nothing from elsewhere, not even its fonts."""
 
+_JSON_ADAPTER = {"id": "builtin_json", "type": "adapter", "fileExts": ["json"]}
+"""The page's own reader of graphs, which it uses only if the server lists it."""
+
 
 class _Quiet(WSGIRequestHandler):
     def log(self, type: str, message: str, *args: object) -> None:
@@ -45,7 +48,7 @@ def _application(view: View, title: str) -> flask.Flask:
     app.config["TRUSTED_HOSTS"] = [_HOST, "localhost"]
     answers: dict[str, object] = {
         "check_new_version": {"version": "", "runningVersion": ""},
-        "get_extensions": [],
+        "get_extensions": [_JSON_ADAPTER],
         "load_graphs_json": {"graphs": [asdict(graph) for graph in view.graphs]},
         "load_node_data": {"content": ModelNodeData(view.node_data).to_json_string()},
     }

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ...dialect import CallOp, GraphOp
+from ...dialect import CallOp, GraphOp, TupleGetItemOp
+from ...dialect.nodes import constant_of
 from ...transforms.analysis.calls import Calls
 from ...transforms.analysis.digraphs import postorder
 from ..sizes import Uncountable, byte_count
@@ -108,4 +109,15 @@ class Count:
 
 
 def _new_bytes(op: Operation) -> int:
-    return byte_count(op.results[0].type) if allocates(op) else 0
+    if not allocates(op):
+        return 0
+    try:
+        return byte_count(op.results[0].type)
+    except Uncountable:
+        # A .dat prints the shapes in a tuple only where its elements are read.
+        users = (use.operation for use in op.results[0].uses)
+        reads = [user for user in users if isinstance(user, TupleGetItemOp)]
+        if not reads:
+            raise
+        types = {constant_of(read.index): read.result.type for read in reads}
+        return sum(map(byte_count, types.values()))

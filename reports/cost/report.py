@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
     from .counting import Count
 
 Grouping: TypeAlias = Literal["layer", "line", "primitive"]
+
+_INSTALLED = re.compile(r"^.*(site|dist)-packages[/\\]")
+"""The part of a library's path that the text leaves out."""
 
 _MAX_LISTED = 10
 """How many kinds of uncounted nodes the text shows."""
@@ -109,7 +113,8 @@ class Cost(Report):
         pending = [(0, row) for row in reversed(rows)]
         while pending:
             depth, row = pending.pop()
-            yield "  " * depth + (row.name or f"(no {self.by})"), row
+            name = _INSTALLED.sub("", row.name or f"(no {self.by})")
+            yield "  " * depth + name, row
             pending += [(depth + 1, inner) for inner in reversed(row.rows)]
 
     def _uncounted_lines(self) -> Iterator[Line]:
