@@ -65,6 +65,9 @@ UNIVERSE = Universe(
     all_passes={
         "anf-dce": _lazy("transforms.dce", "AnfDcePass"),
         "anf-infer": _lazy("transforms.infer", "AnfInferPass"),
+        "anf-to-mindspore": _lazy(
+            "transforms.export.mindspore.backend", "AnfToMindsporePass"
+        ),
         "anf-validate": _lazy("transforms.validate", "AnfValidatePass"),
         "convert-to-anf": _lazy("transforms.lowering", "ConvertToAnfPass"),
     },

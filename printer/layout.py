@@ -7,9 +7,7 @@
             for value in layout.operands(op):
                 ...  # a parameter, or the result of a constant, a closure or a node
 
-Use only the ops of `layout.module`, which is a copy if the module needed rewriting:
-captures that are not free variables become parameters bound by `Partial`, and effects
-that the return does not reach are attached to it by `Depend`.
+Use only the ops of `layout.module`, which is the module's `NestedForm`.
 """
 
 from __future__ import annotations
@@ -18,30 +16,23 @@ from collections.abc import Iterable, Iterator
 from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, BlockArgument, Operation, OpResult, SSAValue
-from xdsl.transforms.dead_code_elimination import would_be_trivially_dead
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from ..dialect import (
-    CallOp,
     ClosureOp,
     ConstantOp,
     DependOp,
-    Fault,
-    FaultError,
     GraphOp,
-    NodeOp,
     PrimitiveOp,
     ReturnOp,
     graphs_of,
     is_unclosed,
-    marker_of,
     roots_of,
 )
 from ..dialect.collector import paused_gc
 from ..dialect.constants import graphs_in
-from ..dialect.module import copy_of
-from .origins import find_origins
-from .rewrites import attach_to_result, captures_to_partials
+from ..dialect.module import defined_graphs
+from ..transforms.export.mindspore.nested_form import NestedForm
 
 
 def owner_of(value: SSAValue) -> GraphOp:
@@ -52,7 +43,6 @@ def owner_of(value: SSAValue) -> GraphOp:
 class Layout:
     """`module` must verify, and is never changed.
 
-    With `free_variables=False` every capture becomes a parameter bound by `Partial`.
     The nodes in `keep` are printed even if they are unused, as effects are.
     Raises `FaultError` if the module holds an op of another dialect.
     """
@@ -65,45 +55,17 @@ class Layout:
     from each that is left. In an unclosed module they are in the module's order."""
 
     @paused_gc()
-    def __init__(
-        self,
-        module: ModuleOp,
-        *,
-        free_variables: bool = True,
-        keep: Iterable[Operation] = (),
-    ) -> None:
-        _refuse_other_dialects(module)
-        self.module = self._given = module
-        self._copies: dict[SSAValue, SSAValue] = {}
-        self._origins, bound = find_origins(module)
-        if not free_variables:
-            bound.update(self._origins)
-        while bound:
-            self._detach()
-            captures_to_partials(self.module, {self.copy(value) for value in bound})
-            self._origins, bound = find_origins(self.module)
-        self._find_printed()
-        if lost := self._lost_effects({self.counterpart(op) for op in keep}):
-            self._detach()
-            for nodes in lost:
-                copies = {self.counterpart(op) for op in nodes}
-                attach_to_result(owner_of(self.copy(nodes[0].results[0])), copies)
-            self._origins, _ = find_origins(self.module)
-            self._find_printed()
+    def __init__(self, module: ModuleOp, *, keep: Iterable[Operation] = ()) -> None:
+        form = NestedForm(module, keep)
+        self.module, self.counterpart = form.module, form.counterpart
+        self._origins, self._printed = form.origins, form.reached
+        self.by_symbol = graphs_of(self.module)
+        self._held = list(defined_graphs(self.module).values())
+        self._inside: dict[int, list[GraphOp]] = {}
         self._statements: dict[GraphOp, list[Operation]] = {}
         order = self._breadth_first()
         self._rank = {graph: index for index, graph in enumerate(order)}
         self.graphs = self._held if is_unclosed(module) else order
-
-    def copy(self, value: SSAValue) -> SSAValue:
-        """What a value of the given module is in `self.module`."""
-        return self._copies.get(value, value)
-
-    def counterpart(self, op: Operation) -> Operation:
-        """What a node or return of the given module is in `self.module`."""
-        if op.results:
-            return cast(Operation, self.copy(op.results[0]).owner)
-        return graphs_of(self.module)[cast(GraphOp, op.parent_op()).symbol].return_op
 
     def origin(self, value: SSAValue) -> SSAValue:
         """What a capture stands for. Any other value is its own origin."""
@@ -155,87 +117,6 @@ class Layout:
             found = self._inside[id(value)] = [g for g in graphs if g is not None]
         return found
 
-    def _detach(self) -> None:
-        if self.module is self._given:
-            self.module = copy_of(self._given, self._copies)
-
-    def _find_printed(self) -> None:
-        """Marks what the returns reach. A closure reaches only the captures in use."""
-        self.by_symbol = graphs_of(self.module)
-        self._inside: dict[int, list[GraphOp]] = {}
-        self._held = [g for g in self.by_symbol.values() if not g.is_declaration]
-        printed = self._printed = set[SSAValue]()
-        closures: dict[Block, list[ClosureOp]] = {g.block: [] for g in self._held}
-        stack: list[SSAValue] = [graph.return_op.value for graph in self._held]
-        while stack:
-            if (value := stack.pop()) in printed:
-                continue
-            printed.add(value)
-            owner = value.owner
-            if isinstance(owner, Block):
-                if (origin := self._origins.get(value)) is not None:
-                    index = cast(BlockArgument, value).index
-                    stack += (origin, *(c.operands[index] for c in closures[owner]))
-            elif type(owner) is not ClosureOp:
-                stack += owner.operands
-            elif owner.operands:
-                closures[self.by_symbol[owner.symbol].block].append(owner)
-                stack += self._used_captures(owner)
-
-    def _used_captures(self, closure: ClosureOp) -> list[SSAValue]:
-        pairs = zip(
-            closure.operands, self.by_symbol[closure.symbol].arguments, strict=False
-        )
-        return [value for value, capture in pairs if capture in self._printed]
-
-    def _lost_effects(self, keep: set[Operation]) -> list[list[Operation]]:
-        """For each graph that has any, the effects and marked nodes left unprinted."""
-        unprinted = [
-            [op for op in graph.block.ops if op.results[:1] and self._is_lost(op)]
-            for graph in self._held
-        ]
-        if not any(unprinted):
-            return []
-        pure = self._pure_graphs()
-        lost = (
-            [
-                op
-                for op in ops
-                if op in keep or marker_of(op) is not None or self._acts(op, pure)
-            ]
-            for ops in unprinted
-        )
-        return [nodes for nodes in lost if nodes]
-
-    def _is_lost(self, op: Operation) -> bool:
-        return op.results[0] not in self._printed and not isinstance(
-            op, ConstantOp | ClosureOp
-        )
-
-    def _callee(self, op: Operation) -> GraphOp | None:
-        if isinstance(op, CallOp):
-            callee = self.origin(op.operands[0]).owner
-            if isinstance(callee, ClosureOp):
-                return self.by_symbol[callee.symbol]
-        return None
-
-    def _acts(self, op: Operation, pure: set[GraphOp]) -> bool:
-        return not would_be_trivially_dead(op) and self._callee(op) not in pure
-
-    def _pure_graphs(self) -> set[GraphOp]:
-        """The graphs with no effect that call only such graphs, and those by name."""
-        pure = set(self._held)
-        callers: dict[GraphOp | None, list[GraphOp]] = {}
-        for graph in self._held:
-            for op in graph.nodes():
-                callers.setdefault(self._callee(op), []).append(graph)
-        stack = [g for g in pure if any(self._acts(op, pure) for op in g.nodes())]
-        while stack:
-            if (graph := stack.pop()) in pure:
-                pure.remove(graph)
-                stack += callers.get(graph, ())
-        return pure
-
     def _walk(self, end: ReturnOp) -> list[Operation]:
         order: list[Operation] = []
         seen: set[SSAValue] = set()
@@ -278,14 +159,3 @@ def _holds_unused_calls(op: Operation | Block) -> bool:
         "stop_gradient",
         "StopGradient",
     )
-
-
-def _refuse_other_dialects(module: ModuleOp) -> None:
-    for top in module.ops:
-        inner = top.body.walk() if isinstance(top, GraphOp) else (top,)
-        for op in inner:
-            if op is top or not isinstance(op, NodeOp | ReturnOp):
-                message = (
-                    f"{op.name} is not a graph or a node; convert-to-anf lowers it"
-                )
-                raise FaultError(Fault(message, None if op is top else op))

@@ -21,7 +21,7 @@ from ..dialect.constants import graphs_in
 from ..dialect.names import is_node, place_of
 from ..dialect.sources import Place
 from ..dialect.types import is_monad
-from .origins import find_origins
+from ..transforms.analysis.free_variables import find_origins
 
 
 def call_stack(module: ModuleOp) -> list[Operation]:

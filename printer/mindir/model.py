@@ -27,6 +27,7 @@ from ...dialect import (
     entry_of,
 )
 from ...dialect.collector import paused_gc
+from ...dialect.module import copy_of
 from ...dialect.sources import Place
 from ...formats.mindir import kept, legacy
 from ...formats.mindir.kept import without
@@ -51,8 +52,8 @@ from ...formats.mindir.schema import (
 from ...formats.mindir.tensors import encode_tensor_type, stored_bytes, stored_size
 from ...formats.mindir.types import TypeDecoder, holds_function, set_info_type
 from ...formats.mindir.values import decode_value, encode_entry, encode_value
+from ...transforms.export.mindspore.backend import lower_for_backend
 from ..layout import Layout
-from .adaptation import adapt
 from .tables import Tables
 
 _OPERAND_FORM = 3
@@ -69,7 +70,9 @@ class Weight(NamedTuple):
 @paused_gc()
 def build_model(module: ModuleOp) -> tuple[Proto, list[Weight]]:
     """The message without the entry's weights, and those. Raises `FaultError`."""
-    layout = adapt(module)
+    module = copy_of(module)
+    lower_for_backend(module)
+    layout = Layout(module)
     if not layout.graphs:
         raise FaultError(Fault("the module has no graph to write"))
     writer = _ModelWriter(layout)

@@ -1,5 +1,6 @@
 """Puts a model's message and its weights into files."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import count
@@ -18,6 +19,8 @@ from ...formats.mindir.schema import Proto, to_bytes
 from ...formats.mindir.tensors import stored_bytes, stored_size
 from ..files import replacing
 from .model import Weight, build_model
+
+_log = logging.getLogger(__name__)
 
 EXTERNAL_THRESHOLD = 1 << 30
 """Weights of more bytes than this go in a file of their own, as in MindSpore."""
@@ -59,9 +62,13 @@ def _data_path(model: Path, fingerprint: bytes) -> Path:
     The weights then go in `x.mindir.2.data`, or the next name that is free.
     """
     model = model.resolve()  # MindSpore looks beside the file that a link leads to.
-    path, numbers = Path(f"{model}{data_file.SUFFIX}"), count(2)
+    path = usual = Path(f"{model}{data_file.SUFFIX}")
+    numbers = count(2)
     while path.is_file() and not _may_replace(path, model, fingerprint):
         path = Path(f"{model}.{next(numbers)}{data_file.SUFFIX}")
+    if path != usual:
+        message = "the weights are in %s, as a renamed model may need %s"
+        _log.warning(message, path.name, usual.name)
     return path
 
 

@@ -253,7 +253,7 @@ anf.graph private @nothing_again(%x: !v) {
   anf.return %r
 }
 
-// case: hollow_values_that_are_used
+// case: empty_values_that_are_used
 anf.graph @main(%x: !v, %c: !b) {
   %f = anf.closure @options : !anf.func
   %t = anf.call %f(%x) : tuple<tuple<>, none, !v>

@@ -28,8 +28,9 @@ from xdsl_anf.dialect import (
 )
 from xdsl_anf.evaluator import run
 from xdsl_anf.printer.dat import AnfTarget, print_dat
-from xdsl_anf.printer.layout import Layout
 from xdsl_anf.reader.dat import read_dat
+from xdsl_anf.transforms.analysis.free_variables import find_origins
+from xdsl_anf.transforms.closures import captures_to_partials
 
 
 def random_program(rng):
@@ -75,11 +76,13 @@ def test_any_closures_read_back_with_their_meaning():
         text = dat_text(module)
         assert result_of(read_dat(text)) == expected, seed
         assert dat_text(read_dat(text)) == text, seed
-        converted = Layout(module, free_variables=False).module
+        captures_to_partials(converted := module.clone())
         assert not any(graph.capture_count for graph in graphs_of(converted).values())
         assert result_of(converted) == expected, seed
         assert show(module) == before
-        forms.update(form for form in ("Partial", "$(", "[fg_") if form in text)
+        forms.update(form for form in ("$(", "[fg_") if form in text)
+        if find_origins(module)[1]:
+            forms.add("a capture that becomes a parameter")
     assert len(forms) == 3
 
 

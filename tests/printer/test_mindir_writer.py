@@ -40,12 +40,12 @@ def test_the_rewrites_for_mindspore_keep_the_meaning(text, tmp_path):
         assert _observed(copy, inputs) == _observed(module, inputs)
 
 
-def test_hollow_values_are_filled_between_graphs_but_not_in_the_result(tmp_path):
+def test_empty_values_are_filled_between_graphs_but_not_in_the_result(tmp_path):
     module = parse("""
-        !hollow = tuple<none, !anf.list<tuple<>>>
+        !empty = tuple<none, !anf.list<tuple<>>>
         anf.graph @main() {
           %f = anf.closure @f : !anf.func
-          %r = anf.call %f() : !hollow
+          %r = anf.call %f() : !empty
           anf.return %r
         }
         anf.graph private @f() {

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
-from ..dialect import ClosureOp, GraphOp, graphs_of, is_unclosed, roots_of
+from ...dialect import ClosureOp, GraphOp, graphs_of, is_unclosed, roots_of
 
 _ROUNDS = 8
 """A capture without an origin can take that of others away. Past this, none has one."""

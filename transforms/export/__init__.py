@@ -1,0 +1,1 @@
+"""From `anf` to what each consumer accepts."""

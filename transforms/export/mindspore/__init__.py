@@ -1,0 +1,1 @@
+"""Rewrites that bring a module into the form that MindSpore writes and runs."""
