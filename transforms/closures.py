@@ -79,17 +79,17 @@ def capture_free_variables(
     closures: Mapping[GraphOp, Sequence[ClosureOp]], outermost: Iterable[GraphOp] = ()
 ) -> None:
     """Closure conversion of new graphs, each given with all the closures of it."""
-    free = FreeVariables[Block, SSAValue]({graph.block for graph in outermost})
+    free = FreeVariables[Operation | None, SSAValue](set(outermost))
     for graph, ops in closures.items():
         for closure in ops:
-            free.note_mention(cast(Block, closure.parent), graph.block)
-    blocks = [graph.block for graph in closures if not graph.is_declaration]
-    for block in blocks:
+            free.note_mention(closure.parent_op(), graph)
+    for graph in closures:
+        block = graph.block
         for op in block.ops:
             for operand in op.operands:
                 if (home := _block_of(operand)) is not block:
-                    free.note_use(block, operand, home)
-    capturing = {g: captured for g in closures if (captured := free.of(g.block))}
+                    free.note_use(graph, operand, home.parent_op())
+    capturing = {g: captured for g in closures if (captured := free.of(g))}
     for graph, captured in capturing.items():
         for closure in closures[graph]:
             closure.operands = tuple(captured)

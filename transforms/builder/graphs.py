@@ -107,7 +107,11 @@ class GraphBuilder(NodeBuilder):
 
     def close(self, outermost: Sequence[GraphOp]) -> None:
         """Binds the free variables of the new graphs, and threads their state."""
-        closures, self.closures = self.closures, {}
+        closures = {
+            graph: [op for op in ops if op.parent is not None]
+            for graph, ops in self.closures.items()
+        }
+        self.closures = {}
         defined = {g: ops for g, ops in closures.items() if not g.is_declaration}
         capture_free_variables(defined, outermost)
         lift_captures(defined)
@@ -127,6 +131,15 @@ class GraphBuilder(NodeBuilder):
             self._result_types[graph] = result_type
         if not graph.is_declaration:
             self._unfinished.add(graph.block)
+
+    def define(self, graph: GraphOp, build: Callable[[], None]) -> None:
+        """Fills a declared graph, and the graphs that it makes. `close` comes later."""
+        self._host = self._last_made = graph
+        try:
+            self.later(build, InsertPoint.at_end(graph.block))
+            self.fill_waiting()
+        finally:
+            self._host = None
 
     def new_graph(
         self,

@@ -233,7 +233,7 @@ def _award(
         first, nowhere = ("Min", never) if contest.is_strict else ("Max", -1)
         winner = reduce(first, b.select(wins, places, nowhere))
         prize = b[contest.prize]
-        if prize is not places:
+        if prize != places:
             kind = "Any" if prize.dtype == BOOL else "Max"
             chosen = b.select(
                 b.apply("Equal", places, winner), prize, neutral(kind, prize)

@@ -6,24 +6,25 @@ import numpy as np
 from xdsl.dialects import cf
 from xdsl.ir import Block
 
+from ...dialect import GraphOp
 from .building import control
 from .building.constants import integers
 from .building.converter import Converter
 from .building.patterns import Lowerings
 from .building.reductions import reduce_axes
 from .building.shapes import reshape
-from .building.values import Graph, Type, Value
+from .building.values import Type, Value
 
 LOWERINGS = Lowerings()
 
 
-def _graph(b: Converter, block: Block) -> Graph:
+def _graph(b: Converter, block: Block) -> GraphOp:
     """A block's graph is made at its first mention, after all that dominates it."""
     if (graph := b.block_graphs.get(block)) is None:
         graph = b.block_graphs[block] = b.new_graph(
             block.name_hint or "block",
             b.types_of(block.args),
-            b.graph.result_type,
+            b.result_type,
             lambda *given: b.run(block, given),
         )
     return graph

@@ -1,4 +1,4 @@
-"""The pass: drafts every function, and changes the module only if all went well."""
+"""The pass: builds the graphs aside, and changes the module only if all went well."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,15 +12,28 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.rewriter import InsertPoint
 
-from ...dialect import Fault, FaultError, GraphOp, Provenance, graphs_of
+from ...dialect import (
+    CallOp,
+    Fault,
+    FaultError,
+    GraphOp,
+    NodeOp,
+    Provenance,
+    Version,
+    graphs_of,
+    set_version,
+)
 from ...dialect.collector import paused_gc
 from ...dialect.module import set_entry
 from ...dialect.text import decode
+from ..builder import Builder
+from ..closures import OutOfScopeError, TooManyCapturesError
 from ..rewriting import apply_to
-from .building.converter import Converter
-from .building.emission import emit
-from .building.patterns import Lowerings, Pattern, name_of
+from ..symbols import GraphNames
+from .building.converter import Converter, Pattern, name_of
+from .building.patterns import Lowerings
 from .func import declare, is_public
 
 _DIALECTS = ("arith", "cf", "func", "linalg", "math", "scf", "tensor", "tosa")
@@ -69,30 +82,69 @@ def convert_to_anf(
     patterns = _patterns(set(names.values()), lowerings)
     functions = [op for op in sources if isinstance(op, FuncOp)]
     symbols = {*map(decode, graphs_of(module)), *(f.sym_name.data for f in functions)}
-    b = Converter(patterns, symbols)
+    aside = ModuleOp([])
+    builder = Builder(InsertPoint.at_end(aside.body.block))
+    builder.names, builder.defers = GraphNames(symbols), True
+    b = Converter(patterns, builder)
     b.refused |= {
         op: "no lowering" for op, name in names.items() if name not in patterns
     }
     for op in sources:
-        if isinstance(op, FuncOp):
-            declare(b, op)
-        else:
+        if not isinstance(op, FuncOp):
             b.refused.setdefault(op, "it is not in a function")
+        elif (graph := declare(b, op)) is not None:
+            aside.body.block.add_op(graph)
     for function in functions:
-        b.convert(function)
+        b.lower(function)
     if b.refused:
         raise FaultError(_refusals([op for op in names if op in b.refused], b.refused))
 
     main = None
     if entry is not None or not graphs_of(module) or "main" in b.functions:
         main = _entry_name(functions, entry)
-        b.functions[main][1].public = True
-    replacements = defaultdict[Operation, list[GraphOp]](list)
-    for graph, op in emit(b, [graph for _, graph in b.functions.values()]).items():
-        replacements[b.functions[graph.function][0]].append(op)
-    apply_to(_ReplaceFunction(replacements), functions)
+        b.functions[main][1].sym_visibility = None
+    _erase_unused_nodes(b)
+    _close_graphs(b)
+    if not graphs_of(module):
+        set_version(module, Version.V2)
+    apply_to(_ReplaceFunction(_graphs_by_function(b, aside)), functions)
     if main is not None:
         set_entry(module, _named_graph(module, main))
+
+
+def _erase_unused_nodes(b: Converter) -> None:
+    """Patterns make nodes in case they are needed. Calls and the source's own stay."""
+    for graph in reversed(b.builder.closures):
+        for op in graph.body.walk(reverse=True):
+            is_unused = isinstance(op, NodeOp) and op.results[0].first_use is None
+            if is_unused and not isinstance(op, CallOp) and op.results[0] not in b.kept:
+                graph.block.erase_op(op)
+
+
+def _close_graphs(b: Converter) -> None:
+    try:
+        b.builder.close([g for _, g in b.functions.values() if not g.is_declaration])
+    except OutOfScopeError as error:
+        name = next(n for n, (_, g) in b.functions.items() if g is error.graph)
+        message = f"@{name} uses a value where it may not be defined"
+        raise FaultError(Fault(message)) from None
+    except TooManyCapturesError as error:
+        raise FaultError(Fault(str(error))) from None
+
+
+def _graphs_by_function(
+    b: Converter, aside: ModuleOp
+) -> dict[Operation, list[GraphOp]]:
+    """Takes the graphs out of `aside`, where each function's parts follow its own."""
+    sources = {graph: function for function, graph in b.functions.values()}
+    graphs: dict[Operation, list[GraphOp]] = {}
+    parts: list[GraphOp] = []
+    for graph in graphs_of(aside).values():
+        if graph in sources:
+            parts = graphs[sources[graph]] = []
+        graph.detach()
+        parts.append(graph)
+    return graphs
 
 
 def _patterns(names: set[str], extra: Iterable[Lowerings]) -> dict[str, Pattern]:

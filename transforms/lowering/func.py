@@ -2,9 +2,10 @@
 
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 
+from ...dialect import GraphOp
 from .building.converter import Converter
 from .building.patterns import Lowerings
-from .building.values import Graph, Type, Unsupported, Value
+from .building.values import Type, Unsupported, Value
 
 LOWERINGS = Lowerings()
 
@@ -15,16 +16,22 @@ def is_public(op: FuncOp) -> bool:
     return op.sym_visibility is None or op.sym_visibility.data == "public"
 
 
-def declare(b: Converter, op: FuncOp) -> None:
-    """Makes the graph of a function known, so that calls may come before it."""
-    name = op.sym_name.data
+def declare(b: Converter, op: FuncOp) -> GraphOp | None:
+    """The empty graph of a function, so that calls may come before it."""
+    name, entry = op.sym_name.data, op.body.first_block
     try:
         result = Type.packed(b.types_of(op.function_type.outputs))
+        types = None if entry is None else [t.attribute for t in b.types_of(entry.args)]
     except Unsupported as reason:
         b.refused[op] = str(reason)
-    else:
-        public = is_public(op) and not op.is_declaration
-        b.functions[name] = op, Graph(name, name, result, op.location, public)
+        return None
+    public = is_public(op) and not op.is_declaration
+    graph = GraphOp(name, types, public=public, location=op.location)
+    for parameter in graph.arguments:
+        parameter.location = op.location
+    b.builder.declare(graph, result.attribute)
+    b.functions[name] = op, graph
+    return graph
 
 
 @LOWERINGS.of(FuncOp)
@@ -32,10 +39,9 @@ def _function(b: Converter, op: FuncOp) -> None:
     declared, graph = b.functions.get(op.sym_name.data, (None, None))
     if graph is None or declared is not op:
         raise Unsupported("it is nested, or another function has its name")
-    if (entry := op.body.first_block) is None:
-        b.graphs.append(graph)
-    else:
-        b.define(graph, b.types_of(entry.args), lambda *given: b.run(entry, given))
+    if (entry := op.body.first_block) is not None:
+        parameters = [Value.of(parameter) for parameter in graph.arguments]
+        b.builder.define(graph, lambda: b.run(entry, parameters))
 
 
 @LOWERINGS.of(CallOp, elementwise=True)

@@ -275,7 +275,7 @@ def _move_body(
     body, location = root.body.detach_block(0), root.location
     name = names.fresh(f"{root.graph_name}.ordered")
     inner = GraphOp(name, Region(body), public=False, location=location)
-    Rewriter.insert_op(inner, InsertPoint.before(root))
+    Rewriter.insert_op(inner, InsertPoint.after(root))
     parameters = body.args[: -len(monads)]
     root.body.add_block(block := Block(arg_types=[p.type for p in parameters]))
     for old, new in zip(parameters, block.args, strict=True):

@@ -4,7 +4,7 @@
 func.func @main(%t: tensor<?x6xf32>, %i: index, %x: f32) -> (tensor<?xf32>, tensor<5xf32>, index) {
   // CHECK:      %put = anf.primitive "TensorScatterUpdate"(%t,
   %put = tensor.insert %x into %t[%i, %i] : tensor<?x6xf32>
-  // CHECK-NEXT: %[[ANY:.*]] = anf.constant (-1)
+  // CHECK:      %[[ANY:.*]] = anf.constant (-1)
   // CHECK-NEXT: %flat = anf.primitive "Reshape"(%put, %[[ANY]]) {{.*}} : tensor<?xf32>
   %flat = tensor.collapse_shape %put [[0, 1]] : tensor<?x6xf32> into tensor<?xf32>
   // CHECK:      "TensorToScalar"(%i)

@@ -1,42 +1,67 @@
 """Applies the patterns to the ops of the source, which it never changes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import ParamSpec, Protocol, TypeAlias, TypeVar
 
-from xdsl.dialects.builtin import UNKNOWN_LOC
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.dialects.builtin import UNKNOWN_LOC, UnregisteredOp
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
+from xdsl.ir.affine import AffineExpr
 
-from .builder import Builder
-from .patterns import Pattern, name_of
-from .values import Graph, Type, Unsupported, Value
+from ....dialect import GraphOp
+from ...builder import Builder
+from .value_builder import ValueBuilder
+from .values import Type, Unsupported, Value
 
-if TYPE_CHECKING:
-    from .spaces import Space
+Results: TypeAlias = Value | Sequence[Value] | None
+Rewrite: TypeAlias = Callable[..., Results]
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    rewrite: Rewrite
+    """Takes the converter, the op and its lowered operands; gives the op's results."""
+    elementwise: bool
+    """Whether it is right for operands that hold many points of a loop nest at once."""
+
+
+class Points(Protocol):
+    """The points of a loop nest, whose body is lowered for all of them at once."""
+
+    def index(self, index: AffineExpr) -> Value:
+        """An affine function of the loop indices, at every point."""
+        ...
+
+
+def name_of(op: Operation) -> str:
+    return op.op_name.data if isinstance(op, UnregisteredOp) else op.name
 
 
 class _AlreadyRefused(Unsupported):
     """An op needs the result of one that has been reported."""
 
 
-class Converter(Builder):
+class Converter(ValueBuilder):
     """The builder that patterns are given. It knows what each source value became."""
 
-    def __init__(self, patterns: Mapping[str, Pattern], taken_names: set[str]) -> None:
-        super().__init__(taken_names)
+    def __init__(self, patterns: Mapping[str, Pattern], builder: Builder) -> None:
+        super().__init__(builder)
         self.patterns = patterns
         self.refused: dict[Operation, str] = {}
-        self.functions: dict[str, tuple[Operation, Graph]] = {}
-        self.block_graphs: dict[Block, Graph] = {}
-        self.space: Space | None = None
+        self.functions: dict[str, tuple[Operation, GraphOp]] = {}
+        self.block_graphs: dict[Block, GraphOp] = {}
+        self.space: Points | None = None
         """The loop nest whose body is being lowered for all of its points at once."""
         self.mask: Value | None = None
         """The points at which the ops being lowered really run, if not all."""
         self._values: dict[SSAValue, Value] = {}
         self._types: dict[int, tuple[Attribute, Type]] = {}
         self._inlining: set[Block] = set()
+        self._op: Operation | None = None
 
     def type_of(self, source: SSAValue | Attribute) -> Type:
         """The lowered type of a source value or type."""
@@ -70,10 +95,10 @@ class Converter(Builder):
             count = len(block.args)
             raise Unsupported(f"a block of {count} arguments is given {len(arguments)}")
         for source, value in zip(block.args, arguments, strict=True):
-            if value.op is None and value.name is None:
-                value.name = source.name_hint
+            if isinstance(ssa := value.ssa, BlockArgument) and ssa.name_hint is None:
+                ssa.name_hint = source.name_hint
                 if source.location != UNKNOWN_LOC:
-                    value.location = source.location
+                    ssa.location = source.location
             self[source] = value
 
     def run(self, block: Block, arguments: Sequence[Value]) -> None:
@@ -96,13 +121,13 @@ class Converter(Builder):
 
     def lower(self, op: Operation) -> None:
         """Applies the pattern of `op`, or notes why that cannot be done."""
-        outer = self._op, self.location
-        self._op, self.location = op, op.location
+        outer = self._op, self.builder.location
+        self._op, self.builder.location = op, op.location
         try:
             self._rewrite(op)
         except Unsupported as reason:
             self._refuse(op, reason)
-        self._op, self.location = outer
+        self._op, self.builder.location = outer
 
     def _rewrite(self, op: Operation) -> None:
         if (pattern := self.patterns.get(name_of(op))) is None:
@@ -115,10 +140,11 @@ class Converter(Builder):
             raise Unsupported(f"it has {len(op.results)} results, not {len(results)}")
         for source, value in zip(op.results, results, strict=True):
             self[source] = value
-            value.name = value.name or source.name_hint
+            if value.ssa.name_hint is None:
+                value.ssa.name_hint = source.name_hint
         # Dead code is for `anf-dce` to find and to report.
         if len(results) == 1 and op.results[0].first_use is None and not self.space:
-            self.graph.kept.append(results[0])
+            self.kept.add(results[0].ssa)
 
     def _refuse(self, op: Operation, reason: Unsupported) -> None:
         if not isinstance(reason, _AlreadyRefused):
@@ -128,20 +154,55 @@ class Converter(Builder):
             with suppress(Unsupported):
                 self[result] = Value(self.type_of(result))
 
-    def convert(self, function: Operation) -> None:
-        """Lowers an op at the top of the module, with all the graphs that it needs."""
-        self.lower(function)
-        while self._pending:
-            self.graph, op, action = self._pending.popleft()
-            self._op = op = op or function
-            self.location = op.location
+    @property
+    def result_type(self) -> Type:
+        """What the current graph returns."""
+        return Type.viewing(self.builder.result_type_of(self.builder.graph))
+
+    def new_graph(
+        self,
+        role: str,
+        parameters: Sequence[Type],
+        result: Type,
+        build: Callable[..., Value | None],
+    ) -> GraphOp:
+        """A private graph, which may use any value that is in sight here.
+
+        `build` takes its parameters and gives its result, or sees to it that `finish`
+        is called. It runs later, so nesting in the source takes no stack.
+        """
+        lower = self.for_later(build)
+
+        def fill(_: Builder, *given: SSAValue) -> SSAValue | None:
+            value = lower(*map(Value.of, given))
+            return None if value is None else value.ssa
+
+        name, types = self.builder.name_for(role), [t.attribute for t in parameters]
+        return self.builder.new_graph(name, types, fill, result.attribute)
+
+    def later(self, action: Callable[[], None]) -> None:
+        """Goes on with the current graph once the current pattern has returned."""
+        self.builder.later(self.for_later(action), self.builder.insertion_point)
+
+    def for_later(self, action: Callable[_P, _T]) -> Callable[_P, _T | None]:
+        """`action`, with what it cannot lower blamed on the op being lowered now."""
+        op = self._op
+
+        def run(*arguments: _P.args, **keywords: _P.kwargs) -> _T | None:
+            self._op = op
             try:
-                action()
+                return action(*arguments, **keywords)
             except Unsupported as reason:
+                if op is None:
+                    raise
                 self._refuse(op, reason)
 
+        return run
+
     @contextmanager
-    def within(self, space: Space | None, mask: Value | None = None) -> Generator[None]:
+    def within(
+        self, space: Points | None, mask: Value | None = None
+    ) -> Generator[None]:
         outer = self.space, self.mask
         self.space, self.mask = space, mask
         try:

@@ -6,27 +6,27 @@ An MLIR integer has no sign: each op reads it as it likes. Here it is stored sig
 
 import numpy as np
 
-from .builder import Builder
+from .converter import Converter
 from .values import BOOL, DType, Type, Value, dtype_id, is_integer
 
 
-def signed(b: Builder, x: Value) -> Value:
+def signed(b: Converter, x: Value) -> Value:
     """`x` read as a signed number: `true` is -1."""
     return b.apply("Neg", b.cast(x, np.dtype(np.int8))) if x.dtype == BOOL else x
 
 
-def unsigned(b: Builder, x: Value) -> Value:
+def unsigned(b: Converter, x: Value) -> Value:
     return b.cast(x, np.dtype(f"u{x.dtype.itemsize}"))
 
 
-def truncate(b: Builder, x: Value, dtype: DType) -> Value:
+def truncate(b: Converter, x: Value, dtype: DType) -> Value:
     """The low bits of the integer `x`."""
     if dtype == BOOL and x.dtype != BOOL:
         return b.apply("NotEqual", b.apply("BitwiseAnd", x, 1), 0)
     return b.cast(x, dtype)
 
 
-def convert(b: Builder, x: Value, dtype: DType, *, is_signed: bool = True) -> Value:
+def convert(b: Converter, x: Value, dtype: DType, *, is_signed: bool = True) -> Value:
     """The number `x` in another dtype. `is_signed` is for integers on either side."""
     if x.dtype == dtype:
         return x
@@ -39,7 +39,7 @@ def convert(b: Builder, x: Value, dtype: DType, *, is_signed: bool = True) -> Va
     return b.cast(x, dtype)
 
 
-def bitcast(b: Builder, x: Value, dtype: DType) -> Value:
+def bitcast(b: Converter, x: Value, dtype: DType) -> Value:
     if x.dtype == dtype:
         return x
     type = Type.tensor(dtype, x.type.shape)
@@ -56,12 +56,12 @@ _ON_BOOLS = {
 }
 
 
-def wrapping(b: Builder, name: str, x: Value, y: Value) -> Value:
+def wrapping(b: Converter, name: str, x: Value, y: Value) -> Value:
     """An operation that does not care about signs, on numbers of any dtype."""
     return b.apply(_ON_BOOLS[name] if x.dtype == BOOL else name, x, y)
 
 
-def extreme(b: Builder, name: str, x: Value, y: Value) -> Value:
+def extreme(b: Converter, name: str, x: Value, y: Value) -> Value:
     """`Maximum` or `Minimum` of signed integers, or of floats as IEEE 754-2019 has it.
 
     There NaN wins, and -0 is less than +0. MindSpore keeps only a second operand's NaN.
@@ -82,7 +82,7 @@ def extreme(b: Builder, name: str, x: Value, y: Value) -> Value:
     return b.select(b.apply("IsNan", x), x, tie)
 
 
-def extreme_number(b: Builder, name: str, x: Value, y: Value) -> Value:
+def extreme_number(b: Converter, name: str, x: Value, y: Value) -> Value:
     """`Maximum` or `Minimum` of floats, where any number beats NaN."""
     wins = b.apply("Greater" if name == "Maximum" else "Less", x, y)
     return b.select(b.apply("LogicalOr", wins, b.apply("IsNan", y)), x, y)

@@ -2,29 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
-from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Operation
 
+from .converter import Converter, Pattern, Results, Rewrite
 from .values import Value
 
-if TYPE_CHECKING:
-    from .converter import Converter
-
-Results: TypeAlias = Value | Sequence[Value] | None
-Rewrite: TypeAlias = Callable[..., Results]
 _R = TypeVar("_R", bound=Rewrite)
-
-
-@dataclass(frozen=True)
-class Pattern:
-    rewrite: Rewrite
-    """Takes the converter, the op and its lowered operands; gives the op's results."""
-    elementwise: bool
-    """Whether it is right for operands that hold many points of a loop nest at once."""
 
 
 @dataclass
@@ -73,7 +60,3 @@ class Lowerings:
             b.finish(b.pack(results))
 
         self.of(*ops)(rewrite)
-
-
-def name_of(op: Operation) -> str:
-    return op.op_name.data if isinstance(op, UnregisteredOp) else op.name

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from . import shapes
-from .builder import Builder
+from .converter import Converter
 from .spaces import Labelled, Space
 from .values import Type, Unsupported, Value, highest, lowest
 
 
-def reduce_axes(b: Builder, kind: str, x: Value, axes: Sequence[int]) -> Value:
+def reduce_axes(b: Converter, kind: str, x: Value, axes: Sequence[int]) -> Value:
     """`ReduceSum`, `ReduceMax` and so on, by `kind`. The axes stay, with size 1."""
     if not all(0 <= axis < len(x.shape) for axis in axes):
         raise Unsupported(f"{x.type.attribute} has no axis {max(axes)}")

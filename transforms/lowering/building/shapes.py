@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from xdsl.dialects.builtin import i64
 
-from .builder import Builder, common_shape
-from .values import INDEX, Shape, Type, Unsupported, Value, dtype_id
+from .converter import Converter
+from .values import INDEX, Shape, Type, Unsupported, Value, common_shape, dtype_id
 
 Size: TypeAlias = int | Value
 """A size or an index: a number, or a tensor of `INDEX`."""
@@ -23,7 +23,7 @@ def as_size(value: Value) -> Size:
     return value if splat is None else int(splat)
 
 
-def as_value(b: Builder, size: Size) -> Value:
+def as_value(b: Converter, size: Size) -> Value:
     return size if isinstance(size, Value) else b.scalar(size, INDEX)
 
 
@@ -31,13 +31,13 @@ def static_shape(sizes: Iterable[Size]) -> Shape:
     return tuple(size if isinstance(size, int) else -1 for size in sizes)
 
 
-def add(b: Builder, x: Size, y: Size) -> Size:
+def add(b: Converter, x: Size, y: Size) -> Size:
     if isinstance(x, int) and isinstance(y, int):
         return x + y
     return y if x == 0 else x if y == 0 else b.apply("Add", x, y)
 
 
-def multiply(b: Builder, *sizes: Size) -> Size:
+def multiply(b: Converter, *sizes: Size) -> Size:
     product: Size = 1
     for size in sizes:
         if isinstance(product, int) and isinstance(size, int):
@@ -47,7 +47,7 @@ def multiply(b: Builder, *sizes: Size) -> Size:
     return product
 
 
-def size_of(b: Builder, x: Value, axis: int) -> Size:
+def size_of(b: Converter, x: Value, axis: int) -> Size:
     shape = x.type.shape
     if shape is not None and not 0 <= axis < len(shape):
         raise Unsupported(f"{x.type.attribute} has no axis {axis}")
@@ -58,11 +58,11 @@ def size_of(b: Builder, x: Value, axis: int) -> Size:
     return b.primitive("ScalarToTensor", operands, Type.tensor(INDEX))
 
 
-def sizes_of(b: Builder, x: Value) -> list[Size]:
+def sizes_of(b: Converter, x: Value) -> list[Size]:
     return [size_of(b, x, axis) for axis in range(len(x.shape))]
 
 
-def _scalar(b: Builder, size: Size) -> Value:
+def _scalar(b: Converter, size: Size) -> Value:
     """A size as MindSpore's shape operands take it: a scalar, not a tensor."""
     if isinstance(size, int):
         return b.literal(size)
@@ -71,20 +71,20 @@ def _scalar(b: Builder, size: Size) -> Value:
     return b.primitive("TensorToScalar", [size], _INT)
 
 
-def _scalars(b: Builder, sizes: Sequence[Size]) -> Value:
+def _scalars(b: Converter, sizes: Sequence[Size]) -> Value:
     if all(isinstance(size, int) for size in sizes):
         return b.literal(tuple(sizes))
     return b.make_tuple([_scalar(b, size) for size in sizes])
 
 
-def iota(b: Builder, size: Size) -> Value:
+def iota(b: Converter, size: Size) -> Value:
     """0, 1, and so on up to `size`."""
     longest = max(size, 1) if isinstance(size, int) else _LONGEST_RANGE
     type = Type.tensor(INDEX, static_shape([size]))
     return b.primitive("Range", [0, _scalar(b, size), 1, longest], type)
 
 
-def reshape(b: Builder, x: Value, sizes: Sequence[Size]) -> Value:
+def reshape(b: Converter, x: Value, sizes: Sequence[Size]) -> Value:
     shape = static_shape(sizes)
     if x.applies("Reshape") and x.type.shape != shape:
         x = x.operands[0]
@@ -95,7 +95,7 @@ def reshape(b: Builder, x: Value, sizes: Sequence[Size]) -> Value:
     return b.primitive("Reshape", [x, operand], Type.tensor(x.dtype, shape))
 
 
-def transpose(b: Builder, x: Value, order: Sequence[int]) -> Value:
+def transpose(b: Converter, x: Value, order: Sequence[int]) -> Value:
     if list(order) == list(range(len(x.shape))):
         return x
     if sorted(order) != list(range(len(x.shape))):
@@ -104,7 +104,7 @@ def transpose(b: Builder, x: Value, order: Sequence[int]) -> Value:
     return b.primitive("Transpose", [x, tuple(order)], type)
 
 
-def broadcast(b: Builder, x: Value, sizes: Sequence[Size]) -> Value:
+def broadcast(b: Converter, x: Value, sizes: Sequence[Size]) -> Value:
     """`x` with its axes of size 1, and new leading ones, stretched to `sizes`."""
     shape = static_shape(sizes)
     if x.shape == shape:
@@ -115,7 +115,7 @@ def broadcast(b: Builder, x: Value, sizes: Sequence[Size]) -> Value:
     return b.primitive("BroadcastTo", [x, _scalars(b, sizes)], type)
 
 
-def uniform(b: Builder, x: Value) -> Value | None:
+def uniform(b: Converter, x: Value) -> Value | None:
     """The one value of all the elements of `x`, with rank 0, if it is in sight."""
     if x.applies("BroadcastTo"):
         x = x.operands[0]
@@ -124,7 +124,7 @@ def uniform(b: Builder, x: Value) -> Value | None:
     return None if (splat := x.splat) is None else b.constant(splat)
 
 
-def common_sizes(b: Builder, values: Sequence[Value]) -> list[Size]:
+def common_sizes(b: Converter, values: Sequence[Value]) -> list[Size]:
     """The sizes that `values` broadcast to. An unknown size is never stretched."""
     sizes: list[Size] = list(common_shape(values))
     for value in values:
@@ -134,14 +134,14 @@ def common_sizes(b: Builder, values: Sequence[Value]) -> list[Size]:
     return sizes
 
 
-def stack(b: Builder, values: Sequence[Value]) -> Value:
+def stack(b: Converter, values: Sequence[Value]) -> Value:
     """Joins tensors of one shape along a new last axis."""
     shape = values[0].shape
     type = Type.tensor(values[0].dtype, (*shape, len(values)))
     return b.primitive("Stack", [b.make_tuple(values)], type, {"axis": len(shape)})
 
 
-def concatenate(b: Builder, values: Sequence[Value], axis: int) -> Value:
+def concatenate(b: Converter, values: Sequence[Value], axis: int) -> Value:
     if not values or not all(0 <= axis < len(value.shape) for value in values):
         raise Unsupported(f"its operands have no axis {axis}")
     if len(values) == 1:
@@ -154,7 +154,7 @@ def concatenate(b: Builder, values: Sequence[Value], axis: int) -> Value:
 
 
 def pad(
-    b: Builder, x: Value, low: Sequence[Size], high: Sequence[Size], fill: Value
+    b: Converter, x: Value, low: Sequence[Size], high: Sequence[Size], fill: Value
 ) -> Value:
     for axis, amounts in enumerate(zip(low, high, strict=True)):
         if any(isinstance(amount, int) and amount < 0 for amount in amounts):
@@ -168,14 +168,14 @@ def pad(
     return x
 
 
-def take(b: Builder, x: Value, indices: Value, axis: int) -> Value:
+def take(b: Converter, x: Value, indices: Value, axis: int) -> Value:
     """`x` with one axis replaced by the axes of `indices`."""
     shape = (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :])
     return b.primitive("Gather", [x, indices, axis, 0], Type.tensor(x.dtype, shape))
 
 
 def section(
-    b: Builder,
+    b: Converter,
     x: Value,
     offsets: Sequence[Size],
     sizes: Sequence[Size],
@@ -200,7 +200,7 @@ def section(
     return b.primitive("StridedSlice", [x, *bounds, 0, 0, 0, 0, 0], type)
 
 
-def gather(b: Builder, x: Value, indices: Sequence[Value]) -> Value:
+def gather(b: Converter, x: Value, indices: Sequence[Value]) -> Value:
     """`x[i, j, ...]` for index tensors that broadcast together."""
     if len(indices) != len(x.shape):
         raise Unsupported(f"{len(indices)} indices do not fit {x.type.attribute}")
@@ -212,7 +212,7 @@ def gather(b: Builder, x: Value, indices: Sequence[Value]) -> Value:
     return b.primitive("GatherNd", [x, points], type)
 
 
-def scatter(b: Builder, x: Value, indices: Sequence[Value], updates: Value) -> Value:
+def scatter(b: Converter, x: Value, indices: Sequence[Value], updates: Value) -> Value:
     """A copy of `x` with `x[i, j, ...] = updates`. No two points may be the same."""
     if len(indices) != len(x.shape):
         raise Unsupported(f"{len(indices)} indices do not fit {x.type.attribute}")

@@ -19,7 +19,7 @@ from xdsl.ir.affine import (
 )
 
 from . import shapes
-from .builder import Builder
+from .converter import Converter
 from .shapes import Size
 from .values import Unsupported, Value
 
@@ -49,7 +49,7 @@ def along(loops: Iterable[int]) -> Access:
 
 class Space:
     def __init__(
-        self, b: Builder, sizes: Sequence[Size], fixed: Mapping[int, Value] = {}
+        self, b: Converter, sizes: Sequence[Size], fixed: Mapping[int, Value] = {}
     ) -> None:
         """`fixed` gives the index of each loop that is visited one step at a time."""
         self.b = b
@@ -59,7 +59,7 @@ class Space:
 
     @classmethod
     def over(
-        cls, b: Builder, count: int, operands: Iterable[tuple[Value, Access]]
+        cls, b: Converter, count: int, operands: Iterable[tuple[Value, Access]]
     ) -> Self:
         """`count` loops, each as long as an axis that follows it."""
         sizes: list[Size | None] = [None] * count

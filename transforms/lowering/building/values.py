@@ -1,31 +1,29 @@
-"""The draft of a lowered module: values and graphs that are not ops yet.
-
-A draft may use a value of another graph, and has no monads. `emission` sees to both.
-"""
+"""Values and types as patterns see them: with a dtype and a shape at hand."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects.builtin import (
-    UNKNOWN_LOC,
     IndexType,
     IntegerType,
-    LocationAttr,
     Signedness,
 )
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.hints import isa
 
-from ....dialect import PrimitiveAttr, TensorAttr
+from ....dialect import ConstantOp, PrimitiveOp, TensorAttr
 from ....dialect.dtypes import DTYPE_BY_NUMPY, DTYPE_BY_TYPE
-from ....dialect.nodes import NodeOp
-from ....dialect.types import as_tensor, sequence_type, shape_of, tensor_type
+from ....dialect.nodes import NodeOp, constant_of
+from ....dialect.types import as_tensor, element_types, sequence_type, shape_of
+from ....evaluator.errors import PrimitiveError
+from ....evaluator.primitives.common.shapes import broadcast
+from ...builder import tensor_of
 
 DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = tuple[int, ...]
@@ -62,6 +60,22 @@ class Type:
         return types[0] if len(types) == 1 else Type.tuple_of(types)
 
     @staticmethod
+    def viewing(attribute: Attribute) -> Type:
+        """The ANF type `attribute` itself."""
+        if (known := _VIEWS.get(id(attribute))) is not None:
+            return known[1]
+        if as_tensor(attribute) is not None:
+            view = Type.of(attribute)
+        elif (elements := element_types(attribute)) is not None:
+            view = Type.tuple_of([Type.viewing(element) for element in elements])
+        else:
+            view = Type(attribute)
+        if len(_VIEWS) >= 1 << 12:
+            _VIEWS.clear()
+        _VIEWS[id(attribute)] = attribute, view
+        return view
+
+    @staticmethod
     def of(source: Attribute) -> Type:
         """What a type of the source lowers to. A scalar is a tensor of rank 0."""
         tensor = as_tensor(source)
@@ -77,7 +91,7 @@ class Type:
 
 @lru_cache(maxsize=1 << 12)
 def _tensor(dtype: DType, shape: Shape | None) -> Type:
-    return Type(tensor_type(DTYPE_BY_NUMPY[dtype].type, shape), dtype, shape)
+    return Type(tensor_of(dtype, shape), dtype, shape)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -85,22 +99,29 @@ def _tuple(elements: tuple[Type, ...]) -> Type:
     return Type(sequence_type(e.attribute for e in elements), elements=elements)
 
 
-@dataclass(eq=False, slots=True)
-class Value:
-    """A node, a constant or a parameter of the draft."""
+_VIEWS: dict[int, tuple[Attribute, Type]] = {}
+"""By the identity of the attribute, which each entry holds on to."""
 
-    type: Type
-    op: type[NodeOp] | None = None
-    """The op that it will be, or None for a parameter."""
-    operands: tuple[Value, ...] = ()
-    attribute: Attribute | None = None
-    """A constant's value, or the primitive that a node applies."""
-    targets: tuple[Graph, ...] = ()
-    """The graphs that a function may be, or that a call may reach."""
-    graph: Graph | None = None
-    """None for a small constant, which each graph that uses it gets a copy of."""
-    location: LocationAttr = UNKNOWN_LOC
-    name: str | None = None
+_STAND_IN = ConstantOp(None, unused=True).results[0]
+
+
+@dataclass(unsafe_hash=True, slots=True)
+class Value:
+    """An SSA value of the new graphs, with what patterns ask of it."""
+
+    type: Type = field(compare=False)
+    ssa: SSAValue = _STAND_IN
+    """Left out, the value stands for one that is not built, and has only its type."""
+
+    @staticmethod
+    def of(ssa: SSAValue) -> Value:
+        return Value(Type.viewing(ssa.type), ssa)
+
+    @property
+    def operands(self) -> tuple[Value, ...]:
+        """Those of the node that gives it."""
+        op = self.ssa.owner
+        return tuple(map(Value.of, op.operands)) if isinstance(op, NodeOp) else ()
 
     @property
     def dtype(self) -> DType:
@@ -117,41 +138,29 @@ class Value:
     @property
     def array(self) -> NDArray[Any] | None:
         """Its data, if it is a constant tensor."""
-        attribute = self.attribute
+        attribute = constant_of(self.ssa)
         return attribute.to_numpy() if isinstance(attribute, TensorAttr) else None
 
     @property
     def splat(self) -> NDArray[Any] | None:
         """The one value of all its elements, if that is known, with rank 0."""
-        attribute = self.attribute
+        attribute = constant_of(self.ssa)
         if not isinstance(attribute, TensorAttr) or attribute.data is None:
             return None
         flat = np.frombuffer(attribute.data, self.dtype)
         return flat.reshape(()) if flat.size == 1 else None
 
     def applies(self, primitive: str) -> bool:
-        attribute = self.attribute
-        return isinstance(attribute, PrimitiveAttr) and attribute.prim_name == primitive
+        op = self.ssa.owner
+        return isinstance(op, PrimitiveOp) and op.prim.prim_name == primitive
 
 
-@dataclass(eq=False)
-class Graph:
-    """A graph of the draft. One with no parameter list is only declared."""
-
-    name: str
-    function: str
-    """The name of the source function that it is, or is a part of."""
-    result_type: Type
-    location: LocationAttr
-    public: bool = False
-    parameters: list[Value] | None = None
-    nodes: list[Value] = field(default_factory=list[Value])
-    result: Value | None = None
-    result_location: LocationAttr = UNKNOWN_LOC
-    effects: set[Value] = field(default_factory=set[Value])
-    """Its primitives that must run, in their order among the nodes."""
-    kept: list[Value] = field(default_factory=list[Value])
-    """Its nodes that stay even if nothing uses them."""
+def common_shape(values: Sequence[Value]) -> Shape:
+    """The shape that `values` broadcast to."""
+    try:
+        return reduce(broadcast, (value.shape for value in values))
+    except PrimitiveError as error:
+        raise Unsupported(str(error)) from None
 
 
 def is_integer(dtype: DType) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from xdsl.ir.affine import AffineDimExpr
 
 from . import shapes
-from .builder import Builder
+from .converter import Converter
 from .reductions import reduce_lane
 from .shapes import Size
 from .spaces import Space
@@ -48,7 +48,7 @@ class Window:
         return x.dtype in floats and -1 not in fits and fits == tuple(counts)
 
 
-def convolve(b: Builder, x: Value, filters: Value, window: Window) -> Value:
+def convolve(b: Converter, x: Value, filters: Value, window: Window) -> Value:
     """`Conv2D`, for a window that suits MindSpore and FCHW filters of known shape."""
     count, _, *sizes = filters.shape
     attributes = {
@@ -69,7 +69,7 @@ def convolve(b: Builder, x: Value, filters: Value, window: Window) -> Value:
 
 
 def pool(
-    b: Builder, kind: str, x: Value, window: Window, counts: Sequence[Size]
+    b: Converter, kind: str, x: Value, window: Window, counts: Sequence[Size]
 ) -> Value:
     """The `Max` or `Sum` of each of `counts` windows."""
     if len(x.shape) != 4 or len(counts) != 2:
