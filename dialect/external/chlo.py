@@ -19,11 +19,11 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
+from .signatures import BareArrow, Signature
 from .stablehlo.attributes import Direction, Ordering, Precision, verbatim
 from .stablehlo.constraints import rank_of, require
 from .stablehlo.elementwise import ConstantBase, PureOp
-from .stablehlo.signatures import BareArrow, Signature
-from .stablehlo.syntax import (
+from .syntax import (
     Clauses,
     CustomOp,
     IntegerList,

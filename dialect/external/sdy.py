@@ -17,11 +17,11 @@ from xdsl.irdl import (
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
+from .signatures import SameType, Signature
 from .stablehlo.attributes import VerbatimAttr, parse_bracketed, verbatim
 from .stablehlo.control import ReturnBase
 from .stablehlo.elementwise import PureOp
-from .stablehlo.signatures import SameType, Signature
-from .stablehlo.syntax import Properties, family, parse_located_argument, print_body
+from .syntax import Properties, family, parse_located_argument, print_body
 
 MeshAttr = verbatim("sdy.mesh")
 ShardingAttr = verbatim("sdy.sharding")

@@ -32,22 +32,9 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from .attributes import (
+from ..signatures import SameType, Signature
+from ..syntax import (
     Axes,
-    ConvAttr,
-    DotAlgorithmAttr,
-    DotAttr,
-    FftTypeAttr,
-    Layouts,
-    PrecisionAttr,
-    TranspositionAttr,
-    parse_integers,
-)
-from .constraints import rank_of, require, require_axes, require_count, require_positive
-from .elementwise import PureOp
-from .signatures import SameType, Signature
-from .syntax import (
-    PRECISION,
     Clause,
     Clauses,
     IntegerList,
@@ -57,10 +44,23 @@ from .syntax import (
     numbers,
     parameter,
     parse_clauses,
+    parse_integers,
     parse_operands,
     print_clauses,
     string,
 )
+from .attributes import (
+    PRECISION,
+    ConvAttr,
+    DotAlgorithmAttr,
+    DotAttr,
+    FftTypeAttr,
+    Layouts,
+    PrecisionAttr,
+    TranspositionAttr,
+)
+from .constraints import rank_of, require, require_axes, require_count, require_positive
+from .elementwise import PureOp
 from .windows import Windows
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import ClassVar, NamedTuple
 
+from xdsl.dialects.builtin import ArrayAttr
 from xdsl.dialects.utils import EnumAttribute
 from xdsl.ir import (
     Data,
@@ -17,13 +18,7 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.mlir_lexer import PunctuationSpelling
 
-Axes: TypeAlias = tuple[int, ...]
-
-
-def parse_integers(parser: AttrParser) -> Axes:
-    """`[1, -2]`."""
-    square = parser.Delimiter.SQUARE
-    return tuple(parser.parse_comma_separated_list(square, parser.parse_integer))
+from ..syntax import Axes, Clause, parse_integers
 
 
 @irdl_attr_definition
@@ -315,3 +310,17 @@ ATTRIBUTES = [
     verbatim("stablehlo.result_accuracy_mode"),
     verbatim("stablehlo.type_extensions"),
 ]
+
+
+PRECISION = Clause(
+    "precision_config",
+    lambda parser: ArrayAttr(
+        parser.parse_comma_separated_list(
+            parser.Delimiter.SQUARE,
+            lambda: PrecisionAttr(PrecisionAttr.parse_parameter(parser)),
+        )
+    ),
+    lambda printer, levels: printer.print_string(
+        f"[{', '.join(level.data for level in levels)}]"
+    ),
+)

@@ -26,9 +26,9 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
+from ..signatures import OperandsOnly, Pairwise, Signature, parse_types
+from ..syntax import CustomOp, Properties, parse_operands, print_body
 from .constraints import require, require_count, require_function
-from .signatures import OperandsOnly, Pairwise, Signature, parse_types
-from .syntax import CustomOp, Properties, parse_operands, print_body
 
 
 class ReturnBase(CustomOp):

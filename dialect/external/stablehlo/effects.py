@@ -16,10 +16,10 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
+from ..signatures import SameType, Signature
+from ..syntax import Clauses, CustomOp, family, parameter
 from .attributes import RngAlgorithmAttr, RngDistributionAttr
 from .elementwise import PureOp
-from .signatures import SameType, Signature
-from .syntax import Clauses, CustomOp, family, parameter
 
 
 @irdl_op_definition

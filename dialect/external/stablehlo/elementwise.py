@@ -17,10 +17,10 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from ..dense import Dense, parse_dense, print_dense
+from ..signatures import ComplexResult, ConditionAndResult, SameType, Signature
+from ..syntax import CustomOp, Properties, family, parse_operands
 from .attributes import DirectionAttr, OrderingAttr
 from .constraints import require
-from .signatures import ComplexResult, ConditionAndResult, SameType, Signature
-from .syntax import CustomOp, Properties, family, parse_operands
 
 
 class PureOp(CustomOp):

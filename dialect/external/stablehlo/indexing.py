@@ -19,9 +19,9 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure, RecursiveMemoryEffect
 
-from .attributes import Axes, GatherAttr, ScatterAttr
+from ..syntax import Axes, IntegerList, integers
+from .attributes import GatherAttr, ScatterAttr
 from .constraints import rank_of, require, require_axes, require_count, require_function
-from .syntax import IntegerList, integers
 
 
 class Indexing(NamedTuple):

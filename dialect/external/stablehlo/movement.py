@@ -13,10 +13,8 @@ from xdsl.irdl import (
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
-from .constraints import rank_of, require, require_axes, require_count, require_positive
-from .elementwise import PureOp
-from .signatures import SameType, Signature, TupleResult
-from .syntax import (
+from ..signatures import SameType, Signature, TupleResult
+from ..syntax import (
     Clauses,
     IntegerList,
     Properties,
@@ -25,6 +23,8 @@ from .syntax import (
     number,
     numbers,
 )
+from .constraints import rank_of, require, require_axes, require_count, require_positive
+from .elementwise import PureOp
 
 
 class BroadcastBase(PureOp):

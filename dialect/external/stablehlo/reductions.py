@@ -22,19 +22,19 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import RecursiveMemoryEffect
 
-from .attributes import parse_integers
-from .constraints import rank_of, require, require_axes, require_count, require_function
-from .control import ReturnOp
-from .elementwise import BinaryOp
-from .syntax import (
+from ..syntax import (
     CustomOp,
     IntegerList,
     Properties,
     integer_list,
     integers,
+    parse_integers,
     parse_located_argument,
     print_body,
 )
+from .constraints import rank_of, require, require_axes, require_count, require_function
+from .control import ReturnOp
+from .elementwise import BinaryOp
 from .windows import Windows
 
 _COMMUTATIVE = ("add", "and", "maximum", "minimum", "multiply", "or", "xor")

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .attributes import Axes
+from ..syntax import Axes, IntegerList, integers
 from .constraints import require_count, require_positive
-from .syntax import IntegerList, integers
 
 
 class Windows(NamedTuple):

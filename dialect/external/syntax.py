@@ -1,4 +1,4 @@
-"""The custom syntax that nearly all of StableHLO and CHLO share.
+"""The custom syntax that most ops of other dialects share.
 
 stablehlo.pad %x, %fill, low = [1], high = [0] {attributes} : types
               operands   clauses                              signature
@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
 
 from xdsl.dialects.builtin import (
-    ArrayAttr,
     BoolAttr,
     DenseArrayBase,
     DenseIntElementsAttr,
@@ -22,18 +21,24 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Data, Region
 from xdsl.irdl import IRDLOperation, irdl_op_definition
-from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.parser import AttrParser, Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
-from .attributes import Axes, PrecisionAttr, parse_integers
 from .signatures import Signature
 
+Axes: TypeAlias = tuple[int, ...]
 Properties: TypeAlias = dict[str, Attribute]
 
 IntegerList: TypeAlias = DenseArrayBase[IntegerType] | DenseIntElementsAttr
 """`array<i64: 1, 2>`, or `dense<[1, 2]>` as exports from before 2024 have it."""
 
 _Op = TypeVar("_Op", bound=IRDLOperation)
+
+
+def parse_integers(parser: AttrParser) -> Axes:
+    """`[1, -2]`."""
+    square = parser.Delimiter.SQUARE
+    return tuple(parser.parse_comma_separated_list(square, parser.parse_integer))
 
 
 def integers(attribute: IntegerList | None, default: Iterable[int] = ()) -> Axes:
@@ -104,20 +109,6 @@ def parameter(property: str, kind: type[Data[Any]]) -> Clause:
         lambda parser: kind.new(kind.parse_parameter(parser)),
         lambda printer, attribute: attribute.print_parameter(printer),
     )
-
-
-PRECISION = Clause(
-    "precision_config",
-    lambda parser: ArrayAttr(
-        parser.parse_comma_separated_list(
-            parser.Delimiter.SQUARE,
-            lambda: PrecisionAttr(PrecisionAttr.parse_parameter(parser)),
-        )
-    ),
-    lambda printer, levels: printer.print_string(
-        f"[{', '.join(level.data for level in levels)}]"
-    ),
-)
 
 
 def parse_operands(parser: Parser) -> list[UnresolvedOperand]:
