@@ -30,6 +30,7 @@ from . import syntax
 from .nodes import NodeOp, Operand, fresh_result
 from .primitive import PrimitiveAttr
 from .text import parse_text, print_text
+from .traits import Canonicalization, PrimitiveEffects
 from .types import UNKNOWN, ListType
 
 
@@ -45,15 +46,15 @@ class ApplyOp(NodeOp):
 class PrimitiveOp(ApplyOp):
     """Any primitive that has no op of its own, known or not.
 
-        anf.primitive "ReduceSum"(%x, %axes) <prim_type = 2> [keep_dims = false] : type
-
-    The plug-in gives it its effects, as they depend on the registry of primitives.
+    anf.primitive "ReduceSum"(%x, %axes) <prim_type = 2> [keep_dims = false] : type
     """
 
     name = "anf.primitive"
 
     prim = prop_def(PrimitiveAttr)
     inputs = var_operand_def()
+
+    traits = traits_def(PrimitiveEffects(), Canonicalization())
 
     def __init__(
         self,
@@ -181,7 +182,7 @@ class TupleGetItemOp(StructuralOp):
     input = operand_def()
     index = operand_def()
 
-    traits = traits_def(_ReadsList())
+    traits = traits_def(_ReadsList(), Canonicalization())
 
 
 @irdl_op_definition
@@ -195,7 +196,7 @@ class PartialOp(StructuralOp):
     function = operand_def()
     arguments = var_operand_def()
 
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), Canonicalization())
 
 
 @irdl_op_definition
@@ -210,7 +211,7 @@ class SwitchOp(StructuralOp):
     if_true = operand_def()
     if_false = operand_def()
 
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), Canonicalization())
 
 
 @irdl_op_definition
@@ -224,7 +225,7 @@ class SwitchLayerOp(StructuralOp):
     index = operand_def()
     branches = operand_def()
 
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), Canonicalization())
 
 
 @irdl_op_definition

@@ -33,6 +33,7 @@ from .conversion import to_attribute
 from .literals import StrAttr, parse_value, print_value
 from .provenance import Provenance
 from .text import encode, parse_text, print_text
+from .traits import Canonicalization
 from .types import UNKNOWN
 
 Operand: TypeAlias = SSAValue | Operation
@@ -200,6 +201,8 @@ class CallOp(NodeOp):
 
     callee = operand_def()
     arguments = var_operand_def()
+
+    traits = traits_def(Canonicalization())
 
     def __init__(
         self,

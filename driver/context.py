@@ -1,22 +1,6 @@
-"""Loads the dialect together with the traits that `transforms` defines for its ops."""
-
-from functools import cache
+"""An xDSL context for programs in any installed dialect."""
 
 from xdsl.context import Context
-from xdsl.ir import Dialect
-
-from ..dialect import ANF, PrimitiveOp
-from ..transforms.analysis.effects import PrimitiveEffects
-from ..transforms.canonicalization import PATTERNS, Canonicalization
-
-
-@cache
-def load_dialect() -> Dialect:
-    """The dialect, with its effects and canonicalization patterns attached."""
-    PrimitiveOp.traits.add_trait(PrimitiveEffects())
-    for op in PATTERNS:
-        op.traits.add_trait(Canonicalization())
-    return ANF
 
 
 def make_context() -> Context:

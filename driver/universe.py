@@ -26,12 +26,6 @@ def _target(module: str, name: str) -> Callable[[], Any]:
     return load
 
 
-def _dialect() -> Dialect:
-    from .context import load_dialect
-
-    return load_dialect()
-
-
 JAX_DIALECTS: dict[str, Callable[[], Dialect]] = {
     "chlo": _lazy("dialect.external.chlo", "CHLO"),
     "sdy": _lazy("dialect.external.sdy", "SDY"),
@@ -51,7 +45,7 @@ def _unclaimed_jax_dialects() -> dict[str, Callable[[], Dialect]]:
 
 
 UNIVERSE = Universe(
-    all_dialects={"anf": _dialect, **_unclaimed_jax_dialects()},
+    all_dialects={"anf": _lazy("dialect", "ANF"), **_unclaimed_jax_dialects()},
     all_frontends={
         "dat": _lazy("reader.dat", "DatFrontend"),
         "ir": _lazy("reader.ir", "IrFrontend"),

@@ -14,7 +14,7 @@ from xdsl.pattern_rewriter import (
     RewritePattern,
     op_type_rewrite_pattern,
 )
-from xdsl.traits import HasCanonicalizationPatternsTrait, is_side_effect_free
+from xdsl.traits import is_side_effect_free
 
 from ..dialect import (
     CallOp,
@@ -215,14 +215,3 @@ PATTERNS: dict[type[Operation], RewritePattern] = {
     PartialOp: MergePartial(),
     PrimitiveOp: FoldScalars(),
 }
-
-
-class Canonicalization(HasCanonicalizationPatternsTrait):
-    """Gives each op in `PATTERNS` its own pattern."""
-
-    @classmethod
-    def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
-        return tuple(PATTERNS.values())
-
-    def get_patterns(self, op: type[Operation]) -> tuple[RewritePattern, ...]:
-        return (PATTERNS[op],)

@@ -20,20 +20,12 @@ from ..dialect.constants import leaves
 from ..dialect.nodes import constant_of
 from ..dialect.sources import Place
 from ..dialect.types import element_types
-from ..evaluator.primitives.registry import is_white_listed
+from ..evaluator.primitives.registry import is_legal
 from .analysis.arity import miscounted_calls, miscounted_operands
 from .analysis.reachability import reachable_graphs
 from .rewriting import apply_to
 
 __all__ = ["AnfValidatePass", "find_faults"]
-
-_PYTHON_PRIM_TYPES = (
-    anf.PrimType.PYTHON_INFER,
-    anf.PrimType.USER_CUSTOM,
-    anf.PrimType.PYTHON_CHECK,
-)
-_UNEXPANDED_NAMES = ("resolve", "Resolve", "J", "UnpackGraph", "unpack_graph")
-_UNEXPANDED_KINDS = ("DoSignaturePrimitive", "UnpackGraphPrimitive")
 
 _ILLEGAL_TYPES: dict[type[Attribute], str] = {
     anf.RecordType: "AbstractClass",
@@ -70,20 +62,10 @@ class CheckPrimitive(_Rule):
         ):
             if isinstance(value, anf.MetaGraphAttr):
                 self.faults.append(Fault(f"Illegal primitive: {value.label.data}", op))
-            elif isinstance(value, anf.PrimitiveAttr) and not _is_legal(value):
+            elif isinstance(value, anf.PrimitiveAttr) and not is_legal(value):
                 name = value.prim_name
                 what = value.get_attr("info", name) if name == "fake_bprop" else name
                 self.faults.append(Fault(f"Illegal primitive: {what}", op))
-
-
-def _is_legal(primitive: anf.PrimitiveAttr) -> bool:
-    name = primitive.prim_name
-    if primitive.prim_type is None:
-        unexpanded = name in _UNEXPANDED_NAMES or primitive.kind in _UNEXPANDED_KINDS
-        return not unexpanded and name != "fake_bprop"
-    if primitive.prim_type in _PYTHON_PRIM_TYPES or primitive.has_attr("is_load"):
-        return True
-    return name == "TensorMove" or is_white_listed(name)
 
 
 class CheckValue(_Rule):

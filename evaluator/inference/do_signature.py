@@ -20,6 +20,7 @@ from ..abstract import (
 )
 from ..abstract.abstraction import from_value
 from ..errors import NotConstantError, PrimitiveError
+from ..primitives.common.shapes import is_float_tensor
 from ..primitives.definition import PrimitiveDef
 from ..primitives.registry import is_white_listed, lookup
 from ..primitives.signature import Signature
@@ -107,10 +108,6 @@ def expand_signature(
     for group in definition.same_dtype:
         _unify(definition, arguments, [i for i, n in enumerate(names) if n in group])
     return arguments + monads
-
-
-def is_float_tensor(value: Abstract) -> bool:
-    return isinstance(value, AbstractTensor) and value.dtype.kind not in "biuc"
 
 
 def _known(value: Abstract) -> Abstract:

@@ -60,10 +60,15 @@ class PrimitiveDef:
     """Whether the validator accepts it as a built-in."""
     effect: bool = False
     """Whether it must run even if unused, and is never merged. `writes` implies it."""
+    random: bool = False
+    """Whether each node draws from a generator of its own. Copies of a seeded node
+    would all draw the same numbers, so none may be made. It implies `effect`."""
     writes: tuple[int, ...] = ()
     """The operands that it changes in place. A tensor among them must be a Ref."""
     may_write: tuple[int, ...] = ()
     """Operands that it changes in some modes: they stay Refs if they are Refs."""
+    writes_if: str | None = None
+    """The option that turns on the mode in which it changes `may_write`."""
     view: bool = False
     """Whether its result shares memory with its first operand."""
     raw: bool = False
@@ -73,9 +78,11 @@ class PrimitiveDef:
     """Whether it is one of MindSpore's uniform scalar primitives."""
     takes_undetermined: bool = False
     """Whether its rule runs even when an operand is Undetermined."""
+    unexpanded: bool = False
+    """Whether the compiler must replace it before a program can run."""
 
     def __post_init__(self) -> None:
-        if self.writes:
+        if self.writes or self.random:
             object.__setattr__(self, "effect", True)
 
     @cached_property
@@ -123,12 +130,15 @@ class Facts(TypedDict, total=False):
     same_dtype: Sequence[Sequence[str]]
     white_listed: bool
     effect: bool
+    random: bool
     writes: tuple[int, ...]
     may_write: tuple[int, ...]
+    writes_if: str
     view: bool
     raw: bool
     uniform: bool
     takes_undetermined: bool
+    unexpanded: bool
 
 
 def primitive(name: str, **facts: Unpack[Facts]) -> Callable[[Kernel], PrimitiveDef]:

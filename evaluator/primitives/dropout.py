@@ -13,7 +13,7 @@ from .definition import PrimitiveDef, primitive
 @primitive(
     "Dropout",
     infer=like(0, 0),
-    effect=True,
+    random=True,
     attributes={"seed0": "Seed0", "seed1": "Seed1"},
 )
 def dropout(
@@ -34,7 +34,7 @@ def _sample_rule(shape: Abstract) -> Abstract:
 
 
 def _sample(name: str) -> PrimitiveDef:
-    return PrimitiveDef(name, infer=_sample_rule, effect=True, prim_func=False)
+    return PrimitiveDef(name, infer=_sample_rule, random=True, prim_func=False)
 
 
 standard_normal = _sample("StandardNormal")

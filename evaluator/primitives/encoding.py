@@ -56,6 +56,8 @@ def encode(
         attributes.update(_derived(definition, signature, values))
     if definition.writes:
         attributes["side_effect_mem"] = True
+    if definition.random:
+        attributes["side_effect_hidden"] = True
     return Encoded(
         _primitive(definition, attributes, prim_func, version),
         [x if isinstance(x, SSAValue) else to_attribute(x) for x in inputs],

@@ -8,8 +8,8 @@ import numpy as np
 from ...dialect.primitive import PrimitiveAttr, Version
 from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
 from ..errors import NotConstantError, PrimitiveError
-from ..values import INT64, Array
-from .common.numbers import array
+from ..values import INT64, Array, Ref, read
+from .common.numbers import array, widen
 from .common.shapes import (
     agree,
     axis_of,
@@ -79,21 +79,27 @@ def _embedding_rule(picks: Abstract, table: Abstract) -> Abstract:
     return _gather_rule(table, picks, axis=0, batch_dims=0)
 
 
-@primitive("Embedding", infer=_embedding_rule)
+@primitive("Embedding", infer=_embedding_rule, may_write=(1,), writes_if="max_norm")
 def embedding(
     picks: Array,
-    table: Array,
+    table: Array | Ref,
     /,
     padding_idx: int | None = None,
     max_norm: float | None = None,
     norm_type: float = 2.0,
     scale_grad_by_freq: bool = False,
 ) -> Array:
+    """With `max_norm`, the rows that it reads are first scaled down to that norm."""
+    rows: Array = read(table)
     if max_norm is not None:
-        raise PrimitiveError(
-            "there is no kernel for max_norm, which rescales the table"
+        rows, used = rows.copy(), np.unique(picks % len(rows))
+        norms = np.linalg.norm(widen(rows[used]), norm_type, axis=1, keepdims=True)
+        rows[used] = rows[used] * np.where(
+            norms > max_norm, max_norm / (norms + 1e-7), 1
         )
-    return table.take(picks, 0)
+        if isinstance(table, Ref):
+            table.write(rows)
+    return rows.take(picks, 0)
 
 
 def _lookup_rule(table: Abstract, picks: Abstract) -> Abstract:

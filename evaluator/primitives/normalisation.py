@@ -67,6 +67,7 @@ def _writes_in_training(*_: Abstract, is_training: bool, **__: Any) -> dict[str,
     "BatchNorm",
     infer=_batch_norm_rule,
     may_write=(3, 4),
+    writes_if="is_training",
     attributes=FORMAT,
     derived=_writes_in_training,
 )

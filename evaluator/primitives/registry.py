@@ -1,14 +1,15 @@
 """The registry of primitives: the built-in families, and users' own."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from pkgutil import iter_modules
 from typing import cast
 
-from .conventions import by_convention
+from ...dialect.primitive import PrimitiveAttr, PrimType
+from .declared import by_name
 from .definition import PrimitiveDef
 from .white_list import WHITE_LIST
 
@@ -26,9 +27,29 @@ def is_white_listed(name: str) -> bool:
     return name in WHITE_LIST if definition is None else definition.white_listed
 
 
+def is_legal(primitive: PrimitiveAttr) -> bool:
+    """Whether MindSpore's validator lets a finished program use it."""
+    name = primitive.prim_name
+    definition = lookup(name)
+    is_wrapper = primitive.kind in ("DoSignaturePrimitive", "UnpackGraphPrimitive")
+    if primitive.prim_type is None:
+        return not (is_wrapper or (definition is not None and definition.unexpanded))
+    if primitive.prim_type > PrimType.BUILT_IN or primitive.has_attr("is_load"):
+        return True
+    if definition is None or definition.unexpanded:
+        return name in WHITE_LIST
+    # MindSpore makes its operators in Python, so none is left with this `prim_type`.
+    is_operator = definition.name[0].isupper() and name not in _registered
+    return is_operator or is_white_listed(name)
+
+
 def register(definition: PrimitiveDef) -> PrimitiveDef:
-    """Adds a primitive, in place of any other of its name. Also a decorator."""
-    _registered.update(dict.fromkeys(_names(definition), definition))
+    """Adds a primitive, in place of any other of its name. Also a decorator.
+
+    It keeps the effect of a built-in that it hides.
+    """
+    for name in _names(definition):
+        _registered[name] = _with_effect_of(_built_in(name), definition)
     return definition
 
 
@@ -49,26 +70,34 @@ def _names(definition: PrimitiveDef) -> tuple[str, ...]:
     return (definition.name, *definition.aliases)
 
 
+def _with_effect_of(hidden: PrimitiveDef | None, own: PrimitiveDef) -> PrimitiveDef:
+    """A kernel here does not change what MindSpore does when it runs the primitive."""
+    if hidden is None or (own.effect >= hidden.effect and own.random >= hidden.random):
+        return own
+    return replace(own, effect=True, random=own.random or hidden.random)
+
+
 @cache
 def _built_in(name: str) -> PrimitiveDef | None:
-    return _families().get(name) or by_convention(name)
+    known = built_ins(f"{__package__}.declared").get(name) or by_name(name)
+    defined = built_ins().get(name)
+    return known if defined is None else _with_effect_of(known, defined)
 
 
 @cache
-def _families() -> dict[str, PrimitiveDef]:
+def built_ins(package: str = str(__package__)) -> Mapping[str, PrimitiveDef]:
+    """The definitions at the top level of a package's modules, under all names."""
     table: dict[str, PrimitiveDef] = {}
-    for definition in _definitions():
+    for definition in _definitions(package):
         for name in _names(definition):
             if table.setdefault(name, definition) is not definition:
                 raise ValueError(f"the primitive {name} is defined twice")
     return table
 
 
-def _definitions() -> Iterator[PrimitiveDef]:
-    """Those at the top level of each module in `primitives`, alone or in a list."""
-    for found in iter_modules([str(Path(__file__).parent)]):
-        module = import_module(f"{__package__}.{found.name}")
-        for value in vars(module).values():
+def _definitions(package: str) -> Iterator[PrimitiveDef]:
+    for found in iter_modules(import_module(package).__path__):
+        for value in vars(import_module(f"{package}.{found.name}")).values():
             many = isinstance(value, list | tuple)
             for item in cast(list[object], value) if many else (value,):
                 if isinstance(item, PrimitiveDef):

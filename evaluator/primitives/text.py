@@ -26,25 +26,31 @@ def _text(value: Any) -> str:
     return str(np.float32(value) if type(value) is float else value)
 
 
+def _uses_io(*_: Abstract, **__: object) -> dict[str, bool]:
+    return {"side_effect_io": True}
+
+
 def _infer_done(*_: Abstract) -> Abstract:
     return AbstractTensor(_DONE.dtype, _DONE.shape)
 
 
-@primitive("Print", infer=_infer_done, effect=True, prim_func=False)
+@primitive("Print", infer=_infer_done, effect=True, derived=_uses_io, prim_func=False)
 def print_(*values: Any, stream: TextIO | None) -> Array:
     for value in values:
         print(_text(value), file=stream)
     return _DONE
 
 
-@primitive("Assert", infer=_infer_done, effect=True, prim_func=False)
+@primitive("Assert", infer=_infer_done, effect=True, derived=_uses_io, prim_func=False)
 def assert_(condition: Any, data: Any = (), /, *, message: str = "") -> Array:
     if not truth(condition):
         raise PrimitiveError(f"the assertion failed: {message or _text(data)}")
     return _DONE
 
 
-@primitive("raise", infer=lambda *_: DEAD, aliases=("Raise",), effect=True)
+@primitive(
+    "raise", infer=lambda *_: DEAD, aliases=("Raise",), effect=True, derived=_uses_io
+)
 def raise_(*parts: Any) -> None:
     raise PrimitiveError(f"the program raises {': '.join(map(_text, parts))}")
 

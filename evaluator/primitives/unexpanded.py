@@ -9,8 +9,8 @@ from ..abstract import (
     AbstractType,
     is_vague,
 )
-from ..inference.do_signature import is_float_tensor
 from ..values import DType, to_dtype
+from .common.shapes import is_float_tensor
 from .definition import PrimitiveDef
 
 REBUILT = (AbstractTuple, AbstractDictionary, AbstractKeyword)

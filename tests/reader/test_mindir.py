@@ -19,7 +19,6 @@ from support.models import (
     through_mindir,
 )
 from xdsl_anf.dialect import entry_of
-from xdsl_anf.driver.context import load_dialect
 from xdsl_anf.evaluator import run
 from xdsl_anf.formats.mindir.schema import GraphProto
 from xdsl_anf.reader.mindir import MindirFrontend, read_mindir
@@ -47,7 +46,6 @@ def test_passes_share_the_bytes_of_weights():
 
 
 def test_the_compilers_marks_on_nodes_do_not_block_cse(tmp_path):
-    load_dialect()
     model = scale_model()
     twin = model.graph.node.add()
     twin.CopyFrom(model.graph.node[2])

@@ -8,9 +8,8 @@ from xdsl.passes import PassPipeline
 from xdsl.printer import Printer
 from xdsl.universe import Universe
 
-from xdsl_anf.driver.context import load_dialect, make_context
+from xdsl_anf.driver.context import make_context
 
-load_dialect()
 context = cache(make_context)
 
 

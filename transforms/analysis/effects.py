@@ -1,13 +1,12 @@
 """Which ops have an effect, as far as the op itself shows."""
 
-from typing import cast
-
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind
+from xdsl.traits import EffectInstance, MemoryEffectKind
 from xdsl.transforms.dead_code_elimination import would_be_trivially_dead
 
 from ...dialect import (
     CallOp,
+    ConstantOp,
     ListType,
     NodeOp,
     PrimitiveAttr,
@@ -16,10 +15,11 @@ from ...dialect import (
     UnknownType,
     to_python,
 )
+from ...dialect.constants import leaves
 from ...dialect.nodes import constant_of, fresh_result
 from ...dialect.primitive import wrapped_name
 from ...evaluator.primitives.definition import PrimitiveDef
-from ...evaluator.primitives.matching import is_changed
+from ...evaluator.primitives.matching import is_changed, match
 from ...evaluator.primitives.matching import is_state as is_state
 from ...evaluator.primitives.registry import lookup
 
@@ -45,12 +45,45 @@ def primitive_has_effect(primitive: PrimitiveAttr) -> bool:
     )
 
 
-def views_changed_tensor(op: PrimitiveOp) -> bool:
+def _views_changed_tensor(op: PrimitiveOp) -> bool:
     definition = definition_of(op.prim)
     if definition is None or not definition.view:
         return False
     base_is_changed = any(_marked_in_place(value.type) for value in op.operands[:1])
     return base_is_changed or is_changed(op.result)
+
+
+def _writes_in_its_mode(op: PrimitiveOp) -> bool:
+    """Whether it changes a Ref because of an option, as BatchNorm does in training."""
+    definition = definition_of(op.prim)
+    if definition is None or definition.writes_if is None:
+        return False
+    written = (x for i, x in enumerate(op.operands) if i in definition.may_write)
+    if not any(map(_may_change, written)):
+        return False
+    node = match(op, definition)
+    return node is None or bool(node.options[definition.writes_if])
+
+
+def may_copy(op: Operation) -> bool:
+    """Whether a pass may make a second `op`, as inlining and specialising do.
+
+    In MindSpore each node that draws random numbers has a generator of its own. Run
+    twice, it draws twice; but two copies start from one seed and draw the same.
+    """
+    held = op.properties.get("value" if isinstance(op, ConstantOp) else "prim")
+    return held is None or not any(map(_draws, leaves(held)))
+
+
+def _draws(value: Attribute | None) -> bool:
+    if not isinstance(value, PrimitiveAttr):
+        return False
+    definition = definition_of(value)
+    return (
+        (definition is not None and definition.random)
+        or bool(value.get_attr("side_effect_hidden"))
+        or _draws(value.inner)
+    )
 
 
 def has_effect(op: Operation) -> bool:
@@ -59,7 +92,8 @@ def has_effect(op: Operation) -> bool:
         return (
             primitive_has_effect(op.prim)
             or any(map(is_state, op.operands))
-            or views_changed_tensor(op)
+            or _views_changed_tensor(op)
+            or _writes_in_its_mode(op)
         )
     if isinstance(op, NodeOp):
         return isinstance(op, CallOp)
@@ -70,19 +104,15 @@ def _marked_in_place(type: Attribute) -> bool:
     return isinstance(type, RefType) and bool(type.inplace)
 
 
-class PrimitiveEffects(MemoryEffect):
-    """Tells xDSL's own passes what they may do with an `anf.primitive`."""
-
-    @classmethod
-    def get_effects(cls, op: Operation) -> set[EffectInstance]:
-        op = cast(PrimitiveOp, op)
-        if has_effect(op):
-            return {EffectInstance(MemoryEffectKind.WRITE)}
-        if isinstance(op.result.type, RefType | ListType) or is_changed(op.result):
-            return fresh_result(op)
-        if any(_may_change(value) for value in op.operands):
-            return {EffectInstance(MemoryEffectKind.READ)}
-        return set()
+def memory_effects(op: PrimitiveOp) -> set[EffectInstance]:
+    """What xDSL's own passes may do with an `anf.primitive`."""
+    if has_effect(op):
+        return {EffectInstance(MemoryEffectKind.WRITE)}
+    if isinstance(op.result.type, RefType | ListType) or is_changed(op.result):
+        return fresh_result(op)
+    if any(_may_change(value) for value in op.operands):
+        return {EffectInstance(MemoryEffectKind.READ)}
+    return set()
 
 
 def _may_change(value: SSAValue) -> bool:

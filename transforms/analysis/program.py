@@ -20,7 +20,6 @@ from .effects import (
     definition_of,
     has_effect,
     primitive_has_effect,
-    views_changed_tensor,
 )
 
 # The kinds of value. They are plain integers, as an enum's members are slow to reach.
@@ -172,9 +171,9 @@ class Program:
         if type(op) is anf.PrimitiveOp:
             primitive = cast(anf.PrimitiveAttr, op.properties["prim"])
             facts = self._primitives.get(id(primitive))
-            effect, view, mentions = facts or self._primitive_facts(primitive)
+            effect, depends, mentions = facts or self._primitive_facts(primitive)
             effect = effect or not self.states.isdisjoint(operands)
-            effect = effect or (view and views_changed_tensor(op))
+            effect = effect or (depends and has_effect(op))
             if primitive.label.data == "make_keyword_arg":
                 self._note_keyword(op)
         elif kind == CONSTANT:
@@ -214,7 +213,8 @@ class Program:
             definition = definition_of(primitive)
             facts = self._primitives[key] = (
                 primitive_has_effect(primitive),
-                definition is not None and definition.view,
+                definition is not None
+                and (definition.view or definition.writes_if is not None),
                 graphs_in(primitive.entries),
             )
         self._primitives[id(primitive)] = facts

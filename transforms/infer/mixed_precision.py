@@ -13,7 +13,7 @@ from ...evaluator.abstract import (
     is_vague,
 )
 from ...evaluator.abstract.lattice import leaves
-from ...evaluator.inference.do_signature import is_float_tensor
+from ...evaluator.primitives.common.shapes import is_float_tensor
 from ...evaluator.primitives.unexpanded import mixed_precision_cast
 from ...evaluator.values import DType, to_dtype
 from .building import Builder, InformedPattern

@@ -109,6 +109,10 @@ def tensor(x: Abstract, what: str = "the operand") -> AbstractTensor:
     return expect(x, AbstractTensor, what)
 
 
+def is_float_tensor(value: Abstract) -> bool:
+    return isinstance(value, AbstractTensor) and value.dtype.kind not in "biuc"
+
+
 def tensor_or_scalar(x: Abstract, what: str = "the operand") -> AbstractTensor:
     if isinstance(x, AbstractScalar):
         return AbstractTensor(x.dtype, ())
