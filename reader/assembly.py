@@ -1,12 +1,12 @@
 """From drafts, whose graphs use each other's values, to flat graphs with captures.
 
-    main = Graph("main")
+    main = DraftGraph("main")
     x = Parameter(main, name="x")
     main.parameters.append(x)
-    inner = Graph("inner")
-    inner.result = Node(inner, None, [x])  # a free variable
-    main.nodes.append(call := Node(main, None, [Mention(inner)]))
-    main.result = Node(main, None, [call])
+    inner = DraftGraph("inner")
+    inner.result = DraftNode(inner, None, [x])  # a free variable
+    main.nodes.append(call := DraftNode(main, None, [Mention(inner)]))
+    main.result = DraftNode(main, None, [call])
     module = assemble(source, [main, inner])
 
 The drafts are in `drafts`. Nothing here recurses, and time is linear in the output.
@@ -41,9 +41,9 @@ from .capture_count import needs_more_captures
 from .drafts import (
     Ambiguous,
     Constant,
-    Graph,
+    DraftGraph,
+    DraftNode,
     Mention,
-    Node,
     Operand,
     Owned,
     Parameter,
@@ -55,8 +55,8 @@ from .source import ReadError, Source
 @paused_gc()
 def assemble(
     source: Source,
-    graphs: Sequence[Graph],
-    entry: Graph | None = None,
+    graphs: Sequence[DraftGraph],
+    entry: DraftGraph | None = None,
     *,
     names: Mapping[Hashable, Operand] | None = None,
     unclosed: bool = False,
@@ -82,7 +82,7 @@ def assemble(
     while True:
         scopes = _Scopes(source, held, entry, unclosed)
         try:
-            ops = _Builder(scopes, graphs).build()
+            ops = _OpEmitter(scopes, graphs).build()
         except _CycleError as cycle:
             if not attempts:
                 cause = f"this node of {cycle.node.graph.name} depends on itself"
@@ -102,7 +102,7 @@ def assemble(
 
 
 def _resolve(
-    source: Source, graphs: list[Graph], names: Mapping[Hashable, Operand]
+    source: Source, graphs: list[DraftGraph], names: Mapping[Hashable, Operand]
 ) -> list[Ambiguous]:
     """Replaces every `Reference`, and gives the ambiguous operands."""
     references: dict[Ambiguous, None] = {}
@@ -125,14 +125,20 @@ class _Scopes:
     """What each graph captures: others' values that it or a graph it mentions uses."""
 
     def __init__(
-        self, source: Source, graphs: list[Graph], entry: Graph | None, unclosed: bool
+        self,
+        source: Source,
+        graphs: list[DraftGraph],
+        entry: DraftGraph | None,
+        unclosed: bool,
     ) -> None:
         self._source = source
         self._budget = MAX_CAPTURES
-        self.captures: dict[Graph, dict[Owned, None]] = {g: {} for g in graphs}
-        self.mentioned: dict[Graph, dict[Graph, None]] = {g: {} for g in graphs}
-        self.unused_closures: dict[Graph, list[Mention]] = {}
-        self._users: dict[Graph, list[Graph]] = {g: [] for g in graphs}
+        self.captures: dict[DraftGraph, dict[Owned, None]] = {g: {} for g in graphs}
+        self.mentioned: dict[DraftGraph, dict[DraftGraph, None]] = {
+            g: {} for g in graphs
+        }
+        self.unused_closures: dict[DraftGraph, list[Mention]] = {}
+        self._users: dict[DraftGraph, list[DraftGraph]] = {g: [] for g in graphs}
         uses = [use for graph in graphs for use in self._scan(graph)]
         readers = ((node.graph, value) for node, value in uses)
         if needs_more_captures(MAX_CAPTURES, readers, self._users):
@@ -142,12 +148,12 @@ class _Scopes:
             self._capture(node.graph, value, node.position)
         self._anchor(graphs, self._unreached(graphs, entry))
 
-    def _scan(self, graph: Graph) -> Iterator[tuple[Node, Owned]]:
+    def _scan(self, graph: DraftGraph) -> Iterator[tuple[DraftNode, Owned]]:
         """Notes the graphs that `graph` mentions, and gives its uses of free values."""
         mentioned = self.mentioned[graph]
         for node in graph.statements():
             for operand in node.operands:
-                if type(operand) is Node or type(operand) is Parameter:
+                if type(operand) is DraftNode or type(operand) is Parameter:
                     if operand.graph is not graph:
                         yield node, operand
                 elif type(operand) is Mention:
@@ -158,7 +164,7 @@ class _Scopes:
                     for candidate in operand.candidates:
                         yield node, candidate
 
-    def _capture(self, user: Graph, value: Owned, position: int) -> None:
+    def _capture(self, user: DraftGraph, value: Owned, position: int) -> None:
         stack = [user]
         while stack:
             graph = stack.pop()
@@ -178,10 +184,12 @@ class _Scopes:
         cause = f"the closures need more than {MAX_CAPTURES:,} captures"
         return self._source.error(position, cause)
 
-    def _unreached(self, graphs: list[Graph], entry: Graph | None) -> list[Graph]:
+    def _unreached(
+        self, graphs: list[DraftGraph], entry: DraftGraph | None
+    ) -> list[DraftGraph]:
         """The entry, then each graph that none of the earlier ones reaches."""
-        starts: list[Graph] = []
-        seen: set[Graph] = set()
+        starts: list[DraftGraph] = []
+        seen: set[DraftGraph] = set()
         for start in graphs if entry is None else [entry, *graphs]:
             if start not in seen:
                 starts.append(start)
@@ -193,7 +201,7 @@ class _Scopes:
                     seen.update(inner)
         return starts
 
-    def _anchor(self, graphs: list[Graph], starts: list[Graph]) -> None:
+    def _anchor(self, graphs: list[DraftGraph], starts: list[DraftGraph]) -> None:
         """Gives each of `starts` that captures anything an unused closure."""
         rank = {graph: index for index, graph in enumerate(graphs)}
         for graph in reversed(starts):
@@ -206,12 +214,12 @@ class _Scopes:
 
 
 class _CycleError(Exception):
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: DraftNode) -> None:
         self.node = node
 
 
-class _Builder:
-    def __init__(self, scopes: _Scopes, graphs: Sequence[Graph]) -> None:
+class _OpEmitter:
+    def __init__(self, scopes: _Scopes, graphs: Sequence[DraftGraph]) -> None:
         self._scopes = scopes
         mentioned = (g for inner in scopes.mentioned.values() for g in inner)
         self._symbols = _unique_symbols(list(dict.fromkeys((*graphs, *mentioned))))
@@ -223,10 +231,10 @@ class _Builder:
         self._values: dict[Operand, SSAValue] = {}
         self._block = Block()
 
-    def build(self) -> dict[Graph, GraphOp]:
+    def build(self) -> dict[DraftGraph, GraphOp]:
         return {graph: self._graph(graph) for graph in self._symbols}
 
-    def _graph(self, graph: Graph) -> GraphOp:
+    def _graph(self, graph: DraftGraph) -> GraphOp:
         op = GraphOp(
             self._symbols[graph],
             None if graph.result is None else Region(self._body(graph, graph.result)),
@@ -243,7 +251,7 @@ class _Builder:
             op.order_text = graph.order
         return op
 
-    def _body(self, graph: Graph, result: Node) -> Block:
+    def _body(self, graph: DraftGraph, result: DraftNode) -> Block:
         arguments = [*self._scopes.captures[graph], *graph.parameters]
         block = self._block = Block(arg_types=[value.type for value in arguments])
         values = self._values = dict[Operand, SSAValue]()
@@ -269,7 +277,7 @@ class _Builder:
         return block
 
     def _inputs(self, item: Operand) -> Sequence[Operand]:
-        if type(item) is Node:
+        if type(item) is DraftNode:
             return item.operands
         if type(item) is Mention:
             return list(self._scopes.captures.get(item.graph, ()))
@@ -284,7 +292,7 @@ class _Builder:
             for item in stack[-1]:
                 if item not in values and type(item) is not Constant:
                     if item in path:
-                        nodes = (n for n in reversed(path) if isinstance(n, Node))
+                        nodes = (n for n in reversed(path) if isinstance(n, DraftNode))
                         raise _CycleError(next(nodes))
                     path[item] = None
                     stack.append(iter(self._inputs(item)))
@@ -297,7 +305,7 @@ class _Builder:
     def _add(self, item: Operand) -> SSAValue:
         operands = [self._value(operand) for operand in self._inputs(item)]
         op: Operation
-        if type(item) is Node:
+        if type(item) is DraftNode:
             if item.primitive is None:
                 op = CallOp(
                     operands[0], operands[1:], item.type, location=item.location
@@ -336,10 +344,10 @@ class _Builder:
         return op.results[0]
 
 
-def _unique_symbols(graphs: list[Graph]) -> dict[Graph, str]:
+def _unique_symbols(graphs: list[DraftGraph]) -> dict[DraftGraph, str]:
     taken = {graph.name for graph in graphs} | {""}
     copies = {"": 1}
-    symbols: dict[Graph, str] = {}
+    symbols: dict[DraftGraph, str] = {}
     for graph in graphs:
         symbol = graph.name
         if graph.name in copies:

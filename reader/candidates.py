@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from ..transforms.analysis.digraphs import strong_components
-from .drafts import Ambiguous, Graph, Mention, Node, Operand, Owned
+from .drafts import Ambiguous, DraftGraph, DraftNode, Mention, Operand, Owned
 from .source import Source
 
-_Item: TypeAlias = Operand | Graph
+_Item: TypeAlias = Operand | DraftGraph
 
 
 def rule_out(
@@ -51,11 +51,11 @@ def _drop(
 
 def _inputs(item: _Item) -> Sequence[_Item]:
     match item:
-        case Node():
+        case DraftNode():
             return item.operands
         case Mention():
             return (item.graph,)
-        case Graph():
+        case DraftGraph():
             return item.statements()
         case Ambiguous():
             return item.candidates

@@ -11,9 +11,9 @@ from heapq import heappop, heappush
 from typing import TypeAlias
 
 from ..transforms.analysis.digraphs import postorder
-from .drafts import Graph, Owned
+from .drafts import DraftGraph, Owned
 
-_Users: TypeAlias = Mapping[Graph, Sequence[Graph]]
+_Users: TypeAlias = Mapping[DraftGraph, Sequence[DraftGraph]]
 """For each graph, the graphs that mention it."""
 
 _BATCH = 2048
@@ -21,10 +21,10 @@ _BATCH = 2048
 
 
 def needs_more_captures(
-    limit: int, uses: Iterable[tuple[Graph, Owned]], users: _Users
+    limit: int, uses: Iterable[tuple[DraftGraph, Owned]], users: _Users
 ) -> bool:
     """Whether the closures for these `uses` of free variables bind over `limit`."""
-    readers: dict[Owned, list[Graph]] = defaultdict(list)
+    readers: dict[Owned, list[DraftGraph]] = defaultdict(list)
     for graph, value in uses:
         readers[value].append(graph)
     closures = {graph: max(1, len(around)) for graph, around in users.items()}
@@ -43,17 +43,17 @@ def needs_more_captures(
 
 
 def _propagate(
-    readers: Mapping[Owned, Sequence[Graph]],
+    readers: Mapping[Owned, Sequence[DraftGraph]],
     users: _Users,
-    order: Sequence[Graph],
-    rank: Mapping[Graph, int],
-) -> Iterator[tuple[Graph, int]]:
+    order: Sequence[DraftGraph],
+    rank: Mapping[DraftGraph, int],
+) -> Iterator[tuple[DraftGraph, int]]:
     """Passes the values outwards. Gives each graph that gains some, and how many."""
-    available: dict[Graph, int] = defaultdict(int)  # What it owns or captures.
-    wanted: dict[Graph, int] = {}
+    available: dict[DraftGraph, int] = defaultdict(int)  # What it owns or captures.
+    wanted: dict[DraftGraph, int] = {}
     worklist: list[int] = []  # Of negated ranks, so that the innermost comes first.
 
-    def want(graph: Graph, mask: int) -> None:
+    def want(graph: DraftGraph, mask: int) -> None:
         if graph not in wanted:
             heappush(worklist, -rank[graph])
         wanted[graph] = wanted.get(graph, 0) | mask

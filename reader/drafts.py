@@ -17,24 +17,24 @@ from ..dialect import UNKNOWN, PrimitiveAttr, TensorAttr
 
 
 @dataclass(slots=True, eq=False)
-class Graph:
+class DraftGraph:
     """A graph. One that is mentioned but has no `result` becomes a declaration."""
 
     name: str
     position: int = 0
     location: LocationAttr = UNKNOWN_LOC
     parameters: list[Parameter] = field(default_factory=lambda: [])
-    nodes: list[Node] = field(default_factory=lambda: [])
+    nodes: list[DraftNode] = field(default_factory=lambda: [])
     """In the order to keep, as far as their operands allow. Unused ones are kept."""
-    result: Node | None = None
-    """The return: a `Node` of one operand that is not in `nodes`."""
+    result: DraftNode | None = None
+    """The return: a `DraftNode` of one operand that is not in `nodes`."""
     flags: dict[str, object] = field(default_factory=lambda: {})
     weights: list[TensorAttr] = field(default_factory=lambda: [])
     """A tensor for each of the last parameters."""
     order: str | None = None
     attributes: dict[str, Attribute] = field(default_factory=lambda: {})
 
-    def statements(self) -> list[Node]:
+    def statements(self) -> list[DraftNode]:
         """The nodes and the return."""
         return [] if self.result is None else [*self.nodes, self.result]
 
@@ -43,7 +43,7 @@ class Graph:
 class Parameter:
     """The reader also appends it to `graph.parameters`."""
 
-    graph: Graph
+    graph: DraftGraph
     type: Attribute = UNKNOWN
     location: LocationAttr = UNKNOWN_LOC
     name: str = ""
@@ -51,10 +51,10 @@ class Parameter:
 
 
 @dataclass(slots=True, eq=False)
-class Node:
+class DraftNode:
     """One application. The reader also appends it to `graph.nodes`."""
 
-    graph: Graph
+    graph: DraftGraph
     primitive: PrimitiveAttr | str | None
     """None for a call, whose first operand is then the callee. A string is the
     reference of an `anf.ambiguous` that the text spells out as a node."""
@@ -77,7 +77,7 @@ class Constant:
 class Mention:
     """A graph as a value. All uses of one `Mention` object in a graph share an op."""
 
-    graph: Graph
+    graph: DraftGraph
     type: Attribute = UNKNOWN
 
 
@@ -100,13 +100,13 @@ class Ambiguous:
     """
 
     text: str
-    candidates: list[Parameter | Node]
+    candidates: list[Parameter | DraftNode]
     type: Attribute = UNKNOWN
     position: int = 0
     certain: bool = True
     """Whether what it means is surely still among the candidates."""
 
 
-Owned: TypeAlias = Parameter | Node
+Owned: TypeAlias = Parameter | DraftNode
 """What belongs to one graph, so that any other must capture it."""
 Operand: TypeAlias = Owned | Constant | Mention | Reference | Ambiguous

@@ -37,6 +37,7 @@ _MESSAGES = {
     " 8 floats float*, 9 doubles double*, 10 ints int64*, 11 strings bytes*,"
     " 12 tensors Tensor*, 15 ref_attr_name bytes, 16 type int32,"
     " 17 values Attribute*, 18 seq_info SequenceInfo",
+    "FloatBits": "2 f fixed32, 8 floats fixed32*",
     "SequenceInfo": "1 is_dyn_len bool, 2 tuple_elem_item Attribute",
 }
 
@@ -72,6 +73,8 @@ PrimitiveProto = _message("Primitive")
 ValueInfoProto = _message("ValueInfo")
 TensorProto = _message("Tensor")
 AttributeProto = _message("Attribute")
+FloatBitsProto = _message("FloatBits")
+"""An attribute's floats as their bits. As Python's floats, NaNs would all be quiet."""
 
 
 class Kind(IntEnum):

@@ -34,7 +34,7 @@ from .comments import node_comments
 from .escapes import one_line, scope_name
 from .names import Names
 from .types import TypePrinter
-from .values import ValuePrinter
+from .value_printer import ValuePrinter
 
 _RETURN = PrimitiveAttr("Return")
 

@@ -38,7 +38,7 @@ from .comments import comments
 from .names import Names
 from .tensors import LEFT_OUT
 from .types import TypePrinter
-from .values import ValuePrinter, quoted_primitive, splits_again
+from .value_printer import ValuePrinter, quoted_primitive, splits_again
 
 _INDENT = " " * 6
 _DEPEND = PrimitiveAttr("Depend")

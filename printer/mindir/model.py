@@ -30,6 +30,7 @@ from ...dialect.collector import paused_gc
 from ...dialect.module import copy_of
 from ...dialect.sources import Place
 from ...formats.mindir import kept, legacy
+from ...formats.mindir.attributes import decode_value, encode_entry, encode_value
 from ...formats.mindir.kept import without
 from ...formats.mindir.names import join_name
 from ...formats.mindir.schema import (
@@ -51,7 +52,6 @@ from ...formats.mindir.schema import (
 )
 from ...formats.mindir.tensors import encode_tensor_type, stored_bytes, stored_size
 from ...formats.mindir.types import TypeDecoder, holds_function, set_info_type
-from ...formats.mindir.values import decode_value, encode_entry, encode_value
 from ...transforms.export.mindspore.backend import lower_for_backend
 from ..layout import Layout
 from .tables import Tables

@@ -6,10 +6,10 @@ from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Attribute
 
 from ...dialect import PrimitiveAttr
+from ...formats.mindir.attributes import encode_primitive
 from ...formats.mindir.kept import unpack
 from ...formats.mindir.schema import PrimitiveProto, Proto, to_bytes
 from ...formats.mindir.types import encode_type
-from ...formats.mindir.values import encode_primitive
 
 
 class Names:

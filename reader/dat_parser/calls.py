@@ -18,7 +18,7 @@ from ...dialect import (
     TupleAttr,
 )
 from .cursor import Cursor, MismatchError
-from .values import ValueReader
+from .value_reader import ValueReader
 
 Term: TypeAlias = tuple[str, Attribute | None, int]
 """An operand's text, its value (None for a node, parameter or graph) and its offset."""

@@ -22,7 +22,7 @@ from ...dialect.version import spelled_versions
 from ...formats import dat
 from ...formats.dumps import ERROR_HEADING, record_meaning
 from ..assembly import assemble
-from ..drafts import Graph
+from ..drafts import DraftGraph
 from ..source import ReadError, Source
 from .graphs import GraphReader
 from .index import Heading, Index
@@ -194,7 +194,7 @@ def _error_text(above: str) -> str | None:
     return "\n".join(line.rstrip() for line in parts[1].split("\n")).strip("\n")
 
 
-def _weights(entry: Graph) -> list[TensorAttr]:
+def _weights(entry: DraftGraph) -> list[TensorAttr]:
     """A tensor without data for each of the last parameters that is a Ref."""
     types = (parameter.type for parameter in reversed(entry.parameters))
     tensors = (as_tensor(t.tensor) if isinstance(t, RefType) else None for t in types)

@@ -6,7 +6,7 @@ import re
 
 from ...dialect import Provenance, SourceLine
 from ...formats import dat
-from ..drafts import Graph
+from ..drafts import DraftGraph
 from ..source import ReadError
 from .index import Heading
 from .lines import Lines, split_comment
@@ -41,10 +41,10 @@ class GraphReader:
         if self._lines.line == "# order:":
             graph.order = self._order()
 
-    def cut_off(self, graph: Graph) -> ReadError:
+    def cut_off(self, graph: DraftGraph) -> ReadError:
         return self._lines.error(f"the file is cut off inside graph {graph.name}")
 
-    def _line(self, graph: Graph) -> str:
+    def _line(self, graph: DraftGraph) -> str:
         if self._lines.line is None:
             raise self.cut_off(graph)
         return self._lines.line
@@ -63,7 +63,7 @@ class GraphReader:
         position = self._lines.start + start.end() + len(type) + 3
         self._nodes.add_parameter(type[3:] or None, about, position)
 
-    def _statements(self, graph: Graph) -> None:
+    def _statements(self, graph: DraftGraph) -> None:
         lines = self._lines
         statement: Statement | None = None
         marker = next_marker = None

@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Attribute
 
 from ...dialect.text import encode
-from ..drafts import Graph
+from ..drafts import DraftGraph
 from .statements import split_context
 
 _HEADING = re.compile(
@@ -20,7 +20,7 @@ _OWNER = re.compile(r"%[0-9]++ [:=] \$\((.{0,1000}?)\):")
 
 
 class Heading(NamedTuple):
-    graph: Graph
+    graph: DraftGraph
     parent: str
     suffix: str
     end: int
@@ -35,9 +35,9 @@ class Index:
         self.start = None
         self.headings: dict[int, Heading] = {}
         """By the position of their `funcgraph` line."""
-        self.by_name: dict[str, Graph] = {}
-        self.by_id: dict[str, Graph] = {}
-        self.repeated: Graph | None = None
+        self.by_name: dict[str, DraftGraph] = {}
+        self.by_id: dict[str, DraftGraph] = {}
+        self.repeated: DraftGraph | None = None
         """The first graph whose id an earlier one has."""
         title = ""
         for match in _HEADING.finditer(text):
@@ -46,7 +46,10 @@ class Index:
                 title = match[1].strip()
                 continue
             name, suffix = split_context(title)
-            graph, title = Graph(name or _default_name(match[2]), match.start()), ""
+            graph, title = (
+                DraftGraph(name or _default_name(match[2]), match.start()),
+                "",
+            )
             self.headings[match.start()] = Heading(
                 graph, match[3] or "", suffix, match.end()
             )
@@ -62,25 +65,27 @@ class Index:
             heading.graph: self.by_id.get(f"fg_{heading.parent}")
             for heading in self.headings.values()
         }
-        self.owners: set[Graph] = set()
+        self.owners: set[DraftGraph] = set()
         """The graphs whose nodes others may print again."""
         for name in names & self.by_name.keys():
             self.owners.update(self.lineage(self.by_name[name], self.owners))
-        self.missing: list[Graph] = []
-        self.mentioned: set[Graph] = set()
+        self.missing: list[DraftGraph] = []
+        self.mentioned: set[DraftGraph] = set()
 
-    def lineage(self, graph: Graph | None, stop: Container[Graph] = ()) -> list[Graph]:
+    def lineage(
+        self, graph: DraftGraph | None, stop: Container[DraftGraph] = ()
+    ) -> list[DraftGraph]:
         """`graph`, its parent and so on, as far as the file holds them or to `stop`."""
-        found: dict[Graph, None] = {}
+        found: dict[DraftGraph, None] = {}
         while graph is not None and graph not in found and graph not in stop:
             found[graph] = None
             graph = self._parents[graph]
         return list(found)
 
-    def mention(self, short: str, name: str | None) -> Graph:
+    def mention(self, short: str, name: str | None) -> DraftGraph:
         """The graph `fg_N`. One that the file does not hold is called `name`."""
         if (graph := self.by_id.get(short)) is None:
-            graph = self.by_id[short] = Graph(name or _default_name(short))
+            graph = self.by_id[short] = DraftGraph(name or _default_name(short))
             self.missing.append(graph)
         self.mentioned.add(graph)
         return graph

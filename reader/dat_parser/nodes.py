@@ -25,14 +25,22 @@ from ...dialect.limits import MAX_NESTING
 from ...dialect.nodes import MARKER, TARGETS
 from ...dialect.provenance import PRINTED
 from ...formats import dat
-from ..drafts import Constant, Graph, Mention, Node, Operand, Parameter, Reference
+from ..drafts import (
+    Constant,
+    DraftGraph,
+    DraftNode,
+    Mention,
+    Operand,
+    Parameter,
+    Reference,
+)
 from ..source import ReadError, Source
 from .calls import Call, CallReader, Term
 from .cursor import LimitError, MismatchError
 from .index import Index
 from .statements import Statement
 from .types import ShownType, TypeReader
-from .values import ValueReader
+from .value_reader import ValueReader
 
 _UNTYPED: ShownType = (UNKNOWN, False)
 _ABSENT = AbsentAttr(dat.ABSENT_PARAMETER)
@@ -43,8 +51,8 @@ _FAILURES = (MismatchError, LimitError, dat.NestingError)
 class _Body:
     """What is known only inside the graph that is being read."""
 
-    graph: Graph
-    nodes: dict[str, Node]
+    graph: DraftGraph
+    nodes: dict[str, DraftNode]
     copies: Counter[Hashable]
     """How often each node's text has come, to tell apart nodes that print alike."""
 
@@ -60,16 +68,16 @@ class NodeReader:
         self._operands: dict[tuple[str, int], Operand] = {}
         self._known: set[Operand] = set()
         """The parameters and nodes whose type is followed by `(...)`."""
-        self._shared: dict[Hashable, list[Node]] = {}
+        self._shared: dict[Hashable, list[DraftNode]] = {}
         """The nodes of the graphs that are named as owners, by all that they print."""
-        self._body = _Body(Graph(""), {}, Counter())
+        self._body = _Body(DraftGraph(""), {}, Counter())
 
-    def enter(self, graph: Graph) -> None:
+    def enter(self, graph: DraftGraph) -> None:
         self._body = _Body(graph, {}, Counter())
 
     def finish(self) -> None:
         """Frees the tables of names, before the module is built."""
-        self.enter(Graph(""))
+        self.enter(DraftGraph(""))
         self._shared.clear()
 
     def add_parameter(self, type: str | None, about: Provenance, position: int) -> None:
@@ -103,7 +111,9 @@ class NodeReader:
         if marker is not None:
             _set(node, MARKER, IntegerAttr(marker, i64))
 
-    def _place(self, node: Node, owner: str | None, about: Provenance) -> Node:
+    def _place(
+        self, node: DraftNode, owner: str | None, about: Provenance
+    ) -> DraftNode:
         """Gives `node` to its graph, unless that has it already."""
         here = self._body.graph
         if owner is not None:
@@ -125,13 +135,15 @@ class NodeReader:
         node.graph.nodes.append(node)
         return node
 
-    def _owner(self, node: Node, name: str, about: Provenance) -> Graph | None:
+    def _owner(
+        self, node: DraftNode, name: str, about: Provenance
+    ) -> DraftGraph | None:
         """The graph that a `$(name):` node moves to, or None if it has to stay."""
         here = self._body.graph
         if name not in self._index.by_name:
             self.has_absent_values = True
             return None
-        if any(isinstance(o, Node) and o.graph is here for o in node.operands):
+        if any(isinstance(o, DraftNode) and o.graph is here for o in node.operands):
             return None
         if name != here.name:
             return self._index.by_name[name]
@@ -140,11 +152,11 @@ class NodeReader:
         outer = self._index.lineage(here)[1:]
         return next((graph for graph in outer if (graph, text) in self._shared), None)
 
-    def _check_return(self, node: Node) -> None:
+    def _check_return(self, node: DraftNode) -> None:
         if not isinstance(node.primitive, PrimitiveAttr) or len(node.operands) != 1:
             raise self._source.error(node.position, "a return has one operand")
 
-    def _node(self, statement: Statement, type: Attribute) -> Node:
+    def _node(self, statement: Statement, type: Attribute) -> DraftNode:
         position = statement.position
         shown = None
         if statement.types is not None:
@@ -159,13 +171,13 @@ class NodeReader:
                 call.operands, shown or [_UNTYPED] * len(call.operands), strict=True
             )
         ]
-        node = Node(self._body.graph, None, operands, type, position=position)
+        node = DraftNode(self._body.graph, None, operands, type, position=position)
         if shown:
             self._note_disagreements(node, shown)
         self._set_callee(node, call, statement)
         return node
 
-    def _set_callee(self, node: Node, call: Call, statement: Statement) -> None:
+    def _set_callee(self, node: DraftNode, call: Call, statement: Statement) -> None:
         if not isinstance(primitive := call.callee[1], PrimitiveAttr):
             node.operands.insert(0, self._operand(call.callee, UNKNOWN, statement))
         elif primitive.prim_name == dat.AMBIGUOUS and isinstance(
@@ -205,7 +217,7 @@ class NodeReader:
         self._operands[key] = found
         return found
 
-    def _note_disagreements(self, node: Node, shown: list[ShownType]) -> None:
+    def _note_disagreements(self, node: DraftNode, shown: list[ShownType]) -> None:
         """Inference may have typed one value differently in each graph that uses it."""
         notes: list[Attribute] = []
         for index, operand in enumerate(node.operands):
@@ -242,7 +254,7 @@ class NodeReader:
         return self._source.error(position, str(failure) or too_deep)
 
 
-def _all_printed(node: Node, about: Provenance) -> Hashable:
+def _all_printed(node: DraftNode, about: Provenance) -> Hashable:
     """What links a copy to its node. Equal texts gave the same objects."""
     primitive = (
         node.primitive if isinstance(node.primitive, str) else id(node.primitive)
@@ -255,5 +267,5 @@ def _with_extra(about: Provenance, key: str, value: str = "") -> Provenance:
     return replace(about, extras=(*about.extras, (key, value)))
 
 
-def _set(node: Node, key: str, value: Attribute) -> None:
+def _set(node: DraftNode, key: str, value: Attribute) -> None:
     node.attributes = {**(node.attributes or {}), key: value}

@@ -14,18 +14,21 @@ from dataclasses import dataclass
 
 from ...dialect import UNKNOWN
 from ...formats.ir.words import may_be_called
-from ..drafts import Ambiguous, Graph, Mention, Node, Operand, Parameter
+from ..drafts import Ambiguous, DraftGraph, DraftNode, Mention, Operand, Parameter
 
 
 @dataclass(slots=True)
 class AmbiguousUse:
     operand: Ambiguous
-    user: Graph
+    user: DraftGraph
     called: bool
 
 
 def settle(
-    ambiguous_uses: Sequence[AmbiguousUse], graphs: Sequence[Graph], *, unclosed: bool
+    ambiguous_uses: Sequence[AmbiguousUse],
+    graphs: Sequence[DraftGraph],
+    *,
+    unclosed: bool,
 ) -> None:
     """Shortens each list of candidates. In an unclosed dump only types can tell."""
     for use in ambiguous_uses:
@@ -38,11 +41,11 @@ def settle(
         _give_unused(left, graphs)
 
 
-def _keep(operand: Ambiguous, candidates: list[Parameter | Node]) -> None:
+def _keep(operand: Ambiguous, candidates: list[Parameter | DraftNode]) -> None:
     operand.candidates = candidates or operand.candidates
 
 
-def _fits(candidate: Parameter | Node, use: AmbiguousUse, unclosed: bool) -> bool:
+def _fits(candidate: Parameter | DraftNode, use: AmbiguousUse, unclosed: bool) -> bool:
     if use.called:
         return may_be_called(candidate.type)
     wanted, type = use.operand.type, candidate.type
@@ -51,26 +54,28 @@ def _fits(candidate: Parameter | Node, use: AmbiguousUse, unclosed: bool) -> boo
     return (unclosed and type is UNKNOWN) or type == wanted
 
 
-def _operands(graph: Graph) -> Iterator[tuple[int, Operand]]:
+def _operands(graph: DraftGraph) -> Iterator[tuple[int, Operand]]:
     for index, node in enumerate((*graph.nodes, graph.result)):
         for operand in () if node is None else node.operands:
             yield index, operand
 
 
 def _keep_earlier(
-    ambiguous_uses: Sequence[AmbiguousUse], graphs: Sequence[Graph]
+    ambiguous_uses: Sequence[AmbiguousUse], graphs: Sequence[DraftGraph]
 ) -> None:
-    first_mentions: dict[Graph, dict[Graph, int]] = {}
+    first_mentions: dict[DraftGraph, dict[DraftGraph, int]] = {}
     for graph in graphs:
         for index, operand in _operands(graph):
             if isinstance(operand, Mention):
                 first_mentions.setdefault(operand.graph, {}).setdefault(graph, index)
-    by_owner: dict[Graph, list[AmbiguousUse]] = {}
+    by_owner: dict[DraftGraph, list[AmbiguousUse]] = {}
     for use in ambiguous_uses:
         by_owner.setdefault(use.operand.candidates[0].graph, []).append(use)
     for owner, own in by_owner.items():
         needed = _first_needed(owner, [use.user for use in own], first_mentions)
-        places: dict[Parameter | Node, int] = {n: i for i, n in enumerate(owner.nodes)}
+        places: dict[Parameter | DraftNode, int] = {
+            n: i for i, n in enumerate(owner.nodes)
+        }
         for use in own:
             limit = needed.get(use.user, len(places))
             candidates = use.operand.candidates
@@ -78,10 +83,14 @@ def _keep_earlier(
 
 
 def _first_needed(
-    owner: Graph, users: list[Graph], mentions: dict[Graph, dict[Graph, int]]
-) -> dict[Graph, int]:
+    owner: DraftGraph,
+    users: list[DraftGraph],
+    mentions: dict[DraftGraph, dict[DraftGraph, int]],
+) -> dict[DraftGraph, int]:
     """For each of `users`, the first node of `owner` from which it can be reached."""
-    inner: dict[Graph, list[Graph]] = {user: [] for user in users if user is not owner}
+    inner: dict[DraftGraph, list[DraftGraph]] = {
+        user: [] for user in users if user is not owner
+    }
     queue = list(inner)
     for graph in queue:
         for other in mentions.get(graph, ()):
@@ -90,7 +99,7 @@ def _first_needed(
                     queue.append(other)
                 inner.setdefault(other, []).append(graph)
     direct = [(mentions[g][owner], g) for g in queue if owner in mentions.get(g, ())]
-    needed: dict[Graph, int] = {}
+    needed: dict[DraftGraph, int] = {}
     for index, graph in sorted(direct, key=lambda pair: pair[0]):
         stack = [graph]
         while stack:
@@ -101,7 +110,7 @@ def _first_needed(
 
 
 def _give_unused(
-    ambiguous_uses: Sequence[AmbiguousUse], graphs: Sequence[Graph]
+    ambiguous_uses: Sequence[AmbiguousUse], graphs: Sequence[DraftGraph]
 ) -> None:
     uses = Counter[Operand]()
     for graph in graphs:
@@ -111,6 +120,6 @@ def _give_unused(
             )
     for use in ambiguous_uses:
         candidates = use.operand.candidates
-        unused = [c for c in candidates if isinstance(c, Node) and uses[c] == 1]
+        unused = [c for c in candidates if isinstance(c, DraftNode) and uses[c] == 1]
         if len(unused) == 1:
             use.operand.candidates = [*unused]

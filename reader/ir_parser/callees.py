@@ -10,7 +10,7 @@ from ...formats.ir import words
 from ...formats.ir.brackets import FormError
 from ..drafts import Constant
 from .applications import sections
-from .values import ValueReader
+from .value_reader import ValueReader
 
 _PLAIN = {
     name: PrimitiveAttr(name)

@@ -8,7 +8,15 @@ from collections.abc import Hashable
 
 from ...dialect import UNKNOWN, SourceLine
 from ...dialect.nodes import MARKER
-from ..drafts import Ambiguous, Constant, Graph, Mention, Node, Operand, Parameter
+from ..drafts import (
+    Ambiguous,
+    Constant,
+    DraftGraph,
+    DraftNode,
+    Mention,
+    Operand,
+    Parameter,
+)
 from .nodes import Printed
 
 
@@ -16,10 +24,10 @@ class Copies:
     """Is shown every node, in the file's order."""
 
     def __init__(self) -> None:
-        self._nodes: dict[Hashable, list[Node]] = {}
+        self._nodes: dict[Hashable, list[DraftNode]] = {}
         self._seen = Counter[Hashable]()
 
-    def original(self, printed: Printed, owner: Graph) -> Node:
+    def original(self, printed: Printed, owner: DraftGraph) -> DraftNode:
         """The node that `printed` is a copy of, or else its own, moved to `owner`.
 
         A copy that needs a node whose owner is absent stays where it is printed.
@@ -52,9 +60,11 @@ class Copies:
         return original
 
 
-def _is_of(graph: Graph, operand: Operand) -> bool:
+def _is_of(graph: DraftGraph, operand: Operand) -> bool:
     values = operand.candidates if isinstance(operand, Ambiguous) else [operand]
-    return any(isinstance(v, Node | Parameter) and v.graph is graph for v in values)
+    return any(
+        isinstance(v, DraftNode | Parameter) and v.graph is graph for v in values
+    )
 
 
 def _identity(operand: Operand) -> Hashable:

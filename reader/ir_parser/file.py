@@ -14,7 +14,7 @@ from ...dialect.text import encode
 from ...formats.ir import decorations, words
 from ...formats.ir.brackets import FormError
 from ..assembly import assemble
-from ..drafts import Ambiguous, Node, Operand
+from ..drafts import Ambiguous, DraftNode, Operand
 from .ambiguity import settle
 from .applications import ApplicationReader, call_targets
 from .callees import CalleeReader, Suffix
@@ -24,10 +24,11 @@ from .graphs import Head, find_weights, read_head, read_parameter_line
 from .nodes import Printed
 from .numbers import excerpts
 from .operands import OperandReader
-from .outline import Outline, Statement
+from .outline import Outline
 from .scopes import Scopes
+from .statements import Statement
 from .types import UNTYPED, TypeReader
-from .values import ValueReader
+from .value_reader import ValueReader
 
 _OWNER = re.compile(r"\$\(@?([^()]*+)\):")
 _NEW_SPELLING = re.compile(r"\b(?:I64|F32|Bool)\(-?[0-9]|Monad\[")
@@ -174,7 +175,7 @@ class FileReader:
             operands, result = self._types.line(statement.type_lines[0])
         if statement.number is None:
             result = UNTYPED
-        node = Node(head.draft, None, [], result.type, position=statement.position)
+        node = DraftNode(head.draft, None, [], result.type, position=statement.position)
         if statement.marker is not None:
             node.attributes = {MARKER: IntegerAttr(statement.marker, i64)}
         text, owner = statement.text, None
@@ -184,7 +185,7 @@ class FileReader:
         return Printed(node, statement, text, owner, comments, operands, result.tail)
 
     def _link(self, head: Head, body: list[Printed]) -> None:
-        defined: dict[str, Node] = {}
+        defined: dict[str, DraftNode] = {}
         for printed in body:
             self._position = printed.statement.position
             self._read_application(printed, head, defined)
@@ -203,7 +204,7 @@ class FileReader:
             defined[f"%{printed.statement.number}"] = node
 
     def _read_application(
-        self, printed: Printed, head: Head, defined: dict[str, Node]
+        self, printed: Printed, head: Head, defined: dict[str, DraftNode]
     ) -> None:
         node, meanings = printed.draft, printed.comments.meanings
         listed = printed.operand_types
@@ -233,7 +234,7 @@ class FileReader:
         text: str,
         suffix: Suffix,
         head: Head,
-        defined: dict[str, Node],
+        defined: dict[str, DraftNode],
     ) -> PrimitiveAttr | Operand:
         operands, scopes = self._operands, self._scopes
         if text.startswith("call @"):

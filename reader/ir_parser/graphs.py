@@ -10,7 +10,7 @@ from ...dialect.types import as_tensor
 from ...formats.ir import decorations
 from ...formats.ir.brackets import FormError
 from ...formats.ir.decorations import Stamps
-from ..drafts import Graph, Parameter
+from ..drafts import DraftGraph, Parameter
 from .comments import CommentReader
 from .outline import FLAG_HEADINGS, Section
 from .types import TypeReader
@@ -53,7 +53,7 @@ class Declared:
 class Head:
     """All of a graph but its nodes."""
 
-    draft: Graph
+    draft: DraftGraph
     section: Section
     index: int
     parent_name: str | None
@@ -92,7 +92,7 @@ def read_head(section: Section, index: int, types: TypeReader) -> Head:
     name, listed = text[:cut], text[cut + 1 : -len(") {")]
     parent = _PARENT.search(name, max(name.rfind(" parent: ["), 0))
     name = name if parent is None else name[: parent.start()]
-    graph = Graph(name, section.signature.position)
+    graph = DraftGraph(name, section.signature.position)
     graph.order = "\n".join(section.order) or None
     head = Head(graph, section, index, None if parent is None else parent[1])
     for one in _NEXT_PARAMETER.split(listed) if listed else ():

@@ -11,9 +11,9 @@ from ...dialect import Provenance, TensorAttr
 from ...dialect.provenance import ID_MARKS, PRINTED
 from ...formats.ir import decorations
 from ...formats.ir.decorations import Stamps
-from ..drafts import Ambiguous, Constant, Graph, Node, Operand, Reference
+from ..drafts import Ambiguous, Constant, DraftGraph, DraftNode, Operand, Reference
 from .comments import Comments
-from .outline import Statement
+from .statements import Statement
 from .types import Typed
 
 _ID = re.compile(r'[{ ]((?:forward_)?unique_id): "([0-9]+)"')
@@ -23,7 +23,7 @@ _ID = re.compile(r'[{ ]((?:forward_)?unique_id): "([0-9]+)"')
 class Printed:
     """A node as one statement shows it."""
 
-    draft: Node
+    draft: DraftNode
     statement: Statement
     text: str
     """The statement without its `$(owner):`."""
@@ -35,7 +35,7 @@ class Printed:
     excerpts: dict[int, str] = field(default_factory=lambda: {})
     shares_name: bool = False
 
-    def locate(self, printer: Graph, stamps: Stamps) -> None:
+    def locate(self, printer: DraftGraph, stamps: Stamps) -> None:
         """Gives the node its provenance. `printer` is the graph that prints it."""
         node, comments = self.draft, self.comments
         extras: list[tuple[str, str]] = []

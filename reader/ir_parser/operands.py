@@ -21,9 +21,9 @@ from ...formats.ir.brackets import FormError, split
 from ..drafts import (
     Ambiguous,
     Constant,
-    Graph,
+    DraftGraph,
+    DraftNode,
     Mention,
-    Node,
     Operand,
     Owned,
     Parameter,
@@ -32,7 +32,7 @@ from .ambiguity import AmbiguousUse
 from .applications import is_reference
 from .graphs import Head
 from .scopes import Scopes
-from .values import ValueReader
+from .value_reader import ValueReader
 
 _NUMBER = re.compile(r"(?<=para)-?[0-9]++")
 
@@ -44,10 +44,10 @@ class OperandReader:
         self._scopes = scopes
         self._values = values
         self._constants: dict[tuple[str, int, bool], Constant] = {}
-        self._mentions: dict[tuple[Graph, int], Mention] = {}
+        self._mentions: dict[tuple[DraftGraph, int], Mention] = {}
         self._budget = MAX_CANDIDATES
         self.ambiguous_uses: list[AmbiguousUse] = []
-        self.locals: dict[Head, dict[str, Node]] = {}
+        self.locals: dict[Head, dict[str, DraftNode]] = {}
         """Each graph's nodes, by `%N`."""
 
     def read(
@@ -55,7 +55,7 @@ class OperandReader:
         text: str,
         type: Attribute | None,
         user: Head,
-        defined: dict[str, Node],
+        defined: dict[str, DraftNode],
         before: Operand | None = None,
     ) -> Operand:
         """`type` is None if no type line gives one. `before` is the last operand."""
@@ -135,7 +135,7 @@ class OperandReader:
         return Ambiguous(name, candidates, type, position, certain=not is_ambiguous)
 
 
-def _typed(value: Parameter | Node, type: Attribute) -> Parameter | Node:
+def _typed(value: Parameter | DraftNode, type: Attribute) -> Parameter | DraftNode:
     """Some dumps give a value's type only where it is used."""
     if value.type is UNKNOWN:
         value.type = type

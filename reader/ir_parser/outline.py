@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from itertools import accumulate
 
 from ...formats.dumps import ERROR_HEADING, IR_START
 from ...formats.ir import words
 from ..source import Source
+from .statements import BodyReader, Statement
 
 _ENTRY = re.compile(r"# ?IR entry *+: *+@(.*)")
 _GRAPH_COUNT = re.compile(r"# ?Total subgraphs? *+: *+([0-9]{1,9})")
@@ -23,34 +23,13 @@ _BANNER = re.compile(
 _FAILURE = re.compile(
     rf"^(?:{words.FAILURE_HEADING}|# 1\.This file shows the parsed IR)", re.MULTILINE
 )
-_MARKER = re.compile(r"#-{8,}+> *+([0-9]{1,18})")
-_NODE = re.compile(r"%([0-9]{1,18})(?:\((.*?)\))? = ")
-_RETURN = re.compile(r"(?:\w++::)?[Rr]eturn[({\[]")
-_TYPES = re.compile(r": ?\(")
 FLAG_HEADINGS = ("subgraph attr:", "subgraph flag :")
-_NOT_COMMENT = ("%", "subgraph ", "\x1b")
-"""How a line starts that cannot be the rest of the comment above it."""
-_LINES_TRIED = 200
-"""How far a statement with an open quote is followed in search of its type line."""
 
 
 @dataclass(slots=True)
 class Line:
     text: str
     position: int
-
-
-@dataclass(slots=True)
-class Statement:
-    """A node or, without a number, the return. `text` follows the `=`."""
-
-    number: int | None
-    name: str
-    text: str
-    position: int
-    marker: int | None
-    type_lines: list[str] = field(default_factory=lambda: [])
-    comments: list[str] = field(default_factory=lambda: [])
 
 
 @dataclass(slots=True)
@@ -85,7 +64,8 @@ class Outline:
         """Whether the header counts the nodes. That of an `analyze_fail` does not."""
         self._graph_count = 0
         self._has_last_banner = False
-        self._split_lines()
+        self._bodies = BodyReader(source)
+        self._lines, self._starts = self._bodies.lines, self._bodies.starts
         self._read_gaps(self._read_preamble())
         if not self._counted:
             self.unclosed |= any(
@@ -113,17 +93,6 @@ class Outline:
             return
         end = len(self.source.text.rstrip())
         raise self.source.error(end, f"the file is cut off: {cause}")
-
-    def _split_lines(self) -> None:
-        raw = self.source.text.split("\n")
-        starts = list(accumulate((len(line) + 1 for line in raw), initial=0))
-        lines = [line.rstrip() for line in raw]
-        step = 1 if any(lines[1::2]) else 2  # Some transfers double every line end.
-        self._raw, self._lines, self._starts = (
-            raw[::step],
-            lines[::step],
-            starts[::step],
-        )
 
     def _read_preamble(self) -> int:
         """Takes the error text from above the dump, and gives the dump's first line."""
@@ -170,7 +139,8 @@ class Outline:
                 self.sections.append(section)
                 if text.endswith("("):
                     index = self._read_parameters(section, index)
-                index, gap = self._read_body(section, index), []
+                index = self._bodies.read(index, section.statements, section.notes)
+                gap = []
             elif text:
                 gap.append(line)
         if any(line.text.startswith("subgraph ") for line in gap):
@@ -242,113 +212,6 @@ class Outline:
             else:
                 self.other_header_lines.append(text)
             in_flags = False
-
-    def _read_body(self, section: Section, index: int) -> int:
-        """Reads up to the closing brace, and gives the line after it."""
-        lines, statements = self._lines, section.statements
-        last: Statement | None = None
-        marker: int | None = None
-        while index < len(lines):
-            text = lines[index].lstrip()
-            position = self._starts[index]
-            index += 1
-            if not text:
-                continue
-            if text[0] == "#":
-                if text.startswith("#-") and (match := _MARKER.fullmatch(text)):
-                    marker = int(match[1])
-                else:
-                    (section.notes if last is None else last.comments).append(text)
-            elif last is not None and _TYPES.match(text):
-                if not last.type_lines and not text.endswith(")"):
-                    text, index = self._join_types(text, index)
-                last.type_lines.append(text[1:].lstrip())
-            elif (node := _NODE.match(text)) or _RETURN.match(text):
-                if last is not None and last.number is None:
-                    raise self.source.error(position, "a node follows the Return")
-                text, index = self._join_statement(text, index)
-                text, remark = _split_remark(text)
-                if node is None:
-                    last = Statement(None, "", text, position, marker)
-                else:
-                    number, name, text = int(node[1]), node[2], text[node.end() :]
-                    last = Statement(number, name or "", text, position, marker)
-                last.comments += remark
-                statements.append(last)
-                marker = None
-            elif text == "}":
-                if last is None or last.number is not None:
-                    raise self.source.error(position, "the graph has no Return")
-                return index
-            elif last and last.comments and not text.startswith(_NOT_COMMENT):
-                last.comments.append(f"# {text}")
-            elif index < len(lines):
-                raise self.source.error(position, "expected a node, a comment or `}`")
-        cause = "the file is cut off: the graph has no closing `}`"
-        raise self.source.error(len(self.source.text.rstrip()), cause)
-
-    def _join_types(self, text: str, index: int) -> tuple[str, int]:
-        """A type line goes on where a name or a quoted node holds a line end."""
-        lines = self._lines
-        for end in range(index, min(index + _LINES_TRIED, len(lines))):
-            if _follows_statement(lines[end]):
-                break
-            if lines[end].endswith(">)"):
-                return "\n".join([text, *lines[index : end + 1]]), end + 1
-        return text, index
-
-    def _join_statement(self, text: str, index: int) -> tuple[str, int]:
-        """A statement goes on where a tensor or a string holds a line end."""
-        end = self._statement_end(index - 1)
-        if end == index:
-            return text, index
-        raw = self._raw[index - 1 : end]
-        added = raw[-1][len(self._lines[end - 1]) :]  # No statement ends in a space.
-        joined = "\n".join(line.removesuffix(added) for line in raw)
-        return joined.strip(), end
-
-    def _statement_end(self, first: int) -> int:
-        lines = self._lines
-        quotes = 0
-        tentative: int | None = None
-        last = first
-        for index in range(first + 1, len(lines)):
-            if not (line := lines[index]):
-                continue
-            quotes += lines[last].count('"')
-            if lines[last][-1] in ")}" and _follows_statement(line):
-                if quotes % 2 == 0 or (tentative is None and _is_below_node(line)):
-                    return last + 1
-                tentative = tentative or last + 1
-            elif _is_below_node(line) and quotes % 2 == 0 and tentative is None:
-                return last + 1
-            if tentative is not None and index > tentative + _LINES_TRIED:
-                break
-            last = index
-        return tentative or last + 1
-
-
-def _split_remark(text: str) -> tuple[str, list[str]]:
-    """A call in a failure may end in `    #%0.prototype = (types) -> type`."""
-    statement, _, remark = text.rpartition("    #")
-    if ".prototype = (" in remark and statement.endswith((")", "}")):
-        return statement, [f"# {remark}"]
-    return text, []
-
-
-def _is_below_node(line: str) -> bool:
-    return line.startswith(("      : (", "      :(", "      #scope: "))
-
-
-def _follows_statement(line: str) -> bool:
-    text = line.lstrip()
-    return bool(
-        _TYPES.match(text)
-        or text == "}"
-        or text.startswith("#")
-        or _NODE.match(text)
-        or _RETURN.match(text)
-    )
 
 
 def _is_leading_flag(line: str) -> bool:

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from ...formats.ir.brackets import FormError, is_one_part
-from ..drafts import Graph, Node, Owned, Parameter
+from ..drafts import DraftGraph, DraftNode, Owned, Parameter
 from .graphs import Declared, Head
 
 _PARAMETER = re.compile(r"para(-?[0-9]{0,18})(?:_(.*))?")
@@ -25,9 +25,9 @@ class Scopes:
         self._unclosed = unclosed
         self.heads: dict[str, list[Head]] = {}
         """By name. An `analyze_fail` file can repeat one."""
-        self.absent: dict[str, Graph] = {}
+        self.absent: dict[str, DraftGraph] = {}
         self.odd_names: dict[str, str] = {}
-        self.nodes: dict[tuple[Head, str], list[Node]] = {}
+        self.nodes: dict[tuple[Head, str], list[DraftNode]] = {}
         """By graph and debug name. The reader fills it."""
         self._numbered: dict[tuple[Head | None, int], Declared] = {}
         self._named: dict[tuple[Head, str], list[Parameter]] = {}
@@ -42,15 +42,15 @@ class Scopes:
                 if "(" in name or '"' in name or not is_one_part(name):
                     self.odd_names[str(declared.number)] = name
 
-    def declare(self, name: str) -> Graph:
+    def declare(self, name: str) -> DraftGraph:
         """The graph of that name, which need not have a body."""
         if name in self.heads:
             return self.heads[name][-1].draft
         if name not in self.absent:
-            self.absent[name] = Graph(name)
+            self.absent[name] = DraftGraph(name)
         return self.absent[name]
 
-    def graph(self, name: str, user: Head) -> Graph:
+    def graph(self, name: str, user: Head) -> DraftGraph:
         """A mentioned graph. Callees follow their callers on a stack."""
         if heads := self.heads.get(name):
             later = bisect_right(heads, user.index, key=lambda head: head.index)

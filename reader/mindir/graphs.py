@@ -23,6 +23,7 @@ from ...dialect import (
 from ...dialect.collector import paused_gc
 from ...dialect.provenance import ID_MARKS
 from ...formats.mindir import kept, legacy
+from ...formats.mindir.attributes import decode_entries, decode_primitive, decode_value
 from ...formats.mindir.kept import has_unknown_fields, pack, without
 from ...formats.mindir.names import split_name, weight_key
 from ...formats.mindir.schema import (
@@ -37,9 +38,8 @@ from ...formats.mindir.schema import (
     to_text,
 )
 from ...formats.mindir.types import TypeDecoder
-from ...formats.mindir.values import decode_entries, decode_primitive, decode_value
 from ..assembly import assemble
-from ..drafts import Constant, Graph, Mention, Node, Operand, Parameter
+from ..drafts import Constant, DraftGraph, DraftNode, Mention, Operand, Parameter
 from ..source import ReadError, Source
 from .weights import WeightStore
 
@@ -116,7 +116,7 @@ class _ModelReader:
                 self._define(entry.name, Constant(primitive, FUNC))
                 self._entries[entry.name] = without(entry, "name")
         protos = [self._model.graph, *self._model.functions]
-        graphs = [Graph(to_text(proto.name)) for proto in protos]
+        graphs = [DraftGraph(to_text(proto.name)) for proto in protos]
         for proto, graph in zip(protos, graphs, strict=True):
             with _inside("graph", proto.name):
                 self._define(proto.name, Mention(graph, FUNC))
@@ -147,7 +147,7 @@ class _ModelReader:
             f"{to_text(name)[:150]} is not defined; the file may be truncated"
         )
 
-    def _signature(self, proto: Proto, graph: Graph) -> None:
+    def _signature(self, proto: Proto, graph: DraftGraph) -> None:
         graph.flags.update(decode_entries(proto.attribute))
         for info in proto.input:
             with _inside("input", info.name):
@@ -164,14 +164,14 @@ class _ModelReader:
             self._define(table.name, Constant(name))
 
     def _parameter(
-        self, graph: Graph, name: bytes, type: Attribute, rest: Proto
+        self, graph: DraftGraph, name: bytes, type: Attribute, rest: Proto
     ) -> None:
         provenance = split_name(to_text(name), graph.name)
         location = _location(provenance, kept.REST, rest)
         graph.parameters.append(Parameter(graph, type, location, provenance.name))
         self._define(name, graph.parameters[-1])
 
-    def _body(self, proto: Proto, graph: Graph) -> None:
+    def _body(self, proto: Proto, graph: DraftGraph) -> None:
         for node in proto.node:
             with _inside("node", node.output[0] if node.output else node.name):
                 if len(node.output) != 1:
@@ -185,15 +185,15 @@ class _ModelReader:
             graph.result = self._result(proto, graph)
         graph.attributes = _attributes(_rest_of_graph(proto, graph))
 
-    def _result(self, proto: Proto, graph: Graph) -> Node:
+    def _result(self, proto: Proto, graph: DraftGraph) -> DraftNode:
         operands = [self._operand(info.name) for info in proto.output]
         if not operands:
             raise FormatError("it has no output")
         if len(operands) > 1:
-            graph.nodes.append(Node(graph, PrimitiveAttr("MakeTuple"), operands))
-            return Node(graph, None, [graph.nodes[-1]])
+            graph.nodes.append(DraftNode(graph, PrimitiveAttr("MakeTuple"), operands))
+            return DraftNode(graph, None, [graph.nodes[-1]])
         attributes = _attributes(_unusual(proto.output[0]))
-        return Node(graph, None, operands, attributes=attributes)
+        return DraftNode(graph, None, operands, attributes=attributes)
 
     def _constant(self, node: Proto) -> Constant:
         if not node.attribute:
@@ -205,7 +205,7 @@ class _ModelReader:
         self._constants[id(value)] = _split_rest(node, None)
         return Constant(value, type_of(value))
 
-    def _node(self, node: Proto, graph: Graph) -> Node:
+    def _node(self, node: Proto, graph: DraftGraph) -> DraftNode:
         operands = [self._operand(name) for name in node.input]
         shapes = [a for a in node.attribute if legacy.is_shape(a)]
         inline = [a for a in node.attribute if not legacy.is_shape(a)]
@@ -229,7 +229,9 @@ class _ModelReader:
             primitive, attributes = self._primitive(entry)
         _set(node.attribute, rest)
         location, own = _split_rest(node, graph.name)
-        return Node(graph, primitive, operands, type, location, 0, attributes | own)
+        return DraftNode(
+            graph, primitive, operands, type, location, 0, attributes | own
+        )
 
     def _type(self, shape: Proto) -> Attribute:
         if (key := shape.SerializeToString()) not in self._types:
@@ -280,7 +282,7 @@ def _split_rest(
     return _location(provenance, kept.NOTES, notes), _attributes(rest)
 
 
-def _rest_of_graph(proto: Proto, graph: Graph) -> Proto:
+def _rest_of_graph(proto: Proto, graph: DraftGraph) -> Proto:
     for field in ("name", "node", "input", "output"):
         proto.ClearField(field)
     _set(proto.attribute, list(filter(has_unknown_fields, proto.attribute)))

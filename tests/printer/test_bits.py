@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from xdsl.dialects.builtin import FloatAttr
+from xdsl.dialects.builtin import FloatAttr, f32
 
 from support.command import anf
 from support.models import EXAMPLE
@@ -15,6 +15,7 @@ from xdsl_anf.dialect import (
     make_module,
     to_attribute,
 )
+from xdsl_anf.dialect.external.floats import float_from_bits
 from xdsl_anf.driver import load, save
 
 FLOATS = [np.float16, ml_dtypes.bfloat16, np.float32, np.float64]
@@ -72,6 +73,13 @@ def test_scalars(tmp_path, caplog, format, dtype):
     assert all(isinstance(number, FloatAttr) for number in value)
     assert through(value, tmp_path / f"a.{format}") == value
     assert not caplog.text
+
+
+@pytest.mark.parametrize("format", ["mlir", "mindir"])
+def test_a_signalling_scalar(tmp_path, format):
+    nan = float_from_bits(0xFF800001, f32)
+    for value in (nan, to_attribute((nan,))):
+        assert through(value, tmp_path / f"a.{format}") == value
 
 
 def test_listed_elements_mean_what_they_do_in_mlir(tmp_path):

@@ -1,8 +1,10 @@
 """Values and primitives, to and from their messages."""
 
+import math
 from collections.abc import Iterable, Mapping
+from typing import cast
 
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, f32
 from xdsl.ir import Attribute
 
 from ...dialect import (
@@ -20,6 +22,7 @@ from ...dialect import (
 )
 from ...dialect.applications import STRUCTURAL_OPS
 from ...dialect.conversion import scalar_attr
+from ...dialect.external.floats import bytes_of, float_from_bits
 from ...dialect.limits import MAX_FILE_BYTES
 from ...dialect.primitive import SIGNATURE_PREFIXES
 from ...dialect.types import as_tensor
@@ -29,6 +32,7 @@ from .schema import (
     PRIMITIVE,
     PRIMITIVE_FUNCTION,
     AttributeProto,
+    FloatBitsProto,
     FormatError,
     Kind,
     Proto,
@@ -96,6 +100,9 @@ def _decode_scalar(proto: Proto) -> Attribute:
     value = listed[0] if listed else getattr(proto, single)
     if kind == Kind.STRING:
         return StrAttr(to_text(value))
+    if kind == Kind.FLOAT and math.isnan(value):
+        exact = FloatBitsProto.FromString(proto.SerializeToString())
+        return float_from_bits(exact.floats[0] if listed else exact.f, f32)
     if kind in _INTEGERS:
         value = _wrapped(value, Kind(kind).name)
     return scalar_attr(value, decode_element(kind))
@@ -149,7 +156,11 @@ def encode_value(value: Attribute, proto: Proto, *, element: bool = False) -> No
 def _encode_scalar(kind: int, value: object, proto: Proto, element: bool) -> None:
     single, plural = _SCALAR_FIELDS[kind]
     proto.type = kind
-    if element:
+    if kind == Kind.FLOAT and math.isnan(number := cast(float, value)):
+        bits = int.from_bytes(bytes_of(number, f32), "little")
+        exact = FloatBitsProto(floats=[bits]) if element else FloatBitsProto(f=bits)
+        proto.MergeFromString(exact.SerializeToString())
+    elif element:
         getattr(proto, plural).append(value)
     else:
         setattr(proto, single, value)
