@@ -1,6 +1,6 @@
 """A module as a dump shows it: free variables, parents, and MindSpore's orders.
 
-    layout = Layout(module)
+    layout = Layout(NestedForm(module))
     for graph in layout.graphs:
         layout.parent(graph)
         for op in layout.statements(graph):  # its return is the last
@@ -12,7 +12,7 @@ Use only the ops of `layout.module`, which is the module's `NestedForm`.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
@@ -41,11 +41,7 @@ def owner_of(value: SSAValue) -> GraphOp:
 
 
 class Layout:
-    """`module` must verify, and is never changed.
-
-    The nodes in `keep` are printed even if they are unused, as effects are.
-    Raises `FaultError` if the module holds an op of another dialect.
-    """
+    """The order in which a dump lists graphs and nodes."""
 
     module: ModuleOp
     by_symbol: dict[str, GraphOp]
@@ -55,9 +51,8 @@ class Layout:
     from each that is left. In an unclosed module they are in the module's order."""
 
     @paused_gc()
-    def __init__(self, module: ModuleOp, *, keep: Iterable[Operation] = ()) -> None:
-        form = NestedForm(module, keep)
-        self.module, self.counterpart = form.module, form.counterpart
+    def __init__(self, form: NestedForm) -> None:
+        self.module = form.module
         self._origins, self._printed = form.origins, form.reached
         self.by_symbol = graphs_of(self.module)
         self._held = list(defined_graphs(self.module).values())
@@ -65,7 +60,7 @@ class Layout:
         self._statements: dict[GraphOp, list[Operation]] = {}
         order = self._breadth_first()
         self._rank = {graph: index for index, graph in enumerate(order)}
-        self.graphs = self._held if is_unclosed(module) else order
+        self.graphs = self._held if is_unclosed(self.module) else order
 
     def origin(self, value: SSAValue) -> SSAValue:
         """What a capture stands for. Any other value is its own origin."""

@@ -19,6 +19,8 @@ from ...dialect import (
     graphs_of,
 )
 from ...dialect.collector import paused_gc
+from ...transforms.export.mindspore.effect_order import EffectOrder
+from ...transforms.export.mindspore.nested_form import NestedForm
 from ..layout import Layout
 from ..losses import report_losses
 from .file import FilePrinter
@@ -45,8 +47,9 @@ def print_dat(
         is_node = isinstance(op.parent_op(), GraphOp) and module.is_ancestor(op)
         if not is_node or isinstance(op, ConstantOp | ClosureOp):
             raise FaultError(Fault("only a node of the module can be tagged", op))
-    layout = Layout(module, keep=tagged)
-    tags = {layout.counterpart(op): number for number, op in enumerate(tagged)}
+    form = NestedForm(module, keep=tagged)
+    layout = _layout_in_order(form)
+    tags = {form.counterpart(op): number for number, op in enumerate(tagged)}
     printer = FilePrinter(layout, entry_only, tags)
     pieces = printer.pieces()
     if check_integrity:
@@ -55,6 +58,16 @@ def print_dat(
             raise FaultError(printer.statements.faults)
     stream.writelines(pieces)
     report_losses(module, "dat", shows_data=lambda tensor: False)
+
+
+def _layout_in_order(form: NestedForm) -> Layout:
+    """A `.dat` lists nodes as the return reaches them, which may reorder effects."""
+    layout, order = Layout(form), EffectOrder(form.module)
+    changed = [g for g in layout.graphs if order.is_changed(g, layout.statements(g))]
+    if not changed:
+        return layout
+    form.pin_effects(changed)
+    return Layout(form)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from ...dialect import (
 )
 from ...formats.dumps import ERROR_HEADING, meaning_lines
 from ...formats.ir import decorations, words
+from ...transforms.export.mindspore.nested_form import NestedForm
 from ..layout import Layout
 from . import text as raw
 from .comments import comments
@@ -37,7 +38,7 @@ _ENDS_LIST = re.compile(
 
 def dump_lines(module: ModuleOp) -> Iterator[str]:
     """Raises `FaultError` before it gives any line."""
-    layout = Layout(module)
+    layout = Layout(NestedForm(module))
     entry = entry_of(layout.module)
     yield from meaning_lines(module, {Version.V2})
     if entry is None or is_unclosed(module) or error_text_of(module) is not None:

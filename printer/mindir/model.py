@@ -53,6 +53,7 @@ from ...formats.mindir.schema import (
 from ...formats.mindir.tensors import encode_tensor_type, stored_bytes, stored_size
 from ...formats.mindir.types import TypeDecoder, holds_function, set_info_type
 from ...transforms.export.mindspore.backend import lower_for_backend
+from ...transforms.export.mindspore.nested_form import NestedForm
 from ..layout import Layout
 from .tables import Tables
 
@@ -72,7 +73,7 @@ def build_model(module: ModuleOp) -> tuple[Proto, list[Weight]]:
     """The message without the entry's weights, and those. Raises `FaultError`."""
     module = copy_of(module)
     lower_for_backend(module)
-    layout = Layout(module)
+    layout = Layout(NestedForm(module))
     if not layout.graphs:
         raise FaultError(Fault("the module has no graph to write"))
     writer = _ModelWriter(layout)

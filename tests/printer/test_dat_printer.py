@@ -166,3 +166,18 @@ def test_a_type_note_goes_when_the_operand_changes():
     assert "#(F16)" in dat_text(module)
     retyped = parse(show(module).replace("%x: f32", "%x: i64"))
     assert "#(I64)" in dat_text(retyped)
+
+
+@pytest.mark.parametrize("monad", ["", ", %u"])
+def test_writes_that_only_the_block_orders_keep_their_order(monad):
+    module = parse(f"""
+        anf.graph @main(%w: !anf.ref<tensor<f32>>, %x: tensor<f32>, %y: tensor<f32>) {{
+          %u = anf.constant #anf.umonad
+          %first = anf.primitive "Assign"(%w, %x{monad})
+          %second = anf.primitive "Assign"(%w, %y{monad})
+          %both = anf.make_tuple(%second, %first)
+          anf.return %both
+        }}""")
+    text = dat_text(module)
+    assert text.index("(%para1, %para2") < text.index("(%para1, %para3")
+    assert dat_text(read_dat(text)) == text

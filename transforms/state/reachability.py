@@ -56,7 +56,7 @@ def attach_to_result(graph: GraphOp, lost: Collection[Operation]) -> None:
     """
     end, lost = graph.return_op, set(lost)
     result = end.value
-    ordered = [op for op in graph.nodes() if op in lost or _touches_state(op)]
+    ordered = [op for op in graph.nodes() if op in lost or touches_state(op)]
     added: list[Operation] = []
     if lost.issuperset(ordered[-len(lost) :]):
         attached = [op.results[0] for op in ordered[-len(lost) :]]
@@ -73,7 +73,7 @@ def attach_to_result(graph: GraphOp, lost: Collection[Operation]) -> None:
     end.operands = added[-1].results
 
 
-def _touches_state(op: Operation) -> bool:
+def touches_state(op: Operation) -> bool:
     return not is_side_effect_free(op) or (
         not isinstance(op, StructuralOp)
         and any(isinstance(operand.type, RefType) for operand in op.operands)

@@ -36,7 +36,7 @@ from ...analysis.calls import Calls
 from ...analysis.effects import has_effect
 from ...analysis.free_variables import find_origins
 from ...closures import captures_to_partials
-from ...state.reachability import attach_to_result
+from ...state.reachability import attach_to_result, touches_state
 
 
 class NestedForm:
@@ -67,6 +67,18 @@ class NestedForm:
             return cast(Operation, self._copy_of(op.results[0]).owner)
         return graphs_of(self.module)[cast(GraphOp, op.parent_op()).symbol].return_op
 
+    def pin_effects(self, graphs: Iterable[GraphOp]) -> None:
+        """Makes each return reach its graph's effects in the order of the block."""
+        symbols = [graph.symbol for graph in graphs]
+        self._copy_once()
+        for graph in map(graphs_of(self.module).__getitem__, symbols):
+            attach_to_result(graph, [next(filter(touches_state, graph.nodes()))])
+        self._find_reached()
+
+    def _find_reached(self) -> None:
+        self.origins, _ = find_origins(self.module)
+        self.reached = _reached_values(self.module, self.origins)
+
     def _copy_of(self, value: SSAValue) -> SSAValue:
         return self._copies.get(value, value)
 
@@ -88,8 +100,7 @@ class NestedForm:
             for nodes in lost:
                 copies = [self.counterpart(op) for op in nodes]
                 attach_to_result(cast(GraphOp, copies[0].parent_op()), copies)
-            self.origins, _ = find_origins(self.module)
-            self.reached = _reached_values(self.module, self.origins)
+            self._find_reached()
 
     def _lost_effects(self, keep: set[Operation]) -> list[list[Operation]]:
         """For each graph that has any, the nodes out of reach that must be written."""
