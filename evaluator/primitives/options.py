@@ -128,6 +128,10 @@ def spatial(rank: int) -> Codec:
     )
 
 
+def _floats(value: Any) -> tuple[float, ...]:
+    return tuple(map(float, np.ravel(value)))
+
+
 def _element_type(value: Any) -> DType:
     return cast(DType, value) if isinstance(value, np.dtype) else to_dtype(value)
 
@@ -137,6 +141,7 @@ Number: TypeAlias = Annotated[float, Codec(number)]
 Integer: TypeAlias = Annotated[int, Codec(integer)]
 """For data, which a plain `int` would leave as it is."""
 Ints: TypeAlias = Annotated[tuple[int, ...], Codec(ints)]
+Floats: TypeAlias = Annotated[tuple[float, ...], Codec(_floats)]
 Pair: TypeAlias = Annotated[tuple[int, ...], spatial(2)]
 """For the height and the width."""
 Triple: TypeAlias = Annotated[tuple[int, ...], spatial(3)]

@@ -1,0 +1,71 @@
+"""Applies each elementwise operator of MindSpore over pairs of dtypes and ranks."""
+
+import inspect
+import itertools
+from contextlib import suppress
+
+import ml_dtypes
+import numpy as np
+
+DTYPES = [
+    np.dtype(name)
+    for name in (
+        *("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64"),
+        *("uint64", "float16", ml_dtypes.bfloat16, "float32", "float64"),
+        *("complex64", "complex128"),
+    )
+]
+VALUES = ([2, -3, 5, 1, 0], [3, 2, -2, 1, 4], [1, 2, 2, 3, 1], [2])
+"""Of each operand in turn. Floats are 0.3 times as much."""
+
+
+def operand(position, dtype, rank):
+    values = np.array(VALUES[position] if rank else VALUES[position][0])
+    if dtype.kind in "bu":
+        values = np.abs(values)
+    elif dtype.kind != "i":
+        values = values * (0.3 + 0.1j if dtype.kind == "c" else 0.3)
+    return np.asarray(values).astype(dtype)
+
+
+def operand_lists(arity):
+    """The last operand differs from the others in dtype, in rank, or as a scalar."""
+    for first in DTYPES:
+        others = [operand(position, first, 1) for position in range(arity)]
+        yield others
+        if arity == 1:
+            continue
+        for last, rank in itertools.product(DTYPES, (1, 0)):
+            if (last, rank) != (first, 1):
+                yield [*others[:-1], operand(arity - 1, last, rank)]
+        if arity == 2:
+            for last, rank in itertools.product(DTYPES[1::2], (1, 0)):
+                yield [operand(0, first, 0), operand(1, last, rank)]
+
+
+def _to_mindspore(ms, x):
+    if x.dtype == ml_dtypes.bfloat16:
+        return ms.Tensor(x.astype("float32"), ms.bfloat16)
+    return ms.Tensor(x)
+
+
+def _from_mindspore(ms, x):
+    if x.dtype == ms.bfloat16:
+        return x.float().asnumpy().astype(ml_dtypes.bfloat16)
+    return np.array(x.asnumpy())
+
+
+def sweep(ms, name, arity):
+    """Whether it is a `PrimFunc`, and its result for each operand list it accepts."""
+    ms.set_context(mode=ms.PYNATIVE_MODE)
+    ms.runtime.launch_blocking()
+    generated = vars(ms.ops.auto_generate.gen_ops_prim)
+    families = inspect.getmembers(ms.ops.operations, inspect.ismodule)
+    classes = [vars(family)[name] for _, family in families if name in vars(family)]
+    results = {}
+    for index, operands in enumerate(operand_lists(arity)):
+        with suppress(Exception):
+            operator = (generated.get(name) or classes[0])()
+            result = operator(*(_to_mindspore(ms, x) for x in operands))
+            results[index] = _from_mindspore(ms, result)
+    return name in generated, results
