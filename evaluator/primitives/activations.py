@@ -5,18 +5,15 @@ in an order that differs from one to the next.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from ..abstract import Abstract, Shape
 from ..errors import PrimitiveError
-from ..values import Array
+from ..values import Array, DType
 from .common import numbers
 from .common.numbers import (
     along,
-    choice,
-    dtype_or,
     rounded_once,
     special,
     sum_to,
@@ -30,7 +27,6 @@ from .common.shapes import (
     axes_of,
     axis_of,
     derive,
-    integer,
     known_shape,
     like,
     put,
@@ -38,10 +34,16 @@ from .common.shapes import (
     retyped,
 )
 from .definition import primitive
+from .options import Choice, ElementType, Ints, Number
 
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 _GELU_SCALE, _GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715
 _FAST_GELU = 1.702
+
+
+class Approximation(Choice):
+    NONE = 0
+    TANH = 1
 
 
 def _elu(x: Array, alpha: float) -> Array:
@@ -61,15 +63,15 @@ def _mish_slope(x: Array) -> Array:
     return gate + x * (1 - gate * gate) * numbers.sigmoid(x)
 
 
-def _gelu_gate(x: Array, approximate: Any = "tanh") -> Array:
-    if choice(approximate, ("none", "tanh")) == "none":
+def _gelu_gate(x: Array, approximate: Approximation = Approximation.TANH) -> Array:
+    if approximate is Approximation.NONE:
         return special("ndtr")(x)
     return (1 + np.tanh(_GELU_SCALE * (x + _GELU_CUBIC * x * x * x))) / 2
 
 
-def _gelu_slope(x: Array, approximate: Any = "tanh") -> Array:
+def _gelu_slope(x: Array, approximate: Approximation = Approximation.TANH) -> Array:
     gate = _gelu_gate(x, approximate)
-    if choice(approximate, ("none", "tanh")) == "none":
+    if approximate is Approximation.NONE:
         return gate + x * np.exp(-x * x / 2) / math.sqrt(2 * math.pi)
     return gate + 2 * x * gate * (1 - gate) * _GELU_SCALE * (
         1 + 3 * _GELU_CUBIC * x * x
@@ -114,12 +116,14 @@ def gelu_grad(dy: Array, x: Array, y: Array, /) -> Array:
 
 
 @pointwise("GeluExt", inexact)
-def gelu_ext(x: Array, /, approximate: Any = "none") -> Array:
+def gelu_ext(x: Array, /, approximate: Approximation = Approximation.NONE) -> Array:
     return x * _gelu_gate(x, approximate)
 
 
 @pointwise("GeluGradExt")
-def gelu_ext_grad(dy: Array, x: Array, /, approximate: Any = "none") -> Array:
+def gelu_ext_grad(
+    dy: Array, x: Array, /, approximate: Approximation = Approximation.NONE
+) -> Array:
     return dy * _gelu_slope(x, approximate)
 
 
@@ -130,7 +134,7 @@ def elu(x: Array, /, alpha: float = 1.0) -> Array:
 
 @pointwise("EluGradExt")
 def elu_grad_ext(
-    dy: Array, x: Array, /, alpha: float = 1.0, is_result: Any = 0
+    dy: Array, x: Array, /, alpha: float = 1.0, is_result: bool = False
 ) -> Array:
     return dy * np.where(x > 0, 1, x + alpha if is_result else alpha * np.exp(x))
 
@@ -140,7 +144,7 @@ def celu(x: Array, /, alpha: float = 1.0) -> Array:
     return np.where(x > 0, x, alpha * np.expm1(x / alpha))
 
 
-@pointwise("LeakyReLUExt LeakyRelu", negative_slope="alpha")
+@pointwise("LeakyReLUExt LeakyRelu", attributes={"negative_slope": "alpha"})
 def leaky_relu(x: Array, /, negative_slope: float = 0.01) -> Array:
     return np.where(x > 0, x, negative_slope * x)
 
@@ -165,7 +169,7 @@ def softplus_ext_grad(
 
 
 @pointwise("Hardtanh")
-def hard_tanh(x: Array, /, min_val: float = -1, max_val: float = 1) -> Array:
+def hard_tanh(x: Array, /, min_val: Number = -1, max_val: Number = 1) -> Array:
     return np.clip(x, min_val, max_val)
 
 
@@ -177,7 +181,7 @@ def hard_tanh_grad(
 
 
 @pointwise("Threshold")
-def threshold(x: Array, /, threshold: float, value: float) -> Array:
+def threshold(x: Array, /, threshold: Number, value: Number) -> Array:
     return np.where(x <= threshold, value, x)
 
 
@@ -226,7 +230,7 @@ def prelu_grad(dy: Array, x: Array, weight: Array, /) -> tuple[Array, Array]:
     return np.where(x > 0, dy, slopes * dy), dweight.reshape(weight.shape)
 
 
-def _glu_rule(x: Abstract, *, axis: Any) -> Abstract:
+def _glu_rule(x: Abstract, *, axis: int) -> Abstract:
     def shape_of(shape: Shape) -> Shape:
         size = shape[axis_of(axis, len(shape))] if shape else 1
         if size > 0 and size % 2:
@@ -238,24 +242,22 @@ def _glu_rule(x: Abstract, *, axis: Any) -> Abstract:
 
 @primitive("GLU", infer=_glu_rule)
 @rounded_once
-def glu(x: Array, /, axis: Any = -1) -> Array:
-    value, gate = np.split(x, 2, integer(axis))
+def glu(x: Array, /, axis: int = -1) -> Array:
+    value, gate = np.split(x, 2, axis)
     return value * numbers.sigmoid(gate)
 
 
 @primitive("GluGrad", infer=like(1))
 @rounded_once
-def glu_grad(dy: Array, x: Array, /, axis: Any = -1) -> Array:
-    value, gate = np.split(x, 2, integer(axis))
+def glu_grad(dy: Array, x: Array, /, axis: int = -1) -> Array:
+    value, gate = np.split(x, 2, axis)
     through = dy * numbers.sigmoid(gate)
-    return np.concatenate(
-        [through, through * value * numbers.sigmoid(-gate)], integer(axis)
-    )
+    return np.concatenate([through, through * value * numbers.sigmoid(-gate)], axis)
 
 
 @primitive("Softmax", infer=along_axis)
 @rounded_once
-def softmax(x: Array, /, axis: Any = -1) -> Array:
+def softmax(x: Array, /, axis: Ints = (-1,)) -> Array:
     axes = axes_of(axis, x.ndim)
     powers = np.exp(x - x.max(axes, keepdims=True, initial=-np.inf))
     return powers / powers.sum(axes, keepdims=True)
@@ -263,24 +265,28 @@ def softmax(x: Array, /, axis: Any = -1) -> Array:
 
 @primitive("SoftmaxBackward", infer=alike)
 @rounded_once
-def softmax_grad(dy: Array, y: Array, /, axis: Any = -1) -> Array:
+def softmax_grad(dy: Array, y: Array, /, axis: int = -1) -> Array:
     return y * (dy - (dy * y).sum(axes_of(axis, y.ndim), keepdims=True))
 
 
-def _log_softmax_rule(x: Abstract, *, axis: Any, dtype: Any) -> Abstract:
+def _log_softmax_rule(
+    x: Abstract, *, axis: int | None, dtype: DType | None
+) -> Abstract:
     x = along_axis(x, axis=axis)
-    return retyped(x, dtype_or(dtype, x.dtype))
+    return retyped(x, x.dtype if dtype is None else dtype)
 
 
 @primitive("LogSoftmax", infer=_log_softmax_rule, aliases=["LogSoftmaxExt"])
-def log_softmax(x: Array, /, axis: Any = -1, dtype: Any = None) -> Array:
+def log_softmax(
+    x: Array, /, axis: int | None = -1, dtype: ElementType | None = None
+) -> Array:
     """With None for an axis, it is the first for ranks 0, 1 and 3, else the second."""
-    x = x.astype(dtype_or(dtype, x.dtype), copy=False)
+    x = x.astype(x.dtype if dtype is None else dtype, copy=False)
     axis = int(x.ndim not in (0, 1, 3)) if axis is None else axis
     return np.asarray(numbers.log_softmax(widen(x), axes_of(axis, x.ndim)), x.dtype)
 
 
 @primitive("LogSoftmaxGrad", infer=alike)
 @rounded_once
-def log_softmax_grad(y: Array, dy: Array, /, axis: Any = -1) -> Array:
+def log_softmax_grad(y: Array, dy: Array, /, axis: int = -1) -> Array:
     return dy - np.exp(y) * dy.sum(axes_of(axis, y.ndim), keepdims=True)

@@ -1,5 +1,6 @@
 """Elementwise arithmetic, comparisons and selection on tensors that broadcast."""
 
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -7,15 +8,19 @@ import numpy as np
 
 from ...dialect.primitive import PrimitiveAttr
 from ..abstract import NONE, Abstract, AbstractTuple
+from ..promotion import Promotion
 from ..values import Array, DType
-from .common.numbers import choice, floating, is_integral, sum_to, widen
+from .common.numbers import as_complex, floating, is_integral, sum_to, widen
 from .common.pointwise import (
     binary,
     bits,
     broadcast_together,
+    elementwise,
     inexact,
-    operand_dtype,
+    own,
     pointwise,
+    promoted,
+    to_complex,
     truth,
 )
 from .common.shapes import (
@@ -29,6 +34,7 @@ from .common.shapes import (
     tensors,
 )
 from .definition import PrimitiveDef, primitive
+from .options import Choice, Number
 
 
 def _saturated(quotient: Array, x: Array, y: Array) -> Array:
@@ -63,14 +69,27 @@ def _power(x: Array, y: Array) -> Array:
     return np.where(y < 0, np.where(np.abs(x) == 1, x ** (y & 1), 0), x ** np.abs(y))
 
 
-def _complex(dtype: DType) -> tuple[DType, DType]:
-    result = np.result_type(dtype, np.complex64)
-    return result, result
+def _difference(x: Array, y: Array) -> Array:
+    return x != y if x.dtype == bool else x - y
+
+
+def _squared_difference(x: Array, y: Array) -> Array:
+    return (x - y) * np.conj(x - y)
+
+
+def _from_parts(real: Array, imag: Array) -> Array:
+    """Without arithmetic, which would turn an infinite part into NaNs."""
+    parts = np.stack(np.broadcast_arrays(real, imag), -1)
+    return parts.view(as_complex(parts.dtype))[..., 0]
+
+
+def _from_polar(length: Array, angle: Array) -> Array:
+    return _from_parts(length * np.cos(angle), length * np.sin(angle))
 
 
 add = binary("Add TensorAdd AddV2", np.add)
-sub = binary("Sub", np.subtract)
-mul = binary("Mul Muls", np.multiply)
+sub = binary("Sub", _difference)
+mul = binary("Mul Muls", np.multiply, promotion=Promotion.BY_RANK)
 real_div = binary("RealDiv", _quotient)
 divs = binary("Divs", np.divide, inexact)
 floor_div = binary("FloorDiv FloorDivScalar", _floored_quotient)
@@ -83,7 +102,7 @@ floor_mod = binary(
 pow_ = binary("Pow PowTensorScalar PowScalarTensor", _power)
 maximum = binary("Maximum", np.maximum)
 minimum = binary("Minimum", np.minimum)
-squared_difference = binary("SquaredDifference", lambda x, y: np.square(x - y))
+squared_difference = binary("SquaredDifference", _squared_difference)
 div_no_nan = binary("DivNoNan", lambda x, y: np.where(y == 0, 0, _quotient(x, y)))
 mul_no_nan = binary("MulNoNan", lambda x, y: np.where(y == 0, 0, x * y))
 xdivy = binary("Xdivy", lambda x, y: np.where(x == 0, 0, x / y), inexact)
@@ -96,7 +115,12 @@ atan2 = binary("Atan2 Atan2Ext", np.arctan2, inexact)
 hypot = binary("Hypot", np.hypot, inexact)
 log_add_exp = binary("LogAddExp", np.logaddexp, inexact)
 log_add_exp2 = binary("LogAddExp2", np.logaddexp2, inexact)
-complex_ = binary("Complex", lambda x, y: x + 1j * y, _complex)
+complex_ = binary("Complex", _from_parts, to_complex)
+polar = binary("Polar", _from_polar, to_complex)
+next_after = binary("NextAfter", np.nextafter, own)
+heaviside = binary("Heaviside", np.heaviside, prim_func=False)
+fmax = binary("Fmax", np.fmax, prim_func=False)
+fmin = binary("Fmin", np.fmin, prim_func=False)
 gcd = binary("Gcd", np.gcd, bits)
 lcm = binary("Lcm", np.lcm, bits)
 bitwise_and = binary(
@@ -120,38 +144,43 @@ logical_or = binary("LogicalOr", np.logical_or, truth)
 logical_xor = binary("LogicalXor", np.logical_xor, truth)
 
 
-def _scaled(x: Array, factor: Any) -> Array:
+def _scaled(x: Array, factor: float) -> Array:
     return x if factor == 1 else x * np.asarray(factor).astype(x.dtype)
 
 
 @pointwise("AddExt AddScalar")
-def add_ext(x: Array, y: Array, /, alpha: Any = 1) -> Array:
+def add_ext(x: Array, y: Array, /, alpha: Number = 1) -> Array:
     return x + _scaled(y, alpha)
 
 
 @pointwise("SubExt SubScalar")
-def sub_ext(x: Array, y: Array, /, alpha: Any = 1) -> Array:
-    return x - _scaled(y, alpha)
+def sub_ext(x: Array, y: Array, /, alpha: Number = 1) -> Array:
+    return _difference(x, _scaled(y, alpha))
 
 
-@pointwise("Addcmul AddcmulExt")
+@pointwise("Addcmul AddcmulExt", promotion=Promotion.ALL_BUT_LAST)
 def addcmul(x: Array, y: Array, z: Array, value: Array, /) -> Array:
     return x + value * y * z
 
 
-@pointwise("Addcdiv AddcdivExt")
+@pointwise("Addcdiv AddcdivExt", promotion=Promotion.ALL_BUT_LAST)
 def addcdiv(x: Array, y: Array, z: Array, value: Array, /) -> Array:
     return x + _quotient(value * y, z)
 
 
-@pointwise("Lerp LerpScalar", inexact)
+@pointwise("Lerp LerpScalar", inexact, Promotion.ALL_BUT_LAST)
 def lerp(start: Array, end: Array, weight: Array, /) -> Array:
     return start + weight * (end - start)
 
 
 @pointwise("IsClose", truth)
 def is_close(
-    x: Array, y: Array, /, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: Any = False
+    x: Array,
+    y: Array,
+    /,
+    rtol: float = 1e-5,
+    atol: float = 1e-8,
+    equal_nan: bool = False,
 ) -> Array:
     return np.isclose(widen(x), widen(y), rtol, atol, equal_nan)
 
@@ -161,7 +190,7 @@ def approximate_equal(x: Array, y: Array, /, *, tolerance: float = 1e-5) -> Arra
     return np.abs(x - y) < tolerance
 
 
-def _operate(formula: Any, dtype: DType, *operands: Any) -> Array:
+def _operate(formula: Callable[..., Array], dtype: DType, *operands: Any) -> Array:
     given = (widen(np.asarray(x).astype(dtype, copy=False)) for x in operands)
     return np.asarray(formula(*given), dtype)
 
@@ -171,29 +200,43 @@ def _div_dtype(dtype: DType, primitive: PrimitiveAttr) -> DType:
 
 
 def _div_rule(x: Abstract, y: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
-    result = broadcast_together((x, y), primitive)
+    result = broadcast_together((x, y), primitive, Promotion.BY_RANK)
     return retyped(result, _div_dtype(result.dtype, primitive))
 
 
-@primitive("Div", infer=_div_rule, fold=True, same_dtype=[("x", "y")])
+@elementwise(
+    "Div", Promotion.BY_RANK, infer=_div_rule, fold=True, same_dtype=[("x", "y")]
+)
 def div(x: Any, y: Any, /, *, primitive: PrimitiveAttr) -> Array:
     """Integers stay integers in 1.x, and become Float32 in 2.x."""
-    return _operate(_quotient, _div_dtype(operand_dtype((x, y)), primitive), x, y)
+    dtype = _div_dtype(promoted((x, y), Promotion.BY_RANK), primitive)
+    return _operate(_quotient, dtype, x, y)
+
+
+class Rounding(Choice):
+    TRUNC = 1
+    FLOOR = 2
 
 
 def _div_mod_rule(
-    x: Abstract, y: Abstract, *, rounding_mode: Any, primitive: PrimitiveAttr
+    x: Abstract,
+    y: Abstract,
+    *,
+    rounding_mode: Rounding | None,
+    primitive: PrimitiveAttr,
 ) -> Abstract:
     result = broadcast_together((x, y), primitive)
     return retyped(result, floating(result.dtype)) if rounding_mode is None else result
 
 
-@primitive("DivMod", infer=_div_mod_rule, aliases=["DivMods"], same_dtype=[("x", "y")])
-def div_mod(x: Any, y: Any, /, rounding_mode: Any = None) -> Array:
-    dtype = operand_dtype((x, y))
+@elementwise(
+    "DivMod", infer=_div_mod_rule, aliases=["DivMods"], same_dtype=[("x", "y")]
+)
+def div_mod(x: Any, y: Any, /, rounding_mode: Rounding | None = None) -> Array:
+    dtype = promoted((x, y))
     if rounding_mode is None:
         return _operate(np.divide, floating(dtype), x, y)
-    floor = choice(rounding_mode, {1: "trunc", 2: "floor"}) == "floor"
+    floor = rounding_mode is Rounding.FLOOR
     return _operate(_floored_quotient if floor else _truncated_quotient, dtype, x, y)
 
 
@@ -210,9 +253,9 @@ def _clamp_rule(*operands: Abstract, primitive: PrimitiveAttr) -> Abstract:
     return broadcast_together([x for x in operands if x != NONE], primitive)
 
 
-@primitive("ClampTensor", infer=_clamp_rule, aliases=["ClampScalar", "ClipByValue"])
+@elementwise("ClampTensor", infer=_clamp_rule, aliases=["ClampScalar", "ClipByValue"])
 def clamp(x: Array, low: Any = None, high: Any = None, /) -> Array:
-    dtype = operand_dtype([value for value in (x, low, high) if value is not None])
+    dtype = promoted([value for value in (x, low, high) if value is not None])
     x = x if low is None else _operate(np.maximum, dtype, x, low)
     return x if high is None else _operate(np.minimum, dtype, x, high)
 
@@ -224,9 +267,11 @@ def _select_rule(
     return combine(broadcast, values, boolean(condition, "the condition"))
 
 
-@primitive("Select", infer=_select_rule, aliases=["SelectV2"], same_dtype=[("x", "y")])
+@elementwise(
+    "Select", infer=_select_rule, aliases=["SelectV2"], same_dtype=[("x", "y")]
+)
 def select(condition: Any, x: Any, y: Any, /) -> Array:
-    dtype = operand_dtype((x, y))
+    dtype = promoted((x, y))
     return np.where(condition, np.asarray(x, dtype), np.asarray(y, dtype))
 
 
@@ -240,7 +285,7 @@ def masked_fill(x: Array, mask: Array, value: Any, /) -> Array:
     return np.where(mask, np.asarray(value).astype(x.dtype), x)
 
 
-def _extreme_grad(name: str, first_wins: Any) -> PrimitiveDef:
+def _extreme_grad(name: str, first_wins: np.ufunc) -> PrimitiveDef:
     """In 2.x, a tie gives each operand half of the gradient."""
 
     def kernel(

@@ -143,4 +143,4 @@ def bounding_box_decode(
     reach = (sizes * np.exp(deltas[:, 2:].clip(-limit, limit)) - 1) / 2
     height, width = max_shape
     boxes = np.concatenate([centres - reach, centres + reach], 1)
-    return boxes.clip(0, [width - 1, height - 1] * 2)
+    return boxes.clip(0, [width, height] * 2)

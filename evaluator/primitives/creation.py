@@ -28,6 +28,7 @@ from .common.shapes import (
     tensor,
     tensor_or_scalar,
 )
+from .common.views import View
 from .definition import PrimitiveDef, primitive
 from .options import (
     ElementType,
@@ -75,7 +76,14 @@ def _copy(x: Array, /) -> Array:
 identity = PrimitiveDef("Identity", _copy, infer=like_first)
 clone = PrimitiveDef("Clone", _copy, infer=like_first)
 copy = PrimitiveDef("Copy", _copy, infer=like_first)
-contiguous = PrimitiveDef("Contiguous", _copy, infer=like_first)
+
+
+@primitive("Contiguous", infer=like_first, may_write=(0,), view=True)
+def contiguous(x: Any, /) -> Any:
+    """It is its operand itself, unless that is a view whose elements lie apart."""
+    if isinstance(x, View) and (np.diff(x.positions.ravel()) != 1).any():
+        return x.value
+    return x
 
 
 def _filled(shape: Shape, value: Any, dtype: DType) -> Array:

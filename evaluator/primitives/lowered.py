@@ -4,16 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..values import Array, DType
-from .common.pointwise import inexact, pointwise, unary
+from ..values import Array
+from .common.pointwise import inexact, own, pointwise, unary
 
 cbrt = unary("Cbrt", np.cbrt, inexact)
 
 _FLOAT64 = np.dtype(np.float64)
-
-
-def _own(dtype: DType) -> tuple[DType, DType]:
-    return dtype, dtype
 
 
 def _exact_sum(x: Array, y: Array) -> tuple[Array, Array]:
@@ -42,7 +38,7 @@ def _odd_sum(x: Array, y: Array) -> Array:
     return np.where(moves, np.nextafter(total, np.copysign(np.inf, error)), total)
 
 
-@pointwise("Fma", _own)
+@pointwise("Fma", own)
 def fma(x: Array, y: Array, z: Array, /) -> Any:
     """`x * y + z`, rounded once, by Boldo and Melquiond's method."""
     if x.dtype != _FLOAT64:

@@ -80,10 +80,13 @@ def _pad(x: Array, widths: _Widths, mode: Fill, value: Any = None) -> Array:
     fill: dict[str, Any] = {}
     if mode is Fill.CONSTANT and value is not None:
         fill["constant_values"] = np.asarray(value).astype(x.dtype)
-    x = np.pad(x, np.maximum(widths, 0), how, **fill) if widths else x
-    return x[
-        *(slice(max(-before, 0), min(after, 0) or None) for before, after in widths)
-    ]
+    kept = tuple(
+        slice(max(-before, 0), min(after, 0) or None) for before, after in widths
+    )
+    if mode is Fill.CIRCULAR:
+        # It wraps what is left after the cuts, where the others copy what is cut too.
+        x, kept = x[kept], ()
+    return (np.pad(x, np.maximum(widths, 0), how, **fill) if widths else x)[kept]
 
 
 def _unpad(dy: Array, widths: _Widths, mode: Fill) -> Array:

@@ -33,8 +33,8 @@ def _aligned(
         start = np.array([top, left]) * scale
         extent = (np.array([bottom, right]) + end_mode) * scale - start
         step = (extent if end_mode else np.maximum(extent, 1)) / bins
-        counts = np.ceil(step).astype(int) if sample_num <= 0 else [sample_num] * 2
-        counts = np.maximum(counts, 0)
+        counts = np.floor(step).astype(int) if sample_num <= 0 else [sample_num] * 2
+        counts = np.maximum(counts, 1)
         places = np.moveaxis(np.indices((*bins, *counts)), 0, -1)
         points = start + step * (places[..., :2] + (places[..., 2:] + 0.5) / counts)
         near = ((points >= -1) & (points <= sizes)).all(-1, keepdims=True)

@@ -2,23 +2,40 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from ..values import Array, DType
 from .common.numbers import is_integral, special
-from .common.pointwise import binary, bits, inexact, magnitude, pointwise, truth, unary
-from .common.shapes import integer
-from .definition import PrimitiveDef
+from .common.pointwise import (
+    Elementwise,
+    binary,
+    bits,
+    inexact,
+    magnitude,
+    pointwise,
+    truth,
+    unary,
+)
+from .definition import Facts
 
 
 def _population_count(x: Array) -> Array:
     return np.unpackbits(x[..., None].copy().view(np.uint8), axis=-1).sum(-1)
 
 
-def _rounding(name: str, rounded: Callable[[Array], Array]) -> PrimitiveDef:
-    return unary(name, lambda x: x if is_integral(x.dtype) else rounded(x))
+def _sign(x: Array) -> Array:
+    """NumPy 1 would give a complex number the sign of its real part."""
+    if x.dtype.kind == "c":
+        return np.where(x == 0, 0, x / np.abs(x))
+    return x if x.dtype == bool else np.sign(x)
+
+
+def _rounding(
+    name: str, rounded: Callable[[Array], Array], **facts: Unpack[Facts]
+) -> Elementwise:
+    return unary(name, lambda x: x if is_integral(x.dtype) else rounded(x), **facts)
 
 
 def _bit_count(dtype: DType) -> tuple[DType, DType]:
@@ -27,7 +44,8 @@ def _bit_count(dtype: DType) -> tuple[DType, DType]:
 
 neg = unary("Neg", np.negative)
 abs_ = unary("Abs", np.abs)
-sign = unary("Sign", lambda x: x if x.dtype == bool else np.sign(x))
+complex_abs = unary("ComplexAbs", np.abs, magnitude, prim_func=False)
+sign = unary("Sign", _sign)
 square = unary("Square", np.square)
 floor = _rounding("Floor", np.floor)
 ceil = _rounding("Ceil", np.ceil)
@@ -87,14 +105,18 @@ acosh_grad = binary("AcoshGrad", lambda y, dy: dy / np.sinh(y))
 
 
 @pointwise("Round")
-def round_(x: Array, /, decimals: Any = 0) -> Array:
+def round_(x: Array, /, decimals: int = 0) -> Array:
     """Halves go to the even neighbour."""
-    return np.round(x, integer(decimals))
+    return np.round(x, decimals)
 
 
 @pointwise("NanToNum")
 def nan_to_num(
-    x: Array, /, nan: Any = None, posinf: Any = None, neginf: Any = None
+    x: Array,
+    /,
+    nan: float | None = None,
+    posinf: float | None = None,
+    neginf: float | None = None,
 ) -> Array:
     return np.nan_to_num(x, nan=nan or 0.0, posinf=posinf, neginf=neginf)
 

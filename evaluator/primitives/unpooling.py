@@ -14,7 +14,7 @@ from .common.layout import (
     restore_channels,
     to_first,
 )
-from .common.pools import route
+from .common.pools import maxima, route
 from .common.shapes import count, derive, like, like_first, ranked, retyped
 from .definition import PrimitiveDef
 from .options import Ints, per_axis
@@ -117,18 +117,9 @@ def _fractional_pool(name: str, gradient: str, axes: int) -> tuple[PrimitiveDef,
     ) -> tuple[Array, Array]:
         """Each plane has a sample in [0, 1) for each axis, the last axis first."""
         sizes, steps = per_axis(ksize, axes), per_axis(output_shape, axes)
-        planes = x.reshape(-1, count(x.shape[-axes:]))
-        samples = samples.reshape(len(planes), axes)[:, ::-1]
-        # By plane, window and offset within the window. Each axis multiplies both.
-        places = np.zeros((len(planes), 1, 1), INT64)
-        for axis, length in enumerate(x.shape[-axes:]):
-            new = _fractional_places(length, sizes[axis], steps[axis], samples[:, axis])
-            places = places[:, :, None, :, None] * length + new[:, None, :, None, :]
-            places = places.reshape(len(planes), count(steps[: axis + 1]), -1)
-        patches = np.take_along_axis(planes[:, None], places, 2)
-        winners = np.take_along_axis(places, patches.argmax(2, keepdims=True), 2)
-        shape = x.shape[:-axes] + steps
-        return patches.max(2).reshape(shape), winners.reshape(shape)
+        samples = np.moveaxis(samples.reshape(*x.shape[:-axes], axes), -1, 0)[::-1]
+        windows = map(_fractional_places, x.shape[-axes:], sizes, steps, samples)
+        return maxima(x, list(windows))
 
     def backward(x: Array, dy: Array, winners: Array, /) -> Array:
         return route(dy, winners, x.shape, axes)

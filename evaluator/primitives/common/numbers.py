@@ -1,14 +1,13 @@
 """What kernels share: working precision, common formulas, and SciPy."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import wraps
 from importlib import import_module
 from typing import Any, ParamSpec, cast
 
 import numpy as np
 
-from ...errors import PrimitiveError
-from ...values import FLOAT32, Array, DType, dtype_of, to_dtype
+from ...values import FLOAT32, Array, DType, dtype_of
 
 _Operands = ParamSpec("_Operands")
 
@@ -45,11 +44,6 @@ def widen(x: Array) -> Array:
     return x.astype(working(x.dtype), copy=False)
 
 
-def dtype_or(dtype: Any, default: DType) -> DType:
-    """The dtype that an optional operand names."""
-    return default if dtype is None else to_dtype(dtype)
-
-
 def rounded_once(kernel: Callable[_Operands, Any]) -> Callable[_Operands, Any]:
     """Runs a kernel in the working dtype. Float results get the first operand's."""
 
@@ -68,15 +62,6 @@ def rounded_once(kernel: Callable[_Operands, Any]) -> Callable[_Operands, Any]:
         return narrow(result)
 
     return wrapper
-
-
-def choice(value: Any, names: Sequence[str] | Mapping[int, str]) -> str:
-    """An enumerated option, which files give by number or by name in either case."""
-    table = names if isinstance(names, Mapping) else dict(enumerate(names))
-    name = value.lower() if isinstance(value, str) else table.get(value)
-    if name is None or name not in table.values():
-        raise PrimitiveError(f"{value!r} is none of {', '.join(table.values())}")
-    return name
 
 
 def along(vector: Array, axis: int, rank: int) -> Array:
