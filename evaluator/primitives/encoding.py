@@ -147,7 +147,8 @@ def _primitive(
     if version is not Version.V1:
         kind = "PrimFunc" if prim_func else "Primitive"
         return PrimitiveAttr(name, attributes, kind=kind, prim_type=None)
-    if is_white_listed(name):
-        return PrimitiveAttr(name, attributes)
+    for spelling in (name, *definition.aliases):
+        if is_white_listed(spelling):
+            return PrimitiveAttr(spelling, attributes)
     inferred_by = int(PrimType.PYTHON_INFER)
     return PrimitiveAttr(name, attributes, kind="PrimitivePy", prim_type=inferred_by)

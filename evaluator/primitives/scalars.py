@@ -181,33 +181,33 @@ def _as_number(dtype: DType) -> DType:
     return _INT32 if dtype == BOOL else dtype
 
 
-UNIFORM = [
-    _arithmetic("ScalarAdd scalar_add", operator.add),
-    _arithmetic("ScalarSub scalar_sub", operator.sub),
-    _arithmetic("ScalarMul scalar_mul", operator.mul),
-    _arithmetic("ScalarDiv scalar_div", _divide),
-    _arithmetic("ScalarMod scalar_mod", _remainder, _modulo),
-    _arithmetic("ScalarPow scalar_pow", _power),
-    _arithmetic("ScalarFloordiv ScalarFloorDiv scalar_floordiv", _floor_divide),
-    _arithmetic("ScalarMax", max),
-    _arithmetic("ScalarMin", min),
-    _arithmetic("bit_and", lambda x, y: x & y),
-    _arithmetic("bit_or", lambda x, y: x | y),
-    _test("scalar_eq ScalarEq", _equal),
-    _test("scalar_ne ScalarNe", lambda x, y: not _equal(x, y)),
-    _test("scalar_lt ScalarLt", operator.lt),
-    _test("scalar_le ScalarLe", operator.le),
-    _test("scalar_gt ScalarGt", operator.gt),
-    _test("scalar_ge ScalarGe", operator.ge),
-    _test("bool_and", lambda x, y: x and y),
-    _test("bool_or", lambda x, y: x or y),
-    _test("bool_eq", lambda x, y: bool(x) == bool(y)),
-    _unary("bool_not BoolNot", operator.not_, lambda _: BOOL),
-    _unary("ScalarBool", bool, lambda _: BOOL),
-    _unary("ScalarUadd scalar_uadd", operator.pos, _as_number),
-    _unary("ScalarUsub scalar_usub", operator.neg, _as_number),
-    _unary("scalar_log ScalarLog", _log, _as_float),
-]
+scalar_add = _arithmetic("ScalarAdd scalar_add", operator.add)
+scalar_sub = _arithmetic("ScalarSub scalar_sub", operator.sub)
+scalar_mul = _arithmetic("ScalarMul scalar_mul", operator.mul)
+scalar_div = _arithmetic("ScalarDiv scalar_div", _divide)
+scalar_mod = _arithmetic("ScalarMod scalar_mod", _remainder, _modulo)
+scalar_pow = _arithmetic("ScalarPow scalar_pow", _power)
+scalar_floor_div = _arithmetic(
+    "ScalarFloorDiv ScalarFloordiv scalar_floordiv", _floor_divide
+)
+scalar_max = _arithmetic("ScalarMax", max)
+scalar_min = _arithmetic("ScalarMin", min)
+bit_and = _arithmetic("bit_and", lambda x, y: x & y)
+bit_or = _arithmetic("bit_or", lambda x, y: x | y)
+scalar_eq = _test("ScalarEq scalar_eq", _equal)
+scalar_ne = _test("scalar_ne ScalarNe", lambda x, y: not _equal(x, y))
+scalar_lt = _test("ScalarLt scalar_lt", operator.lt)
+scalar_le = _test("ScalarLe scalar_le", operator.le)
+scalar_gt = _test("ScalarGt scalar_gt", operator.gt)
+scalar_ge = _test("ScalarGe scalar_ge", operator.ge)
+bool_and = _test("bool_and", lambda x, y: x and y)
+bool_or = _test("bool_or", lambda x, y: x or y)
+bool_eq = _test("bool_eq", lambda x, y: bool(x) == bool(y))
+bool_not = _unary("BoolNot bool_not", operator.not_, lambda _: BOOL)
+scalar_bool = _unary("ScalarBool", bool, lambda _: BOOL)
+scalar_uadd = _unary("ScalarUadd scalar_uadd", operator.pos, _as_number)
+scalar_usub = _unary("ScalarUsub scalar_usub", operator.neg, _as_number)
+scalar_log = _unary("ScalarLog scalar_log", _log, _as_float)
 
 
 def _infer_cast(x: Abstract, dtype: Abstract) -> Abstract:

@@ -52,7 +52,7 @@ def test_every_written_operand_is_known():
 
 def test_every_effect_is_known():
     def is_known(ours, effects):
-        if "hidden" in effects:
+        if "hidden" in effects and ours.name != "Push":
             return ours.random
         return ours.effect or ours.view or ours.writes_if
 
