@@ -78,15 +78,15 @@ def _gelu_slope(x: Array, approximate: Approximation = Approximation.TANH) -> Ar
     )
 
 
-relu = unary("ReLU", lambda x: np.maximum(x, np.zeros((), x.dtype)))
-relu_grad = binary("ReluGrad", lambda dy, x: np.where(x > 0, dy, 0))
-relu6 = unary("ReLU6", lambda x: np.clip(x, 0, 6))
+relu = unary("ReLU", lambda x: np.maximum(x, np.zeros((), x.dtype)), white_listed=True)
+relu_grad = binary("ReluGrad", lambda dy, x: np.where(x > 0, dy, 0), white_listed=True)
+relu6 = unary("ReLU6", lambda x: np.clip(x, 0, 6), white_listed=True)
 relu6_grad = binary("ReLU6Grad", lambda dy, x: np.where((x > 0) & (x <= 6), dy, 0))
-sigmoid = unary("Sigmoid", numbers.sigmoid, inexact)
+sigmoid = unary("Sigmoid", numbers.sigmoid, inexact, white_listed=True)
 sigmoid_grad = binary("SigmoidGrad", lambda y, dy: y * (1 - y) * dy)
-hard_sigmoid = unary("HSigmoid", _hard_sigmoid)
+hard_sigmoid = unary("HSigmoid", _hard_sigmoid, white_listed=True)
 hard_sigmoid_grad = binary(
-    "HSigmoidGrad", lambda dy, x: np.where(np.abs(x) < 3, dy / 6, 0)
+    "HSigmoidGrad", lambda dy, x: np.where(np.abs(x) < 3, dy / 6, 0), white_listed=True
 )
 hard_swish = unary("HSwish", lambda x: x * _hard_sigmoid(x))
 hard_swish_grad = binary(
@@ -94,23 +94,38 @@ hard_swish_grad = binary(
 )
 silu = unary("SiLU", lambda x: x * numbers.sigmoid(x), inexact)
 silu_grad = binary("SiLUGrad", lambda dy, x: dy * _silu_slope(x))
-softplus = unary("Softplus", numbers.softplus, inexact)
-softplus_grad = binary("SoftplusGrad", lambda dy, x: dy * numbers.sigmoid(x))
-softsign = unary("Softsign", lambda x: x / (1 + np.abs(x)), inexact)
-mish = unary("Mish MishExt", lambda x: x * np.tanh(numbers.softplus(x)), inexact)
+softplus = unary(
+    "Softplus", numbers.softplus, inexact, prim_func=False, white_listed=True
+)
+softplus_grad = binary(
+    "SoftplusGrad", lambda dy, x: dy * numbers.sigmoid(x), prim_func=False
+)
+softsign = unary("Softsign", lambda x: x / (1 + np.abs(x)), inexact, prim_func=False)
+mish = unary(
+    "Mish MishExt", lambda x: x * np.tanh(numbers.softplus(x)), inexact, prim_func=False
+)
 mish_grad_ext = binary("MishGradExt", lambda dy, x: dy * _mish_slope(x))
-selu = unary("SeLU SeLUExt", lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA))
+selu = unary(
+    "SeLU SeLUExt", lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA), prim_func=False
+)
 selu_grad = binary(
     "SeluGrad",
     lambda dy, y: dy * np.where(y > 0, _SELU_SCALE, y + _SELU_SCALE * _SELU_ALPHA),
 )
 elu_grad = binary("EluGrad", lambda dy, y: np.where(y > 0, dy, dy * (y + 1)))
-gelu = unary("GeLU Gelu", lambda x: x * _gelu_gate(x), inexact)
-fast_gelu = unary("FastGeLU", lambda x: x * numbers.sigmoid(_FAST_GELU * x), inexact)
-fast_gelu_grad = binary("FastGeLUGrad", lambda dy, x: dy * _silu_slope(_FAST_GELU * x))
+gelu = unary("GeLU Gelu", lambda x: x * _gelu_gate(x), inexact, white_listed=["GeLU"])
+fast_gelu = unary(
+    "FastGeLU",
+    lambda x: x * numbers.sigmoid(_FAST_GELU * x),
+    inexact,
+    white_listed=True,
+)
+fast_gelu_grad = binary(
+    "FastGeLUGrad", lambda dy, x: dy * _silu_slope(_FAST_GELU * x), white_listed=True
+)
 
 
-@pointwise("GeLUGrad GeluGrad")
+@pointwise("GeLUGrad GeluGrad", white_listed=["GeLUGrad"])
 def gelu_grad(dy: Array, x: Array, y: Array, /) -> Array:
     return dy * _gelu_slope(x)
 
@@ -139,7 +154,7 @@ def elu_grad_ext(
     return dy * np.where(x > 0, 1, x + alpha if is_result else alpha * np.exp(x))
 
 
-@pointwise("CeLU", inexact)
+@pointwise("CeLU", inexact, white_listed=True)
 def celu(x: Array, /, alpha: float = 1.0) -> Array:
     return np.where(x > 0, x, alpha * np.expm1(x / alpha))
 
@@ -190,17 +205,17 @@ def threshold_grad(dy: Array, x: Array, /, threshold: float) -> Array:
     return np.where(x <= threshold, 0, dy)
 
 
-@pointwise("HShrink")
+@pointwise("HShrink", white_listed=True)
 def hard_shrink(x: Array, /, lambd: float = 0.5) -> Array:
     return np.where(np.abs(x) <= lambd, 0, x)
 
 
-@pointwise("SoftShrink")
+@pointwise("SoftShrink", white_listed=True)
 def soft_shrink(x: Array, /, lambd: float = 0.5) -> Array:
     return x - np.clip(x, -lambd, lambd)
 
 
-@pointwise("HShrinkGrad SoftShrinkGrad")
+@pointwise("HShrinkGrad SoftShrinkGrad", white_listed=True)
 def shrink_grad(dy: Array, x: Array, /, lambd: float = 0.5) -> Array:
     return np.where(np.abs(x) <= lambd, 0, dy)
 
@@ -255,7 +270,7 @@ def glu_grad(dy: Array, x: Array, /, axis: int = -1) -> Array:
     return np.concatenate([through, through * value * numbers.sigmoid(-gate)], axis)
 
 
-@primitive("Softmax", infer=along_axis)
+@primitive("Softmax", infer=along_axis, white_listed=True)
 @rounded_once
 def softmax(x: Array, /, axis: Ints = (-1,)) -> Array:
     axes = axes_of(axis, x.ndim)
@@ -276,7 +291,12 @@ def _log_softmax_rule(
     return retyped(x, x.dtype if dtype is None else dtype)
 
 
-@primitive("LogSoftmax", infer=_log_softmax_rule, aliases=["LogSoftmaxExt"])
+@primitive(
+    "LogSoftmax",
+    infer=_log_softmax_rule,
+    aliases=["LogSoftmaxExt"],
+    white_listed=["LogSoftmax"],
+)
 def log_softmax(
     x: Array, /, axis: int | None = -1, dtype: ElementType | None = None
 ) -> Array:
@@ -286,7 +306,7 @@ def log_softmax(
     return np.asarray(numbers.log_softmax(widen(x), axes_of(axis, x.ndim)), x.dtype)
 
 
-@primitive("LogSoftmaxGrad", infer=alike)
+@primitive("LogSoftmaxGrad", infer=alike, white_listed=True)
 @rounded_once
 def log_softmax_grad(y: Array, dy: Array, /, axis: int = -1) -> Array:
     return dy - np.exp(y) * dy.sum(axes_of(axis, y.ndim), keepdims=True)

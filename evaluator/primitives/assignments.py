@@ -12,7 +12,7 @@ from ..values import Array, Ref
 from . import activations, binary, unary
 from .common.shapes import count, require_fit, same_dtype, tensor_or_scalar
 from .common.writes import in_place
-from .definition import PrimitiveDef
+from .definition import PrimitiveDef, WhiteListed
 
 
 def _assign_rule(
@@ -27,7 +27,11 @@ def _assign_rule(
     return variable if primitive.is_operator else variable.tensor
 
 
-def _assignment(name: str, update: Callable[[Array, Array], Array]) -> PrimitiveDef:
+def _assignment(
+    name: str,
+    update: Callable[[Array, Array], Array],
+    white_listed: WhiteListed = False,
+) -> PrimitiveDef:
     """2.x operators give back the variable, and older ones its new value."""
 
     def kernel(
@@ -38,12 +42,19 @@ def _assignment(name: str, update: Callable[[Array, Array], Array]) -> Primitive
         return variable if primitive.is_operator else variable.value
 
     same = [("variable", "value")]
-    return PrimitiveDef(name, kernel, infer=_assign_rule, writes=(0,), same_dtype=same)
+    return PrimitiveDef(
+        name,
+        kernel,
+        infer=_assign_rule,
+        writes=(0,),
+        same_dtype=same,
+        white_listed=white_listed,
+    )
 
 
-assign = _assignment("Assign", lambda _, value: value)
-assign_add = _assignment("AssignAdd", np.add)
-assign_sub = _assignment("AssignSub", np.subtract)
+assign = _assignment("Assign", lambda _, value: value, white_listed=True)
+assign_add = _assignment("AssignAdd", np.add, white_listed=True)
+assign_sub = _assignment("AssignSub", np.subtract, white_listed=True)
 
 
 def _fill(x: Array, value: Any = 0, /, non_blocking: bool = False) -> Array:

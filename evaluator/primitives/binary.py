@@ -33,7 +33,7 @@ from .common.shapes import (
     tensor_or_scalar,
     tensors,
 )
-from .definition import PrimitiveDef, primitive
+from .definition import PrimitiveDef, WhiteListed, primitive
 from .options import Choice, Number
 
 
@@ -92,55 +92,95 @@ sub = binary("Sub", _difference)
 mul = binary("Mul Muls", np.multiply, promotion=Promotion.BY_RANK)
 real_div = binary("RealDiv", _quotient)
 divs = binary("Divs", np.divide, inexact)
-floor_div = binary("FloorDiv FloorDivScalar", _floored_quotient)
-truncate_div = binary("TruncateDiv", _truncated_quotient)
-mod = binary("Mod TruncateMod FmodTensor FmodScalar", np.fmod)
+floor_div = binary(
+    "FloorDiv FloorDivScalar", _floored_quotient, white_listed=["FloorDiv"]
+)
+truncate_div = binary("TruncateDiv", _truncated_quotient, prim_func=False)
+mod = binary(
+    "Mod TruncateMod FmodTensor FmodScalar",
+    np.fmod,
+    prim_func=False,
+    white_listed=["TruncateMod"],
+)
 floor_mod = binary(
     "FloorMod RemainderTensorTensor RemainderTensorScalar RemainderScalarTensor",
     np.remainder,
 )
-pow_ = binary("Pow PowTensorScalar PowScalarTensor", _power)
-maximum = binary("Maximum", np.maximum)
+pow_ = binary("Pow PowTensorScalar PowScalarTensor", _power, white_listed=["Pow"])
+maximum = binary("Maximum", np.maximum, white_listed=True)
 minimum = binary("Minimum", np.minimum)
-squared_difference = binary("SquaredDifference", _squared_difference)
-div_no_nan = binary("DivNoNan", lambda x, y: np.where(y == 0, 0, _quotient(x, y)))
-mul_no_nan = binary("MulNoNan", lambda x, y: np.where(y == 0, 0, x * y))
-xdivy = binary("Xdivy", lambda x, y: np.where(x == 0, 0, x / y), inexact)
+squared_difference = binary(
+    "SquaredDifference", _squared_difference, prim_func=False, white_listed=True
+)
+div_no_nan = binary(
+    "DivNoNan",
+    lambda x, y: np.where(y == 0, 0, _quotient(x, y)),
+    prim_func=False,
+    white_listed=True,
+)
+mul_no_nan = binary(
+    "MulNoNan",
+    lambda x, y: np.where(y == 0, 0, x * y),
+    prim_func=False,
+    white_listed=True,
+)
+xdivy = binary(
+    "Xdivy",
+    lambda x, y: np.where(x == 0, 0, x / y),
+    inexact,
+    prim_func=False,
+    white_listed=True,
+)
 xlogy = binary(
     "Xlogy XLogYScalarOther XLogYScalarSelf",
     lambda x, y: np.where((x == 0) & ~np.isnan(y), 0, x * np.log(y)),
     inexact,
+    white_listed=["Xlogy"],
 )
 atan2 = binary("Atan2 Atan2Ext", np.arctan2, inexact)
-hypot = binary("Hypot", np.hypot, inexact)
+hypot = binary("Hypot", np.hypot, inexact, prim_func=False)
 log_add_exp = binary("LogAddExp", np.logaddexp, inexact)
 log_add_exp2 = binary("LogAddExp2", np.logaddexp2, inexact)
-complex_ = binary("Complex", _from_parts, to_complex)
+complex_ = binary("Complex", _from_parts, to_complex, white_listed=True)
 polar = binary("Polar", _from_polar, to_complex)
 next_after = binary("NextAfter", np.nextafter, own)
 heaviside = binary("Heaviside", np.heaviside, prim_func=False)
 fmax = binary("Fmax", np.fmax, prim_func=False)
 fmin = binary("Fmin", np.fmin, prim_func=False)
 gcd = binary("Gcd", np.gcd, bits)
-lcm = binary("Lcm", np.lcm, bits)
+lcm = binary("Lcm", np.lcm, bits, prim_func=False)
 bitwise_and = binary(
-    "BitwiseAnd BitwiseAndTensor BitwiseAndScalar", np.bitwise_and, bits
+    "BitwiseAnd BitwiseAndTensor BitwiseAndScalar",
+    np.bitwise_and,
+    bits,
+    prim_func=False,
+    white_listed=["BitwiseAnd"],
 )
-bitwise_or = binary("BitwiseOr BitwiseOrTensor BitwiseOrScalar", np.bitwise_or, bits)
+bitwise_or = binary(
+    "BitwiseOr BitwiseOrTensor BitwiseOrScalar",
+    np.bitwise_or,
+    bits,
+    prim_func=False,
+    white_listed=["BitwiseOr"],
+)
 bitwise_xor = binary(
-    "BitwiseXor BitwiseXorTensor BitwiseXorScalar", np.bitwise_xor, bits
+    "BitwiseXor BitwiseXorTensor BitwiseXorScalar",
+    np.bitwise_xor,
+    bits,
+    prim_func=False,
+    white_listed=["BitwiseXor"],
 )
 left_shift = binary("LeftShift", np.left_shift, bits)
 right_shift = binary("RightShift", np.right_shift, bits)
 
 equal = binary("Equal EqScalar", np.equal, truth)
 not_equal = binary("NotEqual", np.not_equal, truth)
-less = binary("Less LessScalar", np.less, truth)
-less_equal = binary("LessEqual", np.less_equal, truth)
+less = binary("Less LessScalar", np.less, truth, white_listed=["Less"])
+less_equal = binary("LessEqual", np.less_equal, truth, white_listed=True)
 greater = binary("Greater", np.greater, truth)
 greater_equal = binary("GreaterEqual GreaterEqualScalar", np.greater_equal, truth)
-logical_and = binary("LogicalAnd", np.logical_and, truth)
-logical_or = binary("LogicalOr", np.logical_or, truth)
+logical_and = binary("LogicalAnd", np.logical_and, truth, white_listed=True)
+logical_or = binary("LogicalOr", np.logical_or, truth, white_listed=True)
 logical_xor = binary("LogicalXor", np.logical_xor, truth)
 
 
@@ -158,22 +198,26 @@ def sub_ext(x: Array, y: Array, /, alpha: Number = 1) -> Array:
     return _difference(x, _scaled(y, alpha))
 
 
-@pointwise("Addcmul AddcmulExt", promotion=Promotion.ALL_BUT_LAST)
+@pointwise(
+    "Addcmul AddcmulExt", promotion=Promotion.ALL_BUT_LAST, white_listed=["Addcmul"]
+)
 def addcmul(x: Array, y: Array, z: Array, value: Array, /) -> Array:
     return x + value * y * z
 
 
-@pointwise("Addcdiv AddcdivExt", promotion=Promotion.ALL_BUT_LAST)
+@pointwise(
+    "Addcdiv AddcdivExt", promotion=Promotion.ALL_BUT_LAST, white_listed=["Addcdiv"]
+)
 def addcdiv(x: Array, y: Array, z: Array, value: Array, /) -> Array:
     return x + _quotient(value * y, z)
 
 
-@pointwise("Lerp LerpScalar", inexact, Promotion.ALL_BUT_LAST)
+@pointwise("Lerp LerpScalar", inexact, Promotion.ALL_BUT_LAST, white_listed=["Lerp"])
 def lerp(start: Array, end: Array, weight: Array, /) -> Array:
     return start + weight * (end - start)
 
 
-@pointwise("IsClose", truth)
+@pointwise("IsClose", truth, white_listed=True)
 def is_close(
     x: Array,
     y: Array,
@@ -185,7 +229,7 @@ def is_close(
     return np.isclose(widen(x), widen(y), rtol, atol, equal_nan)
 
 
-@pointwise("ApproximateEqual", truth)
+@pointwise("ApproximateEqual", truth, prim_func=False, white_listed=True)
 def approximate_equal(x: Array, y: Array, /, *, tolerance: float = 1e-5) -> Array:
     return np.abs(x - y) < tolerance
 
@@ -244,7 +288,7 @@ def _add_n_rule(xs: Abstract) -> Abstract:
     return alike(*tensors(xs))
 
 
-@primitive("AddN", infer=_add_n_rule, aliases=["AccumulateNV2"])
+@primitive("AddN", infer=_add_n_rule, aliases=["AccumulateNV2"], white_listed=True)
 def add_n(xs: tuple[Array, ...], /) -> Array:
     return reduce(np.add, xs)
 
@@ -268,7 +312,11 @@ def _select_rule(
 
 
 @elementwise(
-    "Select", infer=_select_rule, aliases=["SelectV2"], same_dtype=[("x", "y")]
+    "Select",
+    infer=_select_rule,
+    aliases=["SelectV2"],
+    same_dtype=[("x", "y")],
+    white_listed=["Select"],
 )
 def select(condition: Any, x: Any, y: Any, /) -> Array:
     dtype = promoted((x, y))
@@ -280,12 +328,19 @@ def _masked_fill_rule(x: Abstract, mask: Abstract, value: Abstract) -> Abstract:
     return combine(broadcast, tensor(x), mask, value)
 
 
-@primitive("MaskedFill", infer=_masked_fill_rule, aliases=["MaskedFillScalar"])
+@primitive(
+    "MaskedFill",
+    infer=_masked_fill_rule,
+    aliases=["MaskedFillScalar"],
+    white_listed=["MaskedFill"],
+)
 def masked_fill(x: Array, mask: Array, value: Any, /) -> Array:
     return np.where(mask, np.asarray(value).astype(x.dtype), x)
 
 
-def _extreme_grad(name: str, first_wins: np.ufunc) -> PrimitiveDef:
+def _extreme_grad(
+    name: str, first_wins: np.ufunc, white_listed: WhiteListed = False
+) -> PrimitiveDef:
     """In 2.x, a tie gives each operand half of the gradient."""
 
     def kernel(
@@ -306,8 +361,8 @@ def _extreme_grad(name: str, first_wins: np.ufunc) -> PrimitiveDef:
         combine(broadcast, x, y, dy)
         return AbstractTuple((x, y))
 
-    return PrimitiveDef(name, kernel, infer=rule)
+    return PrimitiveDef(name, kernel, infer=rule, white_listed=white_listed)
 
 
-maximum_grad = _extreme_grad("MaximumGrad", np.greater)
-minimum_grad = _extreme_grad("MinimumGrad", np.less_equal)
+maximum_grad = _extreme_grad("MaximumGrad", np.greater, white_listed=True)
+minimum_grad = _extreme_grad("MinimumGrad", np.less_equal, white_listed=True)

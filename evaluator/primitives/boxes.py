@@ -48,7 +48,7 @@ def _iou_rule(anchors: Abstract, truths: Abstract) -> Abstract:
     return combine(shape_of, ranked(anchors, 2), ranked(truths, 2))
 
 
-@primitive("IOU", infer=_iou_rule, prim_func=False)
+@primitive("IOU", infer=_iou_rule, prim_func=False, white_listed=True)
 @rounded_once
 def iou(anchors: Array, truths: Array, /, *, mode: Overlap = Overlap.IOU) -> Array:
     return _overlaps(anchors, truths[:, None], mode, border=1)

@@ -27,7 +27,7 @@ from ..values import (
     read,
     truth,
 )
-from .definition import PrimitiveDef, primitive
+from .definition import PrimitiveDef, WhiteListed, primitive
 from .options import (
     ElementType,
 )
@@ -47,6 +47,7 @@ def _infer_to_tensor(x: Abstract, *, dtype: DType | None) -> Abstract:
     aliases=("scalar_to_array", "ScalarToArray", "TupleToTensor", "ListToTensor"),
     fold=True,
     inputs=2,
+    white_listed=["scalar_to_array"],
 )
 def scalar_to_tensor(x: Any, /, dtype: ElementType | None = None) -> Array:
     first: Any = next(iter(x), 0) if np.ndim(x) else x
@@ -70,6 +71,7 @@ tensor_to_scalar = PrimitiveDef(
     raw=True,
     fold=True,
     prim_func=False,
+    white_listed=["array_to_scalar"],
 )
 
 
@@ -95,7 +97,7 @@ def _infer_length(x: Abstract) -> Abstract:
     return AbstractScalar(INT64, _first_size(x))
 
 
-@primitive("array_len", infer=_infer_length)
+@primitive("array_len", infer=_infer_length, white_listed=True)
 def array_len(x: Array) -> int:
     return len(x)
 
@@ -108,7 +110,9 @@ def _infer_broadcast(x: Abstract, y: Abstract) -> Abstract:
     return from_value(_broadcast(x.constant, y.constant))
 
 
-broadcast_shape = PrimitiveDef("broadcast_shape", _broadcast, infer=_infer_broadcast)
+broadcast_shape = PrimitiveDef(
+    "broadcast_shape", _broadcast, infer=_infer_broadcast, white_listed=True
+)
 
 
 def _infer_bool(*_: Abstract) -> Abstract:
@@ -124,7 +128,9 @@ def cond(x: Any, /, is_while: bool = False) -> Any:
     return np.bool_(truth(x)) if isinstance(x, np.ndarray) else bool(x)
 
 
-def _identity_test(name: str, wanted: bool) -> PrimitiveDef:
+def _identity_test(
+    name: str, wanted: bool, white_listed: WhiteListed = False
+) -> PrimitiveDef:
     """MindSpore's `is` compares with None, True, False or a string."""
 
     def test(x: Any, y: Any) -> bool:
@@ -135,10 +141,17 @@ def _identity_test(name: str, wanted: bool) -> PrimitiveDef:
         decided = NONE in (x, y) and not is_vague(x) and not is_vague(y)
         return AbstractScalar(BOOL, (x == y) == wanted if decided else ANY)
 
-    return PrimitiveDef(name, test, infer=infer, raw=True, fold=True)
+    return PrimitiveDef(
+        name, test, infer=infer, raw=True, fold=True, white_listed=white_listed
+    )
 
 
-is_ = _identity_test("is_", True)
-is_not = _identity_test("is_not", False)
+is_ = _identity_test("is_", True, white_listed=True)
+is_not = _identity_test("is_not", False, white_listed=True)
 
-is_constant = PrimitiveDef("is_constant", infer=_infer_bool, aliases=("IsConstant",))
+is_constant = PrimitiveDef(
+    "is_constant",
+    infer=_infer_bool,
+    aliases=("IsConstant",),
+    white_listed=["is_constant"],
+)

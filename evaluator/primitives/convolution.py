@@ -72,6 +72,7 @@ _ATTRIBUTES = {**FORMAT, "group": ("group", "groups")}
     fixed={"mode": 1},
     prim_func=False,
     derived=_implied,
+    white_listed=True,
 )
 def conv2d(
     x: Array,
@@ -165,6 +166,7 @@ def _gradient(
     of_weight=False,
     aliases=["Conv2DTranspose"],
     attributes={"shape": "input_sizes"},
+    white_listed=True,
 )
 def conv2d_backprop_input(
     dy: Array, weight: Array, shape: Ints, /, **options: Any
@@ -178,6 +180,7 @@ def conv2d_backprop_input(
     dy_at=0,
     of_weight=True,
     attributes={"shape": "filter_sizes"},
+    white_listed=True,
 )
 def conv2d_backprop_filter(
     dy: Array, x: Array, shape: Ints, /, **options: Any
@@ -258,7 +261,7 @@ def _bias_rule(x: Abstract, bias: Abstract, *, data_format: DataFormat) -> Abstr
     return x
 
 
-@primitive("BiasAdd", infer=_bias_rule, attributes=FORMAT)
+@primitive("BiasAdd", infer=_bias_rule, attributes=FORMAT, white_listed=True)
 def bias_add(
     x: Array, bias: Array, /, data_format: DataFormat = DataFormat.NCHW
 ) -> Array:
@@ -269,6 +272,6 @@ def _bias_grad_rule(dy: Abstract, *, data_format: DataFormat) -> Abstract:
     return AbstractTensor(tensor(dy).dtype, (channels(tensor(dy), data_format),))
 
 
-@primitive("BiasAddGrad", infer=_bias_grad_rule, attributes=FORMAT)
+@primitive("BiasAddGrad", infer=_bias_grad_rule, attributes=FORMAT, white_listed=True)
 def bias_add_grad(dy: Array, /, data_format: DataFormat = DataFormat.NCHW) -> Array:
     return widen(dy).sum(other_axes(dy, data_format)).astype(dy.dtype)

@@ -109,12 +109,12 @@ def ones(shape: Ints, /, dtype: ElementType | None = None) -> Array:
     return _filled(shape, 1, dtype or FLOAT32)
 
 
-@primitive("ZerosLike", infer=_like_rule)
+@primitive("ZerosLike", infer=_like_rule, white_listed=True)
 def zeros_like(x: Any, /) -> Array:
     return _filled(np.shape(x), 0, dtype_of(x))
 
 
-@primitive("OnesLike", infer=_like_rule)
+@primitive("OnesLike", infer=_like_rule, white_listed=True)
 def ones_like(x: Any, /) -> Array:
     return _filled(np.shape(x), 1, dtype_of(x))
 
@@ -239,7 +239,7 @@ def arange(
     return _range(start, end, step, dtype)
 
 
-@primitive("Range", infer=_range_rule)
+@primitive("Range", infer=_range_rule, white_listed=True)
 def range_(
     start: Any,
     end: Any,
@@ -247,7 +247,7 @@ def range_(
     /,
     maxlen: int = 1_000_000,
     *,
-    dtype: DType | None = None,
+    dtype: ElementType | None = None,
 ) -> Array:
     if (length := _range_length(start, end, step)) > maxlen:
         raise PrimitiveError(f"{length} elements are more than its maxlen of {maxlen}")
@@ -287,7 +287,9 @@ def _one_hot_rule(
     )
 
 
-@primitive("OneHot", infer=_one_hot_rule, aliases=["OneHotExt"])
+@primitive(
+    "OneHot", infer=_one_hot_rule, aliases=["OneHotExt"], white_listed=["OneHot"]
+)
 def one_hot(
     labels: Array, depth: Integer, on: Any, off: Any, /, axis: int = -1
 ) -> Array:

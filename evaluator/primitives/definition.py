@@ -22,6 +22,8 @@ class Inferred:
 
 Rule: TypeAlias = Callable[..., Abstract | Inferred]
 Kernel: TypeAlias = Callable[..., Any]
+WhiteListed: TypeAlias = bool | Sequence[str]
+"""For all the names of a primitive, or only for these."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,8 +58,8 @@ class PrimitiveDef:
     as abstract values, and every option by name."""
     same_dtype: Sequence[Sequence[str]] = ()
     """Groups of parameters that DoSignature casts to one dtype."""
-    white_listed: bool = False
-    """Whether the validator accepts it as a built-in."""
+    white_listed: WhiteListed = False
+    """Whether the validator of MindSpore 1.6 accepts it as a built-in."""
     effect: bool = False
     """Whether it must run even if unused, and is never merged. `writes` implies it."""
     random: bool = False
@@ -128,7 +130,7 @@ class Facts(TypedDict, total=False):
     inputs: int
     derived: Callable[..., Mapping[str, object]]
     same_dtype: Sequence[Sequence[str]]
-    white_listed: bool
+    white_listed: WhiteListed
     effect: bool
     random: bool
     writes: tuple[int, ...]

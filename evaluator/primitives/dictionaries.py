@@ -17,7 +17,7 @@ from ..abstract.abstraction import from_value
 from ..abstract.operands import expect
 from ..errors import PrimitiveError
 from ..values import BOOL, Keyword, kind_name, read
-from .definition import Kernel, PrimitiveDef, primitive
+from .definition import Kernel, PrimitiveDef, WhiteListed, primitive
 
 
 def _entries(dictionary: Any) -> dict[Any, Any]:
@@ -75,7 +75,9 @@ def _infer_items(dictionary: Abstract) -> Abstract:
     return AbstractList(tuple(map(AbstractTuple, pairs)))
 
 
-def _membership(name: str, wanted: bool) -> PrimitiveDef:
+def _membership(
+    name: str, wanted: bool, white_listed: WhiteListed = False
+) -> PrimitiveDef:
     def test(key: Any, dictionary: Any) -> bool:
         return (_key(key) in _entries(dictionary)) == wanted
 
@@ -83,29 +85,46 @@ def _membership(name: str, wanted: bool) -> PrimitiveDef:
         known = key.value is not ANY
         return AbstractScalar(BOOL, test(key, dictionary) if known else ANY)
 
-    return PrimitiveDef(name, test, infer=infer, raw=True)
+    return PrimitiveDef(name, test, infer=infer, raw=True, white_listed=white_listed)
 
 
-def _define(name: str, kernel: Kernel, wrap: Callable[[Any], Abstract]) -> PrimitiveDef:
+def _define(
+    name: str,
+    kernel: Kernel,
+    wrap: Callable[[Any], Abstract],
+    white_listed: WhiteListed = False,
+) -> PrimitiveDef:
     """Its kernel also takes abstract values; `wrap` makes the result one of them."""
-    return PrimitiveDef(name, kernel, infer=lambda *xs: wrap(kernel(*xs)), raw=True)
+    return PrimitiveDef(
+        name,
+        kernel,
+        infer=lambda *xs: wrap(kernel(*xs)),
+        raw=True,
+        white_listed=white_listed,
+    )
 
 
-make_dict = PrimitiveDef("make_dict", _make, infer=_infer_make, raw=True)
-dict_getitem = PrimitiveDef("dict_getitem", _get, infer=_get, raw=True)
-dict_items = PrimitiveDef("dict_items", _items, infer=_infer_items, raw=True)
-dict_setitem = _define("dict_setitem", _set, _abstract)
-dict_getkeys = _define("dict_getkeys", _keys, from_value)
-dict_getvalues = _define("dict_getvalues", _values, AbstractTuple)
-in_dict = _membership("in_dict", True)
-not_in_dict = _membership("not_in_dict", False)
+make_dict = PrimitiveDef(
+    "make_dict", _make, infer=_infer_make, raw=True, white_listed=True
+)
+dict_getitem = PrimitiveDef(
+    "dict_getitem", _get, infer=_get, raw=True, white_listed=True
+)
+dict_items = PrimitiveDef(
+    "dict_items", _items, infer=_infer_items, raw=True, white_listed=True
+)
+dict_setitem = _define("dict_setitem", _set, _abstract, white_listed=True)
+dict_getkeys = _define("dict_getkeys", _keys, from_value, white_listed=True)
+dict_getvalues = _define("dict_getvalues", _values, AbstractTuple, white_listed=True)
+in_dict = _membership("in_dict", True, white_listed=True)
+not_in_dict = _membership("not_in_dict", False, white_listed=True)
 
 
 def _infer_keyword(key: Abstract, value: Abstract) -> Abstract:
     return AbstractKeyword((value,), str(key.constant))
 
 
-@primitive("make_keyword_arg", infer=_infer_keyword, raw=True)
+@primitive("make_keyword_arg", infer=_infer_keyword, raw=True, white_listed=True)
 def make_keyword_arg(key: str, value: Any) -> Keyword:
     return Keyword(read(key), value)
 
@@ -121,7 +140,7 @@ def _infer_extract(key: Abstract, keyword: Abstract) -> Abstract:
     return keyword.elements[0]
 
 
-@primitive("extract_keyword_arg", infer=_infer_extract, raw=True)
+@primitive("extract_keyword_arg", infer=_infer_extract, raw=True, white_listed=True)
 def extract_keyword_arg(key: str, keyword: Any) -> Any:
     if not isinstance(keyword, Keyword):
         raise PrimitiveError(f"expected a keyword, not {kind_name(read(keyword))}")

@@ -51,13 +51,13 @@ def _differences(x: Array, y: Array) -> Array:
     return x[..., :, None, :] - y[..., None, :, :]
 
 
-@primitive("Cdist", infer=_cdist_rule)
+@primitive("Cdist", infer=_cdist_rule, white_listed=True)
 @rounded_once
 def cdist(x: Array, y: Array, /, p: float = 2.0) -> Array:
     return _length(_differences(x, y), p)
 
 
-@primitive("CdistGrad", infer=like(1))
+@primitive("CdistGrad", infer=like(1), white_listed=True)
 @rounded_once
 def cdist_grad(
     dy: Array, x: Array, y: Array, distances: Array, /, p: float = 2.0

@@ -15,6 +15,7 @@ from .definition import PrimitiveDef, primitive
     infer=like(0, 0),
     random=True,
     attributes={"seed0": "Seed0", "seed1": "Seed1"},
+    white_listed=True,
 )
 def dropout(
     x: Array, /, keep_prob: float = 0.5, seed0: int = 0, seed1: int = 0
@@ -24,7 +25,7 @@ def dropout(
     return x, np.ones_like(x)
 
 
-@pointwise("DropoutGrad")
+@pointwise("DropoutGrad", prim_func=False, white_listed=True)
 def dropout_grad(dy: Array, mask: Array, /, *, keep_prob: float = 0.5) -> Array:
     return dy * mask / keep_prob
 

@@ -50,7 +50,9 @@ def ref_to_embed(weight: Any) -> _Key:
     return _Key(weight)
 
 
-@primitive("EnvironCreate", infer=_infer_environment, prim_func=False)
+@primitive(
+    "EnvironCreate", infer=_infer_environment, prim_func=False, white_listed=True
+)
 def environ_create() -> Environment:
     return Environment()
 
@@ -62,6 +64,7 @@ def environ_create() -> Environment:
     raw=True,
     takes_undetermined=True,
     prim_func=False,
+    white_listed=["EnvironGet"],
 )
 def environ_get(environment: Any, key: Any, default: Any) -> Any:
     entries = _entries(environment)
@@ -75,6 +78,7 @@ def environ_get(environment: Any, key: Any, default: Any) -> Any:
     raw=True,
     takes_undetermined=True,
     prim_func=False,
+    white_listed=["EnvironSet"],
 )
 def environ_set(environment: Any, key: Any, value: Any) -> Environment:
     return Environment({**_entries(environment), _hashable(key): value})
@@ -86,6 +90,7 @@ def environ_set(environment: Any, key: Any, value: Any) -> Environment:
     aliases=("env_add",),
     raw=True,
     prim_func=False,
+    white_listed=["EnvironAdd"],
 )
 def environ_add(first: Any, second: Any) -> Environment:
     total = dict(_entries(first))

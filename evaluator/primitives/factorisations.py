@@ -83,7 +83,7 @@ def geqrf(x: Array, /) -> tuple[Array, Array]:
     return packed.swapaxes(-1, -2), factors
 
 
-@primitive("Orgqr", infer=like_matrices)
+@primitive("Orgqr", infer=like_matrices, prim_func=False)
 @rounded_once
 def orgqr(x: Array, tau: Array, /) -> Array:
     """The first columns of the product of the reflectors that `Geqrf` gives."""
@@ -135,7 +135,7 @@ def _eigh_rule(x: Abstract, *, compute_eigenvectors: bool) -> Abstract:
     return AbstractTuple((values, like_squares(x))) if compute_eigenvectors else values
 
 
-@primitive("Eigh", infer=_eigh_rule)
+@primitive("Eigh", infer=_eigh_rule, prim_func=False)
 @rounded_once
 def eigh(
     x: Array, /, *, compute_eigenvectors: bool = True, lower: bool = True
@@ -176,7 +176,7 @@ def _unpack_rule(packed: Abstract, pivots: Abstract) -> Abstract:
     return AbstractTuple(tuple(_factor(packed, sides) for sides in ("mm", "mk", "kn")))
 
 
-@primitive("LuUnpack", infer=_unpack_rule)
+@primitive("LuUnpack", infer=_unpack_rule, prim_func=False)
 def lu_unpack(
     packed: Array,
     pivots: Array,

@@ -51,7 +51,11 @@ def _gather_rule(
 
 
 @primitive(
-    "Gather", infer=_gather_rule, aliases=["GatherV2", "SparseGatherV2"], inputs=3
+    "Gather",
+    infer=_gather_rule,
+    aliases=["GatherV2", "SparseGatherV2"],
+    inputs=3,
+    white_listed=["Gather", "SparseGatherV2"],
 )
 def gather(x: Array, picks: Any, /, axis: int = 0, batch_dims: int = 0) -> Array:
     picks, axis = array(picks).astype(INT64), axis_of(axis, x.ndim)
@@ -106,7 +110,9 @@ def _lookup_rule(table: Abstract, picks: Abstract) -> Abstract:
     return _embedding_rule(picks, table)
 
 
-@primitive("EmbeddingLookup", infer=_lookup_rule, prim_func=False, inputs=3)
+@primitive(
+    "EmbeddingLookup", infer=_lookup_rule, prim_func=False, inputs=3, white_listed=True
+)
 def embedding_lookup(table: Array, picks: Array, /, offset: int = 0) -> Array:
     """A row that this part of the table does not hold is zero."""
     rows = picks - offset
@@ -133,7 +139,12 @@ def _gather_nd_rule(x: Abstract, points: Abstract) -> Abstract:
     return combine(points_shape, x, indices(points))
 
 
-@primitive("GatherNd", infer=_gather_nd_rule, aliases=["GatherNdExt"])
+@primitive(
+    "GatherNd",
+    infer=_gather_nd_rule,
+    aliases=["GatherNdExt"],
+    white_listed=["GatherNd"],
+)
 def gather_nd(x: Array, points: Array, /) -> Array:
     return np.broadcast_to(x[points_index(points)], points_shape(x.shape, points.shape))
 
@@ -152,7 +163,7 @@ def _gather_elements_rule(x: Abstract, axis: Abstract, picks: Abstract) -> Abstr
     return retyped(picks, x.dtype)
 
 
-@primitive("GatherD", infer=_gather_elements_rule)
+@primitive("GatherD", infer=_gather_elements_rule, white_listed=True)
 def gather_d(x: Array, axis: Integer, picks: Array, /) -> Array:
     return x[elements_index(picks, axis)]
 
@@ -186,7 +197,7 @@ def _masked_select_rule(
     return at_most(both, least_found(primitive))
 
 
-@primitive("MaskedSelect", infer=_masked_select_rule)
+@primitive("MaskedSelect", infer=_masked_select_rule, white_listed=True)
 def masked_select(x: Array, mask: Array, /, *, primitive: PrimitiveAttr) -> Array:
     x, mask = np.broadcast_arrays(x, mask)
     return x[mask]
@@ -196,7 +207,7 @@ def _non_zero_rule(x: Abstract) -> Abstract:
     return at_most(retyped(x, INT64), 0, len(known_shape(x)))
 
 
-@primitive("NonZero", infer=_non_zero_rule)
+@primitive("NonZero", infer=_non_zero_rule, white_listed=True)
 def non_zero(x: Array, /) -> Array:
     return np.argwhere(x)
 

@@ -10,7 +10,7 @@ def _same(x: Abstract) -> Abstract:
     return x
 
 
-@primitive("identity", infer=_same, raw=True)
+@primitive("identity", infer=_same, raw=True, white_listed=True)
 def identity(x: Any) -> Any:
     return x
 
@@ -27,5 +27,7 @@ def _copy(x: Any) -> Any:
     return x
 
 
-tensor_move = PrimitiveDef("TensorMove", _copy, infer=_same, prim_func=False)
-get_ref_value = PrimitiveDef("get_ref_value", _copy, infer=_same)
+tensor_move = PrimitiveDef(
+    "TensorMove", _copy, infer=_same, prim_func=False, white_listed=True
+)
+get_ref_value = PrimitiveDef("get_ref_value", _copy, infer=_same, white_listed=True)

@@ -166,7 +166,7 @@ def _split_rule(x: Abstract, *, axis: int, output_num: int) -> Abstract:
     return _parts_rule(x, _equal_parts(length, output_num), axis)
 
 
-@primitive("Split", infer=_split_rule)
+@primitive("Split", infer=_split_rule, white_listed=True)
 def split(x: Array, /, axis: int = 0, output_num: int = 1) -> tuple[Array, ...]:
     return _parts(x, _equal_parts(_length(x.shape, axis), output_num), axis)
 
@@ -186,6 +186,7 @@ def _sized_rule(
     infer=_sized_rule(_given_parts, "size_splits"),
     aliases=["SplitV"],
     attributes={"axis": "split_dim"},
+    white_listed=["SplitV"],
 )
 def split_with_size(x: Array, /, size_splits: Ints, axis: int = 0) -> tuple[Array, ...]:
     return _parts(x, _given_parts(_length(x.shape, axis), size_splits), axis)

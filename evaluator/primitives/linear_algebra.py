@@ -77,9 +77,15 @@ def _mat_mul(
     return _product(_turned(x, transpose_a), _turned(y, transpose_b))
 
 
-mat_mul = PrimitiveDef("MatMul", _mat_mul, infer=_matrix_rule, aliases=["Mm"])
+mat_mul = PrimitiveDef(
+    "MatMul", _mat_mul, infer=_matrix_rule, aliases=["Mm"], white_listed=["MatMul"]
+)
 batch_mat_mul = PrimitiveDef(
-    "BatchMatMul", _mat_mul, infer=_batch_rule, aliases=["BatchMatMulExt"]
+    "BatchMatMul",
+    _mat_mul,
+    infer=_batch_rule,
+    aliases=["BatchMatMulExt"],
+    white_listed=["BatchMatMul"],
 )
 mat_mul_ext = PrimitiveDef("MatMulExt", _product, infer=_product_rule, aliases=["Mv"])
 
@@ -132,7 +138,7 @@ def _outer_rule(x: Abstract, y: Abstract) -> Abstract:
     return combine(_joined, x, y, dtype=same_dtype(x, y))
 
 
-@primitive("Outer", infer=_outer_rule, aliases=["Ger"])
+@primitive("Outer", infer=_outer_rule, aliases=["Ger"], white_listed=["Ger"])
 def outer(x: Array, y: Array, /) -> Array:
     return np.outer(x, y)
 

@@ -70,7 +70,12 @@ def _softmax_loss_rule(logits: Abstract, labels: Abstract) -> Abstract:
     return AbstractTuple((derive(lambda shape: shape[:1], each), each))
 
 
-@primitive("SoftmaxCrossEntropyWithLogits", infer=_softmax_loss_rule, prim_func=False)
+@primitive(
+    "SoftmaxCrossEntropyWithLogits",
+    infer=_softmax_loss_rule,
+    prim_func=False,
+    white_listed=True,
+)
 @rounded_once
 def softmax_cross_entropy_with_logits(
     logits: Array, labels: Array, /
@@ -159,12 +164,12 @@ def nll_loss_grad(
     return np.where(_marks(logits, labels, labels != ignore_index), slopes, 0)
 
 
-@pointwise("SigmoidCrossEntropyWithLogits")
+@pointwise("SigmoidCrossEntropyWithLogits", prim_func=False, white_listed=True)
 def sigmoid_cross_entropy_with_logits(logits: Array, labels: Array, /) -> Array:
     return softplus(logits) - logits * labels
 
 
-@pointwise("SigmoidCrossEntropyWithLogitsGrad")
+@pointwise("SigmoidCrossEntropyWithLogitsGrad", prim_func=False, white_listed=True)
 def sigmoid_cross_entropy_with_logits_grad(
     logits: Array, labels: Array, dy: Array, /
 ) -> Array:
@@ -229,7 +234,7 @@ def binary_cross_entropy_grad(
     return _spread(dy, slopes * _or_one(weight), reduction)
 
 
-@primitive("SmoothL1Loss", infer=_loss_rule)
+@primitive("SmoothL1Loss", infer=_loss_rule, white_listed=True)
 @rounded_once
 def smooth_l1_loss(
     x: Array, target: Array, /, beta: float = 1.0, reduction: Reduction = Reduction.NONE
@@ -239,7 +244,7 @@ def smooth_l1_loss(
     return _reduce(losses, reduction)
 
 
-@primitive("SmoothL1LossGrad", infer=like_first)
+@primitive("SmoothL1LossGrad", infer=like_first, white_listed=True)
 @rounded_once
 def smooth_l1_loss_grad(
     x: Array,

@@ -70,6 +70,7 @@ def _writes_in_training(*_: Abstract, is_training: bool, **__: Any) -> dict[str,
     writes_if="is_training",
     attributes=FORMAT,
     derived=_writes_in_training,
+    white_listed=True,
 )
 def batch_norm(
     x: Array,
@@ -156,7 +157,7 @@ def _moments_dtype(dtype: DType, primitive: PrimitiveAttr) -> DType:
     return FLOAT32 if primitive.is_operator else dtype
 
 
-@primitive("LayerNorm", infer=_layer_norm_rule)
+@primitive("LayerNorm", infer=_layer_norm_rule, white_listed=True)
 def layer_norm(
     x: Array,
     gamma: Array,
@@ -175,7 +176,7 @@ def layer_norm(
     return y.astype(x.dtype), mean.astype(dtype), variance.astype(dtype)
 
 
-@primitive("LayerNormGrad", infer=like(0, 4, 4))
+@primitive("LayerNormGrad", infer=like(0, 4, 4), white_listed=True)
 def layer_norm_grad(
     x: Array,
     dy: Array,

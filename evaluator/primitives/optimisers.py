@@ -62,12 +62,12 @@ def _average(old: Array, new: Array, decay: Any) -> Array:
     return old + (new - old) * (1 - decay)
 
 
-@_optimiser("ApplyGradientDescent", (0,), 1)
+@_optimiser("ApplyGradientDescent", (0,), 1, white_listed=True)
 def apply_gradient_descent(var: Array, lr: Array, gradient: Array, /) -> _State:
     return (var - lr * gradient,)
 
 
-@_optimiser("ApplyMomentum", (0, 1), 1)
+@_optimiser("ApplyMomentum", (0, 1), 1, white_listed=True)
 def apply_momentum(
     var: Array,
     accumulation: Array,
@@ -83,7 +83,7 @@ def apply_momentum(
     return var - lr * step, accumulation
 
 
-@_optimiser("SGD", (0, 3, 5), 1)
+@_optimiser("SGD", (0, 3, 5), 1, white_listed=True)
 def sgd(
     var: Array,
     gradient: Array,
@@ -106,7 +106,7 @@ def sgd(
     return var - lr * step, accumulation, first_step
 
 
-@_optimiser("Adam", (0, 1, 2), 3)
+@_optimiser("Adam", (0, 1, 2), 3, white_listed=True)
 def adam(
     var: Array,
     m: Array,
@@ -167,7 +167,7 @@ def adam_weight_decay(
     return var - lr * (m / (np.sqrt(v) + epsilon) + decay * var), m, v
 
 
-@_optimiser("ApplyAdaMax", (0, 1, 2), 3)
+@_optimiser("ApplyAdaMax", (0, 1, 2), 3, white_listed=True)
 def apply_ada_max(
     var: Array,
     m: Array,
@@ -184,7 +184,7 @@ def apply_ada_max(
     return var - lr / (1 - beta1_power) * m / (v + epsilon), m, v
 
 
-@_optimiser("ApplyAdagrad", (0, 1), 2)
+@_optimiser("ApplyAdagrad", (0, 1), 2, white_listed=True)
 def apply_adagrad(
     var: Array,
     squares: Array,
@@ -198,7 +198,7 @@ def apply_adagrad(
     return var - lr * gradient / np.sqrt(squares), squares
 
 
-@_optimiser("ApplyProximalAdagrad", (0, 1), 2)
+@_optimiser("ApplyProximalAdagrad", (0, 1), 2, white_listed=True)
 def apply_proximal_adagrad(
     var: Array, squares: Array, lr: Array, l1: Array, l2: Array, gradient: Array, /
 ) -> _State:
@@ -208,7 +208,7 @@ def apply_proximal_adagrad(
     return (moved - np.clip(moved, -rate * l1, rate * l1)) / (1 + rate * l2), squares
 
 
-@_optimiser("ApplyAdadelta", (0, 1, 2), 3)
+@_optimiser("ApplyAdadelta", (0, 1, 2), 3, white_listed=True)
 def apply_adadelta(
     var: Array,
     squares: Array,
@@ -241,7 +241,7 @@ def apply_rms_prop(
     return var - moment, squares, moment
 
 
-@_optimiser("ApplyCenteredRMSProp", (0, 1, 2, 3), 1)
+@_optimiser("ApplyCenteredRMSProp", (0, 1, 2, 3), 1, white_listed=True)
 def apply_centered_rms_prop(
     var: Array,
     mean: Array,
@@ -262,7 +262,7 @@ def apply_centered_rms_prop(
     return var - moment, mean, squares, moment
 
 
-@_optimiser("ApplyFtrl", (0, 1, 2), 1)
+@_optimiser("ApplyFtrl", (0, 1, 2), 1, white_listed=True)
 def apply_ftrl(
     var: Array,
     squares: Array,

@@ -155,23 +155,24 @@ ElementType: TypeAlias = Annotated[
     ),
 ]
 
-_NUMBERS: dict[object, Codec] = {
+_PLAIN: dict[object, Codec] = {
     int: Codec(integer),
     float: Codec(lambda value: float(number(value))),
     bool: Codec(lambda value: bool(number(value))),
+    str: Codec(str),
 }
 
 
-def codec_of(annotation: Any, *, numbers: bool) -> Codec | None:
-    """What an annotation asks for. With `numbers`, `int`, `float` and `bool` do too."""
+def codec_of(annotation: Any, *, plain: bool) -> Codec | None:
+    """What an annotation asks for. With `plain`, so do `int` and its like."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         return next((item for item in arguments if isinstance(item, Codec)), None)
     if origin in (Union, UnionType) and arguments[1:] == (NoneType,):
-        inner = codec_of(arguments[0], numbers=numbers)
+        inner = codec_of(arguments[0], plain=plain)
         return inner and replace(inner, optional=True)
     if origin is not None or not isinstance(annotation, type):
         return None
     if issubclass(annotation, Choice):
         return annotation.codec()
-    return _NUMBERS.get(annotation) if numbers else None
+    return _PLAIN.get(annotation) if plain else None

@@ -19,7 +19,7 @@ from .common.shapes import (
     size_in,
     tensor,
 )
-from .definition import PrimitiveDef, primitive
+from .definition import PrimitiveDef, WhiteListed, primitive
 from .gathering import at_most, least_found
 from .options import (
     ElementType,
@@ -106,7 +106,7 @@ def _picked(x: Array, order: Array, axis: int, dtype: DType) -> tuple[Array, Arr
     return np.take_along_axis(x, order, axis), order.astype(dtype)
 
 
-@primitive("Sort", infer=_pair_rule(_INT32), prim_func=False)
+@primitive("Sort", infer=_pair_rule(_INT32), prim_func=False, white_listed=True)
 def sort(x: Array, /, axis: int = -1, descending: bool = False) -> tuple[Array, Array]:
     return _picked(x, _order(x, axis, descending), axis, _INT32)
 
@@ -160,7 +160,9 @@ def topk_ext(
     return _picked(x, _top_order(x, k, axis, largest), axis, INT64)
 
 
-def _running(name: str, operation: np.ufunc, dtype: DType) -> PrimitiveDef:
+def _running(
+    name: str, operation: np.ufunc, dtype: DType, white_listed: WhiteListed = False
+) -> PrimitiveDef:
     def kernel(x: Array, /, axis: int) -> tuple[Array, Array]:
         """The last of several equal extremes is the one found."""
         axis = axis_of(axis, x.ndim)
@@ -168,11 +170,13 @@ def _running(name: str, operation: np.ufunc, dtype: DType) -> PrimitiveDef:
         places = np.where((x == values) | (x != x), np.indices(x.shape)[axis], 0)
         return values, np.maximum.accumulate(places, axis).astype(dtype)
 
-    return PrimitiveDef(name, kernel, infer=_pair_rule(dtype))
+    return PrimitiveDef(
+        name, kernel, infer=_pair_rule(dtype), white_listed=white_listed
+    )
 
 
 cummax = _running("Cummax", np.maximum, INT64)
-cummin = _running("Cummin", np.minimum, _INT32)
+cummin = _running("Cummin", np.minimum, _INT32, white_listed=True)
 cummin_ext = _running("CumminExt", np.minimum, INT64)
 
 
@@ -186,7 +190,7 @@ def _unique_rule(x: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
     return AbstractTuple((distinct, retyped(x, _inverse_dtype(x.dtype))))
 
 
-@primitive("Unique", infer=_unique_rule, prim_func=False)
+@primitive("Unique", infer=_unique_rule, prim_func=False, white_listed=True)
 def unique(x: Array, /, *, primitive: PrimitiveAttr) -> tuple[Array, Array]:
     """The distinct elements as they first appear, and which of them each one is."""
     values, firsts, inverse = np.unique(x, return_index=True, return_inverse=True)

@@ -88,7 +88,9 @@ def _divisors(
     return window.coverage(count_include_pad)
 
 
-@primitive("AvgPool3D", infer=_volume_rule, fixed=_FORMAT, prim_func=False)
+@primitive(
+    "AvgPool3D", infer=_volume_rule, fixed=_FORMAT, prim_func=False, white_listed=True
+)
 def avg_pool3d(
     x: Array,
     /,
@@ -112,7 +114,11 @@ def _shape_first_rule(shape: Abstract, dy: Abstract) -> Abstract:
 
 
 @primitive(
-    "AvgPool3DGrad", infer=_shape_first_rule, options_of=avg_pool3d, prim_func=False
+    "AvgPool3DGrad",
+    infer=_shape_first_rule,
+    options_of=avg_pool3d,
+    prim_func=False,
+    white_listed=True,
 )
 def avg_pool3d_grad(shape: Ints, dy: Array, /, **options: Any) -> Array:
     window = volume_window(shape, **options)

@@ -147,7 +147,13 @@ def _depth_to_space_rule(x: Abstract, *, block_size: int) -> Abstract:
     return derive(lambda shape: _wider(shape, block_size), ranked(x, 4))
 
 
-@primitive("DepthToSpace", infer=_depth_to_space_rule, fixed=_NCHW, prim_func=False)
+@primitive(
+    "DepthToSpace",
+    infer=_depth_to_space_rule,
+    fixed=_NCHW,
+    prim_func=False,
+    white_listed=True,
+)
 def depth_to_space(x: Array, /, *, block_size: int) -> Array:
     shape = _wider(x.shape, block_size)
     blocks = x.reshape(len(x), block_size, block_size, shape[1], *x.shape[2:])
@@ -199,7 +205,9 @@ def _batch_to_space_rule(x: Abstract, *, block_shape: Ints, crops: Ints) -> Abst
     return derive(lambda shape: _unbatched_shape(shape, block_shape, crops), x)
 
 
-@primitive("BatchToSpaceND", infer=_batch_to_space_rule, prim_func=False)
+@primitive(
+    "BatchToSpaceND", infer=_batch_to_space_rule, prim_func=False, white_listed=True
+)
 def batch_to_space_nd(x: Array, /, *, block_shape: Ints, crops: Ints) -> Array:
     shape = _unbatched_shape(x.shape, block_shape, (0,) * len(crops))
     order = np.argsort(_block_order(x.ndim - len(block_shape), len(block_shape)))

@@ -42,7 +42,12 @@ def _tensor_shape_rule(x: Abstract) -> Abstract:
     return AbstractTensor(INT64, (rank,), value_bounds=x.bounds)
 
 
-@primitive("TensorShape", infer=_tensor_shape_rule, aliases=["DynamicShape"])
+@primitive(
+    "TensorShape",
+    infer=_tensor_shape_rule,
+    aliases=["DynamicShape"],
+    white_listed=["DynamicShape"],
+)
 def tensor_shape(x: Array, /) -> Array:
     return np.array(x.shape, INT64)
 

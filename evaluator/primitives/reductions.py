@@ -147,7 +147,7 @@ def _total_rule(x: Abstract) -> Abstract:
     return reduced(x, (), False)
 
 
-@primitive("L2Loss", infer=_total_rule, prim_func=False)
+@primitive("L2Loss", infer=_total_rule, prim_func=False, white_listed=True)
 def l2_loss(x: Array, /) -> Array:
     return np.asarray(np.square(widen(x)).sum() / 2, x.dtype)
 
@@ -227,7 +227,13 @@ def _norm(x: Array, p: float, axis: Ints, keep_dims: bool) -> Array:
     return _reduce(reducer, x, axis, keep_dims, x.dtype)
 
 
-@primitive("LpNorm", infer=_plain_rule, aliases=["LpNormV2"], prim_func=False)
+@primitive(
+    "LpNorm",
+    infer=_plain_rule,
+    aliases=["LpNormV2"],
+    prim_func=False,
+    white_listed=["LpNorm"],
+)
 def lp_norm(
     x: Array,
     /,

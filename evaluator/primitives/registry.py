@@ -6,12 +6,10 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import cast
 
 from ...dialect.primitive import PrimitiveAttr, PrimType
 from .declared import by_name
 from .definition import PrimitiveDef
-from .white_list import WHITE_LIST
 
 _registered: dict[str, PrimitiveDef] = {}
 
@@ -23,8 +21,8 @@ def lookup(name: str) -> PrimitiveDef | None:
 
 def is_white_listed(name: str) -> bool:
     """Whether the validator accepts a built-in of this name."""
-    definition = _registered.get(name)
-    return name in WHITE_LIST if definition is None else definition.white_listed
+    listed = False if (definition := lookup(name)) is None else definition.white_listed
+    return listed if isinstance(listed, bool) else name in listed
 
 
 def is_legal(primitive: PrimitiveAttr) -> bool:
@@ -37,7 +35,7 @@ def is_legal(primitive: PrimitiveAttr) -> bool:
     if primitive.prim_type > PrimType.BUILT_IN or primitive.has_attr("is_load"):
         return True
     if definition is None or definition.unexpanded:
-        return name in WHITE_LIST
+        return False
     # MindSpore makes its operators in Python, so none is left with this `prim_type`.
     is_operator = definition.name[0].isupper() and name not in _registered
     return is_operator or is_white_listed(name)
@@ -79,9 +77,8 @@ def _with_effect_of(hidden: PrimitiveDef | None, own: PrimitiveDef) -> Primitive
 
 @cache
 def _built_in(name: str) -> PrimitiveDef | None:
-    known = built_ins(f"{__package__}.declared").get(name) or by_name(name)
-    defined = built_ins().get(name)
-    return known if defined is None else _with_effect_of(known, defined)
+    declared = built_ins(f"{__package__}.declared")
+    return built_ins().get(name) or declared.get(name) or by_name(name)
 
 
 @cache
@@ -98,7 +95,5 @@ def built_ins(package: str = str(__package__)) -> Mapping[str, PrimitiveDef]:
 def _definitions(package: str) -> Iterator[PrimitiveDef]:
     for found in iter_modules(import_module(package).__path__):
         for value in vars(import_module(f"{package}.{found.name}")).values():
-            many = isinstance(value, list | tuple)
-            for item in cast(list[object], value) if many else (value,):
-                if isinstance(item, PrimitiveDef):
-                    yield item
+            if isinstance(value, PrimitiveDef):
+                yield value

@@ -64,7 +64,13 @@ def _reshape_rule(x: Abstract, shape: Abstract) -> Abstract:
     return derive(shape_of, x)
 
 
-@primitive("Reshape", infer=_reshape_rule, fold=True, aliases=["DynamicReshape"])
+@primitive(
+    "Reshape",
+    infer=_reshape_rule,
+    fold=True,
+    aliases=["DynamicReshape"],
+    white_listed=["DynamicReshape"],
+)
 def reshape(x: Any, shape: Ints, /) -> Array:
     return array(x).reshape(_reshaped(np.shape(x), shape))
 
@@ -78,7 +84,7 @@ def _flat(shape: Shape) -> Shape:
     return count(shape[:1]), count(shape[1:])
 
 
-@primitive("Flatten", infer=_flat_rule)
+@primitive("Flatten", infer=_flat_rule, white_listed=True)
 def flatten(x: Array, /) -> Array:
     """Keeps the first axis."""
     return x.reshape(_flat(x.shape))
@@ -127,7 +133,7 @@ def _squeeze_rule(x: Abstract, *, axis: Ints, primitive: PrimitiveAttr) -> Abstr
     return derive(lambda shape: _squeezed(shape, axis, not primitive.is_operator), x)
 
 
-@primitive("Squeeze", infer=_squeeze_rule)
+@primitive("Squeeze", infer=_squeeze_rule, white_listed=True)
 def squeeze(x: Array, /, axis: Ints = (), *, primitive: PrimitiveAttr) -> Array:
     """A named axis whose size is not 1 is an error in 1.x, and stays in 2.x."""
     return x.reshape(_squeezed(x.shape, axis, not primitive.is_operator))
@@ -148,7 +154,7 @@ def _transpose_rule(x: Abstract, *, perm: Ints) -> Abstract:
     return derive(lambda shape: tuple(shape[axis] for axis in axes), x)
 
 
-@primitive("Transpose", infer=_transpose_rule, inputs=2)
+@primitive("Transpose", infer=_transpose_rule, inputs=2, white_listed=True)
 def transpose(x: Array, /, perm: Ints) -> Array:
     return x.transpose(_permutation(perm, x.ndim))
 
@@ -183,7 +189,11 @@ def _broadcast_rule(x: Abstract, shape: Abstract) -> Abstract:
 
 
 @primitive(
-    "BroadcastTo", infer=_broadcast_rule, aliases=["DynamicBroadcastTo"], inputs=1
+    "BroadcastTo",
+    infer=_broadcast_rule,
+    aliases=["DynamicBroadcastTo"],
+    inputs=1,
+    white_listed=True,
 )
 def broadcast_to(x: Any, shape: Ints, /) -> Array:
     return np.broadcast_to(array(x), _broadcast_target(np.shape(x), shape))
@@ -209,7 +219,12 @@ def _summed_axes_rule(x: Abstract, y: Abstract) -> Abstract:
     return AbstractTuple((AbstractTensor(INT64, (-1,)),) * 2)
 
 
-@primitive("DynamicBroadcastGradientArgs", infer=_summed_axes_rule, prim_func=False)
+@primitive(
+    "DynamicBroadcastGradientArgs",
+    infer=_summed_axes_rule,
+    prim_func=False,
+    white_listed=True,
+)
 def dynamic_broadcast_gradient_args(x: Ints, y: Ints, /) -> tuple[Array, ...]:
     """From two shapes, the axes over which each one's gradient is summed."""
     shapes = x, y
@@ -242,7 +257,7 @@ def reverse_v2(x: Array, /, axis: Ints) -> Array:
     return np.flip(x, axes_of(axis, x.ndim)) if axis else x
 
 
-@primitive("Roll", infer=like_first)
+@primitive("Roll", infer=like_first, white_listed=True)
 def roll(x: Array, /, shift: Ints, axis: Ints | None = None) -> Array:
     return np.roll(x, shift, axis or None)
 

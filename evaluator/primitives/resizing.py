@@ -61,7 +61,7 @@ resize_bilinear_v2 = _interpolation(
 )
 resize_bicubic = _interpolation("ResizeBicubic", Grid.tabulated_cubic)
 resize_nearest_neighbor = _interpolation(
-    "ResizeNearestNeighbor", Grid.nearest, inputs=1
+    "ResizeNearestNeighbor", Grid.nearest, inputs=1, white_listed=True
 )
 resize_nearest_neighbor_v2 = _interpolation("ResizeNearestNeighborV2", Grid.nearest)
 
@@ -96,7 +96,7 @@ def _nearest_grad(
 
 
 resize_nearest_neighbor_grad = PrimitiveDef(
-    "ResizeNearestNeighborGrad", _nearest_grad, infer=_resize_rule
+    "ResizeNearestNeighborGrad", _nearest_grad, infer=_resize_rule, white_listed=True
 )
 resize_nearest_neighbor_v2_grad = PrimitiveDef(
     "ResizeNearestNeighborV2Grad", _nearest_grad, infer=_resize_rule

@@ -32,7 +32,7 @@ from ..values import (
     read,
     to_dtype,
 )
-from .definition import PrimitiveDef, primitive
+from .definition import PrimitiveDef, WhiteListed, primitive
 
 _INT32, _FLOAT64 = np.dtype(np.int32), np.dtype(np.float64)
 _INT64_RANGE = range(-(1 << 63), 1 << 63)
@@ -99,10 +99,18 @@ def _equal(x: Any, y: Any) -> bool:
     return x == y or abs(x - y) < sys.float_info.epsilon
 
 
-def _define(names: str, kernel: Any, infer: Any) -> PrimitiveDef:
+def _define(
+    names: str, kernel: Any, infer: Any, white_listed: WhiteListed = False
+) -> PrimitiveDef:
     name, *aliases = names.split()
     return PrimitiveDef(
-        name, kernel, infer=infer, aliases=aliases, raw=True, uniform=True
+        name,
+        kernel,
+        infer=infer,
+        aliases=aliases,
+        raw=True,
+        uniform=True,
+        white_listed=white_listed,
     )
 
 
@@ -113,7 +121,10 @@ def _dtypes(*operands: Abstract) -> list[DType]:
 
 
 def _arithmetic(
-    names: str, operation: _Operation, in_2x: _Operation | None = None
+    names: str,
+    operation: _Operation,
+    in_2x: _Operation | None = None,
+    white_listed: WhiteListed = False,
 ) -> PrimitiveDef:
     def result_dtype(x: DType, y: DType, is_2x: bool) -> DType:
         is_true_division = is_2x and operation is _divide
@@ -139,7 +150,7 @@ def _arithmetic(
         compute = in_2x if is_2x and in_2x is not None else operation
         return _narrow(compute(x, y), result_dtype(first, second, is_2x))
 
-    return _define(names, kernel, infer)
+    return _define(names, kernel, infer, white_listed=white_listed)
 
 
 def _infer_test(*operands: Abstract) -> Abstract:
@@ -147,17 +158,22 @@ def _infer_test(*operands: Abstract) -> Abstract:
     return AbstractScalar(BOOL)
 
 
-def _test(names: str, operation: _Operation) -> PrimitiveDef:
+def _test(
+    names: str, operation: _Operation, white_listed: WhiteListed = False
+) -> PrimitiveDef:
     def kernel(x: Any, y: Any) -> bool:
         if type(x) is not int or type(y) is not int:
             x, y = _number(x)[0], _number(y)[0]
         return bool(operation(x, y))
 
-    return _define(names, kernel, _infer_test)
+    return _define(names, kernel, _infer_test, white_listed=white_listed)
 
 
 def _unary(
-    names: str, operation: Callable[[Any], Any], result: Callable[[DType], DType]
+    names: str,
+    operation: Callable[[Any], Any],
+    result: Callable[[DType], DType],
+    white_listed: WhiteListed = False,
 ) -> PrimitiveDef:
     def kernel(x: Any) -> Any:
         number, dtype = _number(x)
@@ -166,7 +182,7 @@ def _unary(
     def infer(x: Abstract) -> Abstract:
         return AbstractScalar(result(*_dtypes(x)))
 
-    return _define(names, kernel, infer)
+    return _define(names, kernel, infer, white_listed=white_listed)
 
 
 def _log(x: float) -> float:
@@ -181,33 +197,53 @@ def _as_number(dtype: DType) -> DType:
     return _INT32 if dtype == BOOL else dtype
 
 
-scalar_add = _arithmetic("ScalarAdd scalar_add", operator.add)
-scalar_sub = _arithmetic("ScalarSub scalar_sub", operator.sub)
-scalar_mul = _arithmetic("ScalarMul scalar_mul", operator.mul)
-scalar_div = _arithmetic("ScalarDiv scalar_div", _divide)
-scalar_mod = _arithmetic("ScalarMod scalar_mod", _remainder, _modulo)
-scalar_pow = _arithmetic("ScalarPow scalar_pow", _power)
+scalar_add = _arithmetic(
+    "ScalarAdd scalar_add", operator.add, white_listed=["ScalarAdd"]
+)
+scalar_sub = _arithmetic(
+    "ScalarSub scalar_sub", operator.sub, white_listed=["ScalarSub"]
+)
+scalar_mul = _arithmetic(
+    "ScalarMul scalar_mul", operator.mul, white_listed=["ScalarMul"]
+)
+scalar_div = _arithmetic("ScalarDiv scalar_div", _divide, white_listed=["ScalarDiv"])
+scalar_mod = _arithmetic(
+    "ScalarMod scalar_mod", _remainder, _modulo, white_listed=["ScalarMod"]
+)
+scalar_pow = _arithmetic("ScalarPow scalar_pow", _power, white_listed=["ScalarPow"])
 scalar_floor_div = _arithmetic(
-    "ScalarFloorDiv ScalarFloordiv scalar_floordiv", _floor_divide
+    "ScalarFloorDiv ScalarFloordiv scalar_floordiv",
+    _floor_divide,
+    white_listed=["ScalarFloordiv"],
 )
 scalar_max = _arithmetic("ScalarMax", max)
 scalar_min = _arithmetic("ScalarMin", min)
 bit_and = _arithmetic("bit_and", lambda x, y: x & y)
 bit_or = _arithmetic("bit_or", lambda x, y: x | y)
-scalar_eq = _test("ScalarEq scalar_eq", _equal)
-scalar_ne = _test("scalar_ne ScalarNe", lambda x, y: not _equal(x, y))
-scalar_lt = _test("ScalarLt scalar_lt", operator.lt)
-scalar_le = _test("ScalarLe scalar_le", operator.le)
-scalar_gt = _test("ScalarGt scalar_gt", operator.gt)
-scalar_ge = _test("ScalarGe scalar_ge", operator.ge)
-bool_and = _test("bool_and", lambda x, y: x and y)
-bool_or = _test("bool_or", lambda x, y: x or y)
-bool_eq = _test("bool_eq", lambda x, y: bool(x) == bool(y))
-bool_not = _unary("BoolNot bool_not", operator.not_, lambda _: BOOL)
+scalar_eq = _test("ScalarEq scalar_eq", _equal, white_listed=["scalar_eq"])
+scalar_ne = _test(
+    "scalar_ne ScalarNe", lambda x, y: not _equal(x, y), white_listed=["scalar_ne"]
+)
+scalar_lt = _test("ScalarLt scalar_lt", operator.lt, white_listed=["scalar_lt"])
+scalar_le = _test("ScalarLe scalar_le", operator.le, white_listed=["scalar_le"])
+scalar_gt = _test("ScalarGt scalar_gt", operator.gt, white_listed=["scalar_gt"])
+scalar_ge = _test("ScalarGe scalar_ge", operator.ge, white_listed=["scalar_ge"])
+bool_and = _test("bool_and", lambda x, y: x and y, white_listed=True)
+bool_or = _test("bool_or", lambda x, y: x or y, white_listed=True)
+bool_eq = _test("bool_eq", lambda x, y: bool(x) == bool(y), white_listed=True)
+bool_not = _unary(
+    "BoolNot bool_not", operator.not_, lambda _: BOOL, white_listed=["bool_not"]
+)
 scalar_bool = _unary("ScalarBool", bool, lambda _: BOOL)
-scalar_uadd = _unary("ScalarUadd scalar_uadd", operator.pos, _as_number)
-scalar_usub = _unary("ScalarUsub scalar_usub", operator.neg, _as_number)
-scalar_log = _unary("ScalarLog scalar_log", _log, _as_float)
+scalar_uadd = _unary(
+    "ScalarUadd scalar_uadd", operator.pos, _as_number, white_listed=["ScalarUadd"]
+)
+scalar_usub = _unary(
+    "ScalarUsub scalar_usub", operator.neg, _as_number, white_listed=["ScalarUsub"]
+)
+scalar_log = _unary(
+    "ScalarLog scalar_log", _log, _as_float, white_listed=["scalar_log"]
+)
 
 
 def _infer_cast(x: Abstract, dtype: Abstract) -> Abstract:

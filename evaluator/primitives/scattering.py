@@ -21,7 +21,7 @@ from .common.shapes import (
     tensor_or_scalar,
 )
 from .common.writes import in_place
-from .definition import PrimitiveDef, primitive
+from .definition import PrimitiveDef, WhiteListed, primitive
 from .gathering import elements_index, points_index, points_shape
 from .options import (
     Choice,
@@ -75,12 +75,14 @@ def _at_points(
     )
 
 
-def _at_rows(name: str, operation: np.ufunc | None) -> PrimitiveDef:
+def _at_rows(
+    name: str, operation: np.ufunc | None, white_listed: WhiteListed = False
+) -> PrimitiveDef:
     def kernel(x: Array, rows: Array, updates: Array, /) -> Array:
         return _scattered(x, rows, updates, operation)
 
     copying = PrimitiveDef(name, kernel, infer=_rows_rule, same_dtype=_SAME)
-    return in_place(copying, name)
+    return in_place(copying, name, white_listed=white_listed)
 
 
 tensor_scatter_update = _at_points("TensorScatterUpdate", None)
@@ -91,17 +93,19 @@ tensor_scatter_div = _at_points("TensorScatterDiv", np.divide)
 tensor_scatter_max = _at_points("TensorScatterMax", np.maximum)
 tensor_scatter_min = _at_points("TensorScatterMin", np.minimum)
 
-scatter_nd_update = in_place(tensor_scatter_update, "ScatterNdUpdate")
-scatter_nd_add = in_place(tensor_scatter_add, "ScatterNdAdd")
+scatter_nd_update = in_place(
+    tensor_scatter_update, "ScatterNdUpdate", white_listed=True
+)
+scatter_nd_add = in_place(tensor_scatter_add, "ScatterNdAdd", white_listed=True)
 scatter_nd_sub = in_place(tensor_scatter_sub, "ScatterNdSub")
 scatter_nd_mul = in_place(tensor_scatter_mul, "ScatterNdMul")
 scatter_nd_div = in_place(tensor_scatter_div, "ScatterNdDiv")
 scatter_nd_max = in_place(tensor_scatter_max, "ScatterNdMax")
 scatter_nd_min = in_place(tensor_scatter_min, "ScatterNdMin")
 
-scatter_update = _at_rows("ScatterUpdate", None)
-scatter_add = _at_rows("ScatterAdd", np.add)
-scatter_sub = _at_rows("ScatterSub", np.subtract)
+scatter_update = _at_rows("ScatterUpdate", None, white_listed=True)
+scatter_add = _at_rows("ScatterAdd", np.add, white_listed=True)
+scatter_sub = _at_rows("ScatterSub", np.subtract, white_listed=True)
 scatter_mul = _at_rows("ScatterMul", np.multiply)
 scatter_div = _at_rows("ScatterDiv", np.divide)
 scatter_max = _at_rows("ScatterMax", np.maximum)
@@ -162,6 +166,7 @@ def scatter_add_ext(x: Array, axis: Integer, picks: Array, source: Array, /) -> 
     infer=like_first,
     aliases=["ScatterElements"],
     attributes={"reduce": "reduction"},
+    white_listed=["ScatterElements"],
 )
 def tensor_scatter_elements(
     x: Array,
@@ -232,7 +237,12 @@ def _segments_rule(x: Abstract, ids: Abstract, segments: Abstract) -> Abstract:
     return combine(shape_of, x, indices(ids))
 
 
-def _segments(name: str, operation: np.ufunc, prim_func: bool = False) -> PrimitiveDef:
+def _segments(
+    name: str,
+    operation: np.ufunc,
+    prim_func: bool = False,
+    white_listed: WhiteListed = False,
+) -> PrimitiveDef:
     """A negative id drops its row. An empty segment holds the neutral element."""
 
     def kernel(x: Array, ids: Array, segments: Integer, /) -> Array:
@@ -244,10 +254,16 @@ def _segments(name: str, operation: np.ufunc, prim_func: bool = False) -> Primit
         start = np.full((segments, *x.shape[ids.ndim :]), neutral, x.dtype)
         return _scattered(start, ids[ids >= 0], x[ids >= 0], operation)
 
-    return PrimitiveDef(name, kernel, infer=_segments_rule, prim_func=prim_func)
+    return PrimitiveDef(
+        name,
+        kernel,
+        infer=_segments_rule,
+        prim_func=prim_func,
+        white_listed=white_listed,
+    )
 
 
 unsorted_segment_sum = _segments("UnsortedSegmentSum", np.add, prim_func=True)
 unsorted_segment_prod = _segments("UnsortedSegmentProd", np.multiply)
-unsorted_segment_max = _segments("UnsortedSegmentMax", np.maximum)
-unsorted_segment_min = _segments("UnsortedSegmentMin", np.minimum)
+unsorted_segment_max = _segments("UnsortedSegmentMax", np.maximum, white_listed=True)
+unsorted_segment_min = _segments("UnsortedSegmentMin", np.minimum, white_listed=True)

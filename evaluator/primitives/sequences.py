@@ -25,7 +25,7 @@ from ..abstract.lattice import join
 from ..abstract.operands import expect
 from ..errors import NotConstantError, PrimitiveError
 from ..values import INT64, Missing, kind_name, read
-from .definition import Kernel, PrimitiveDef, primitive
+from .definition import Kernel, PrimitiveDef, WhiteListed, primitive
 
 MAX_RANGE = 1_000_000
 """The longest tuple that a range or a repetition may make."""
@@ -69,7 +69,9 @@ def infer_element(sequence: Abstract, index: Abstract) -> Abstract:
     return reduce(partial(join, strict=False), elements)
 
 
-def _rearranging(names: str, kernel: Kernel, *data: int) -> PrimitiveDef:
+def _rearranging(
+    names: str, kernel: Kernel, *data: int, white_listed: WhiteListed = False
+) -> PrimitiveDef:
     """A primitive that only moves elements, so that its kernel can move abstract ones.
 
     `data` are the operands that are elements. Of the others, the first is a sequence
@@ -87,7 +89,13 @@ def _rearranging(names: str, kernel: Kernel, *data: int) -> PrimitiveDef:
 
     name, *aliases = names.split()
     return PrimitiveDef(
-        name, kernel, infer=infer, aliases=aliases, raw=True, prim_func=False
+        name,
+        kernel,
+        infer=infer,
+        aliases=aliases,
+        raw=True,
+        prim_func=False,
+        white_listed=white_listed,
     )
 
 
@@ -142,9 +150,14 @@ def _to_list(sequence: Any) -> Any:
 
 
 tuple_setitem = _rearranging(
-    "tuple_setitem list_setitem TupleSetItem ListSetItem", _set_item, 2
+    "tuple_setitem list_setitem TupleSetItem ListSetItem",
+    _set_item,
+    2,
+    white_listed=["tuple_setitem", "list_setitem"],
 )
-list_append = _rearranging("list_append ListAppend", _append, 1)
+list_append = _rearranging(
+    "list_append ListAppend", _append, 1, white_listed=["list_append"]
+)
 list_insert = _rearranging("ListInsert", _insert, 2)
 sequence_add = _rearranging("SequenceAdd", _concatenate)
 sequence_mul = _rearranging("SequenceMul", _repeat)
@@ -165,6 +178,7 @@ def _infer_length(sequence: Abstract) -> Abstract:
     infer=_infer_length,
     aliases=("tuple_len", "list_len", "SequenceLen"),
     raw=True,
+    white_listed=["tuple_len", "list_len"],
 )
 def sequence_len(sequence: Any) -> int:
     return len(_items(sequence))

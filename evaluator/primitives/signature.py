@@ -88,7 +88,7 @@ class Signature:
         def parameter(item: inspect.Parameter, is_option: bool) -> Parameter:
             keys = attributes.get(item.name, ())
             keys = (keys, item.name) if isinstance(keys, str) else keys or (item.name,)
-            codec = codec_of(item.annotation, numbers=is_option and is_built_in)
+            codec = codec_of(item.annotation, plain=is_option and is_built_in)
             return Parameter(item.name, item.default, is_option, keys, codec)
 
         positional: list[Parameter] = []

@@ -142,6 +142,7 @@ def strided_slice(
     infer=with_given_shape,
     options_of=strided_slice,
     prim_func=False,
+    white_listed=True,
 )
 def strided_slice_grad(
     dy: Array, shape: Ints, begin: Ints, end: Ints, strides: Ints, /, **masks: int
@@ -150,7 +151,7 @@ def strided_slice_grad(
     return _placed(np.zeros(shape, dy.dtype), index, dy)
 
 
-@primitive("TensorCopySlices", infer=like_first)
+@primitive("TensorCopySlices", infer=like_first, white_listed=True)
 def tensor_copy_slices(
     x: Array, value: Array, begin: Ints, end: Ints, strides: Ints, /
 ) -> Array:

@@ -44,7 +44,7 @@ def _triangular(
     return batched(solve, "(m,m),(m,n)->(m,n)")(a, b)
 
 
-@primitive("MatrixSolve", infer=_solution_rule)
+@primitive("MatrixSolve", infer=_solution_rule, prim_func=False)
 @rounded_once
 def matrix_solve(a: Array, b: Array, /, *, adjoint: bool = False) -> Array:
     b = np.broadcast_to(b, _solution_shape(a.shape, b.shape))
@@ -96,7 +96,7 @@ def solve_triangular_grad(
     return da, db.reshape(shape)
 
 
-@primitive("MatrixTriangularSolve", infer=_solution_rule)
+@primitive("MatrixTriangularSolve", infer=_solution_rule, prim_func=False)
 @rounded_once
 def matrix_triangular_solve(
     a: Array, b: Array, /, *, lower: bool = True, adjoint: bool = False
@@ -104,7 +104,7 @@ def matrix_triangular_solve(
     return _triangular(a, b, lower, Transposition.C if adjoint else Transposition.N)
 
 
-@primitive("CholeskySolve", infer=_right_side_first_rule)
+@primitive("CholeskySolve", infer=_right_side_first_rule, prim_func=False)
 @rounded_once
 def cholesky_solve(b: Array, factor: Array, /, *, upper: bool = False) -> Array:
     lower = adjoint_of(factor) if upper else factor
@@ -118,7 +118,7 @@ def cholesky_inverse(factor: Array, /, upper: bool = False) -> Array:
     return np.linalg.inv(lower @ adjoint_of(lower))
 
 
-@primitive("LuSolve", infer=_right_side_first_rule)
+@primitive("LuSolve", infer=_right_side_first_rule, prim_func=False)
 @rounded_once
 def lu_solve(b: Array, packed: Array, pivots: Array, /) -> Array:
     """The pivots count from 1."""
@@ -151,7 +151,7 @@ def log_matrix_determinant(x: Array, /) -> tuple[Array, Array]:
     return sign, logarithm
 
 
-@primitive("MatrixPower", infer=like_squares)
+@primitive("MatrixPower", infer=like_squares, prim_func=False)
 def matrix_power(x: Array, /, *, n: int) -> Array:
     return np.linalg.matrix_power(widen(x), n).astype(x.dtype)
 

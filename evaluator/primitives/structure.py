@@ -22,7 +22,7 @@ from ..abstract.lattice import JoinError, join
 from ..abstract.operands import expect
 from ..errors import PrimitiveError
 from ..values import Closure, Missing, Ref, kind_name, truth
-from .definition import Kernel, PrimitiveDef, Rule
+from .definition import Kernel, PrimitiveDef, Rule, WhiteListed
 from .sequences import element, infer_element
 
 
@@ -93,7 +93,12 @@ def _first(value: Any, *attached: Any) -> Any:
 
 
 def _define(
-    names: tuple[str, ...], kernel: Kernel, infer: Rule, *, lazy: bool = True
+    names: tuple[str, ...],
+    kernel: Kernel,
+    infer: Rule,
+    *,
+    lazy: bool = True,
+    white_listed: WhiteListed = False,
 ) -> PrimitiveDef:
     name, *aliases = names
     return PrimitiveDef(
@@ -104,27 +109,52 @@ def _define(
         raw=True,
         takes_undetermined=lazy,
         prim_func=False,
+        white_listed=white_listed,
     )
 
 
 make_tuple = _define(
-    ("MakeTuple", "make_tuple"), lambda *xs: xs, lambda *xs: AbstractTuple(xs)
+    ("MakeTuple", "make_tuple"),
+    lambda *xs: xs,
+    lambda *xs: AbstractTuple(xs),
+    white_listed=["MakeTuple"],
 )
 make_list = _define(
-    ("make_list", "MakeList"), lambda *xs: [*xs], lambda *xs: AbstractList(xs)
+    ("make_list", "MakeList"),
+    lambda *xs: [*xs],
+    lambda *xs: AbstractList(xs),
+    white_listed=["make_list"],
 )
-tuple_getitem = _define(ops.TupleGetItemOp.NAMES, element, infer_element, lazy=False)
+tuple_getitem = _define(
+    ops.TupleGetItemOp.NAMES,
+    element,
+    infer_element,
+    lazy=False,
+    white_listed=["TupleGetItem", "list_getitem"],
+)
 partial = _define(
-    ops.PartialOp.NAMES, _partial, lambda *_: AbstractFunction(), lazy=False
+    ops.PartialOp.NAMES,
+    _partial,
+    lambda *_: AbstractFunction(),
+    lazy=False,
+    white_listed=True,
 )
-switch = _define(ops.SwitchOp.NAMES, _switch, _infer_switch)
+switch = _define(ops.SwitchOp.NAMES, _switch, _infer_switch, white_listed=["Switch"])
 switch_layer = _define(
-    ops.SwitchLayerOp.NAMES, _switch_layer, _infer_switch_layer, lazy=False
+    ops.SwitchLayerOp.NAMES,
+    _switch_layer,
+    _infer_switch_layer,
+    lazy=False,
+    white_listed=["switch_layer"],
 )
-depend = _define(ops.DependOp.NAMES, _first, _first, lazy=False)
-update_state = _define(ops.UpdateStateOp.NAMES, _first, _first)
-load = _define(ops.LoadOp.NAMES, _load, _infer_load)
-return_ = _define(("Return", "return"), _first, _first, lazy=False)
+depend = _define(
+    ops.DependOp.NAMES, _first, _first, lazy=False, white_listed=["Depend"]
+)
+update_state = _define(ops.UpdateStateOp.NAMES, _first, _first, white_listed=True)
+load = _define(ops.LoadOp.NAMES, _load, _infer_load, white_listed=True)
+return_ = _define(
+    ("Return", "return"), _first, _first, lazy=False, white_listed=["Return"]
+)
 
 # The backend's names for a tuple that it keeps whole.
 real_make_tuple = _define(

@@ -72,7 +72,9 @@ def _index_add(
 
 
 index_add = in_place(
-    PrimitiveDef("IndexAdd", _index_add, infer=like_first, prim_func=False), "IndexAdd"
+    PrimitiveDef("IndexAdd", _index_add, infer=like_first, prim_func=False),
+    "IndexAdd",
+    white_listed=True,
 )
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from support.corpus import SHARED, needs_corpus
 from support.mlir import parse, run_passes, show
-from xdsl_anf.dialect import FaultError
+from xdsl_anf.dialect import FaultError, PrimitiveAttr
 from xdsl_anf.evaluator import (
     AbstractTensor,
     Inferred,
@@ -16,8 +16,8 @@ from xdsl_anf.evaluator import (
     registered,
     run,
 )
-from xdsl_anf.evaluator.primitives.registry import is_white_listed
-from xdsl_anf.evaluator.primitives.white_list import WHITE_LIST
+from xdsl_anf.evaluator.primitives import declared
+from xdsl_anf.evaluator.primitives.registry import built_ins, is_legal, is_white_listed
 
 
 def infer_repeat(x, *, times):
@@ -69,7 +69,7 @@ def test_a_custom_primitive_hides_a_built_in_for_a_while():
 
 
 def test_the_white_list_goes_by_name():
-    assert all(map(is_white_listed, WHITE_LIST))
+    assert is_white_listed("scalar_lt")
     assert lookup("scalar_lt").kernel is lookup("ScalarLt").kernel
     assert not is_white_listed("ScalarLt")
     assert not is_white_listed("tuple_reversed")
@@ -79,7 +79,9 @@ def test_the_white_list_goes_by_name():
 @needs_corpus
 def test_the_white_list_is_that_of_mindspore():
     listed = (SHARED / "formats" / "white-list-1.6.txt").read_text().split()
-    assert sorted(WHITE_LIST) == sorted(listed)
+    names = {*built_ins(), *built_ins(declared.__name__)}
+    # The validator names TensorMove apart from its list.
+    assert set(filter(is_white_listed, names)) == {*listed, "TensorMove"}
 
 
 @pytest.mark.parametrize(
@@ -106,3 +108,30 @@ def test_writes_and_views_are_known_by_their_names():
     assert lookup("NewThingView").view
     assert not lookup("NewThingView").effect
     assert not lookup("TensorScatterUpdate").effect
+
+
+def test_every_option_of_a_built_in_has_a_type():
+    untyped = [
+        f"{name}.{parameter.name}"
+        for name, definition in built_ins().items()
+        if definition.signature is not None
+        for parameter in definition.signature.parameters
+        if parameter.is_option and parameter.codec is None
+    ]
+    assert untyped == []
+
+
+def test_a_built_in_has_the_effect_that_its_name_implies():
+    pure = {name for name, found in built_ins().items() if not found.effect}
+    suspects = {name for name in pure if getattr(declared.by_name(name), "effect", 0)}
+    assert suspects == {"InplaceAdd", "InplaceSub", "InplaceUpdateV2"}
+
+
+def test_a_primitive_with_a_kernel_is_not_declared_as_well():
+    assert not built_ins().keys() & built_ins(declared.__name__).keys()
+
+
+@pytest.mark.parametrize("name", ["Add", "ReduceSum", "AllReduce", "scalar_add"])
+def test_a_primitive_built_with_default_arguments_is_legal(name):
+    assert is_legal(PrimitiveAttr(name))
+    assert not is_legal(PrimitiveAttr(f"S-Prim-{name}"))

@@ -8,11 +8,16 @@ from typing import Any, cast
 from ...abstract import Abstract, AbstractRef
 from ...abstract.operands import expect
 from ...values import Ref
-from ..definition import Kernel, PrimitiveDef
+from ..definition import Kernel, PrimitiveDef, WhiteListed
 from .shapes import require_fit, tensor
 
 
-def in_place(definition: PrimitiveDef, name: str, *aliases: str) -> PrimitiveDef:
+def in_place(
+    definition: PrimitiveDef,
+    name: str,
+    *aliases: str,
+    white_listed: WhiteListed = False,
+) -> PrimitiveDef:
     """The `Inplace` primitives give back the variable, and others its new value."""
     compute = cast(Kernel, definition.kernel)
     infer = cast(Callable[..., Abstract], definition.infer)
@@ -38,7 +43,7 @@ def in_place(definition: PrimitiveDef, name: str, *aliases: str) -> PrimitiveDef
         fold=False,
         writes=(0,),
         prim_func=gives_ref,
-        white_listed=False,
+        white_listed=white_listed,
         # The result is cast to the variable's dtype, so the operands need not be.
         same_dtype=() if gives_ref else definition.same_dtype,
     )
