@@ -19,8 +19,8 @@ def _target(module: str, name: str) -> Callable[[], Any]:
     """Dumps and dot files are UTF-8, whatever the locale has made of stdout."""
 
     def load() -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+        if isinstance(stdout := sys.stdout, io.TextIOWrapper):
+            stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
         return _lazy(module, name)()
 
     return load

@@ -67,7 +67,8 @@ def _count_payloads(array: NDArray[Any]) -> int:
     """How many NaNs differ from the two that `nan` and `-nan` are read as."""
     if array.dtype.kind in "biu":
         return 0
-    numbers = array.reshape(-1).view(array.real.dtype)
+    part = np.finfo(array.dtype).dtype if array.dtype.kind == "c" else array.dtype
+    numbers: NDArray[Any] = array.reshape(-1).view(part)
     bits = f"u{numbers.itemsize}"
     plain = np.array([np.nan, -np.nan], numbers.dtype).view(bits)
     with np.errstate(invalid="ignore"):

@@ -442,6 +442,47 @@ anf.graph private @skip(%u: !anf.umonad) {
   anf.return %e
 }
 
+// case: monad_as_a_result
+anf.graph @main(%x: !v, %c: !b, %w: !w) attributes {defaults = #anf.tuple<#anf.tensor<1.0 : !v>>} {
+  %u = anf.constant #anf.u
+  %f = anf.closure @write[%w, %x] : !anf.func
+  %g = anf.closure @skip : !anf.func
+  %s = anf.switch(%c, %f, %g) : !anf.func
+  %after = anf.call %s(%u) : !anf.umonad
+  %v = anf.load(%w, %after) : !v
+  %r = anf.primitive "Neg"(%v) : !v
+  anf.return %r
+}
+anf.graph private @write[%w: !w, %x: !v](%u: !anf.umonad) {
+  %0 = anf.primitive "AssignAdd"(%w, %x, %u) [side_effect_mem = true] : !w
+  %after = anf.update_state(%u, %0) : !anf.umonad
+  anf.return %after
+}
+anf.graph private @skip(%u: !anf.umonad) {
+  anf.return %u
+}
+
+// case: function_as_the_result_of_a_write
+anf.graph @main(%x: !v, %c: !b, %w: !w) attributes {defaults = #anf.tuple<#anf.tensor<1.0 : !v>>} {
+  %u = anf.constant #anf.u
+  %f = anf.closure @write[%w, %x] : !anf.func
+  %g = anf.call %f(%u) : !anf.func
+  %after = anf.update_state(%u, %g) : !anf.umonad
+  %v = anf.load(%w, %after) : !v
+  %n = anf.primitive "Neg"(%v) : !v
+  %y = anf.call %g() : !v
+  %r = anf.make_tuple(%n, %y) : tuple<!v, !v>
+  anf.return %r
+}
+anf.graph private @write[%w: !w, %x: !v](%u: !anf.umonad) {
+  %0 = anf.primitive "AssignAdd"(%w, %x, %u) [side_effect_mem = true] : !w
+  %after = anf.update_state(%u, %0) : !anf.umonad
+  %negate = anf.closure @negate : !anf.func
+  %later = anf.depend(%x, %after) : !v
+  %r = anf.partial(%negate, %later) : !anf.func
+  anf.return %r
+}
+
 // case: call_for_its_effect_alone
 anf.graph @main(%x: !v, %c: !b, %w: !w) attributes {defaults = #anf.tuple<#anf.tensor<1.0 : !v>>} {
   %u = anf.constant #anf.u

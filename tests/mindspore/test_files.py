@@ -30,6 +30,9 @@ def test_each_of_our_fields_is_theirs(their_model):
     pairs = [(ModelProto.DESCRIPTOR, their_model.DESCRIPTOR)]
     for ours, theirs in pairs:
         for field in ours.fields:
+            if field.name == "fingerprint":  # Our own, which they must skip.
+                assert field.number not in theirs.fields_by_number
+                continue
             other = theirs.fields_by_number[field.number]
             alike = {
                 other.TYPE_STRING: field.TYPE_BYTES,

@@ -172,7 +172,7 @@ def test_a_type_note_goes_when_the_operand_changes():
 def test_writes_that_only_the_block_orders_keep_their_order(monad):
     module = parse(f"""
         anf.graph @main(%w: !anf.ref<tensor<f32>>, %x: tensor<f32>, %y: tensor<f32>) {{
-          %u = anf.constant #anf.umonad
+          %u = anf.constant #anf.u
           %first = anf.primitive "Assign"(%w, %x{monad})
           %second = anf.primitive "Assign"(%w, %y{monad})
           %both = anf.make_tuple(%second, %first)

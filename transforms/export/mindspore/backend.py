@@ -43,7 +43,7 @@ from ...builder import Builder
 from ...canonicalization import ChooseArm
 from ...closures import captures_to_partials
 from ...symbols import GraphNames
-from .empty_values import fill_empty_values, make_sequence
+from .empty_values import fill_empty_values, make_sequence, wrap_monad_results
 from .nested_form import require_only_graphs
 
 _NOT_ELEMENTS = (
@@ -86,6 +86,7 @@ def lower_for_backend(module: ModuleOp) -> None:
     _apply(module, BindAtOnce(), last_first=True)
     _apply(module, CallPrimitiveByName(), WidenIndex())
     _apply(module, RenameStructure())
+    wrap_monad_results(module)
     fill_empty_values(module)
 
 

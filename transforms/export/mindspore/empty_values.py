@@ -20,6 +20,7 @@ from xdsl.pattern_rewriter import (
 )
 
 from ....dialect import (
+    IO,
     NONE,
     CallOp,
     ConstantOp,
@@ -30,14 +31,17 @@ from ....dialect import (
     NoneValueAttr,
     PrimitiveAttr,
     PrimitiveOp,
+    ReturnOp,
     TupleAttr,
+    U,
     UnknownType,
+    UpdateStateOp,
     entry_of,
     to_attribute,
     type_of,
 )
 from ....dialect.module import defined_graphs
-from ....dialect.types import element_types, sequence_type
+from ....dialect.types import element_types, is_monad, sequence_type
 from ...builder import Builder
 from ...in_place import set_type
 from ...rewriting import apply_to
@@ -66,6 +70,40 @@ def fill_empty_values(module: ModuleOp) -> None:
     for value in (*parameters, *results):
         if _has_empty(value.type):
             set_type(value, _filled_type(value.type))
+
+
+def wrap_monad_results(module: ModuleOp) -> None:
+    """A monad has no leaves either. All calls and returns must be typed to agree."""
+    entry = entry_of(module)
+    graphs = defined_graphs(module).values()
+    returns = [graph.return_op for graph in graphs if graph is not entry]
+    calls = [op for g in graphs for op in g.block.ops if isinstance(op, CallOp)]
+    results = [*(end.value for end in returns), *(call.result for call in calls)]
+    if not any(isinstance(value.type, UnknownType) for value in results):
+        apply_to(ReturnNumberForMonad(), [*calls, *returns])
+
+
+class ReturnNumberForMonad(RewritePattern):
+    """Gives a call whose result is a monad something to be waited for by.
+
+    @f(%u) { return %u2 }               @f(%u) { return depend(0, %u2) }
+    %after = call @f(%u)          ->    %after = update_state(%u, call @f(%u))
+    """
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(
+        self, op: CallOp | ReturnOp, rewriter: PatternRewriter, /
+    ) -> None:
+        if isinstance(op, ReturnOp):
+            if is_monad(op.value.type):
+                b = Builder.before(op, rewriter)
+                op.operands = [b.depend(b.constant(0), op.value)]
+        elif is_monad(monad := op.result.type):
+            b = Builder.before(op, rewriter)
+            call = b.add(CallOp(op.callee, op.arguments, i64, location=op.location))
+            before = next((v for v in op.arguments if v.type == monad), None)
+            before = before or b.constant(U if monad == type_of(U) else IO)
+            rewriter.replace(op, UpdateStateOp([before, call], monad))
 
 
 class FillEmpty(RewritePattern):
@@ -97,8 +135,8 @@ def _restored(b: Builder, value: SSAValue, type: Attribute) -> SSAValue:
     if isinstance(value.owner, ConstantOp):
         return b.add(ConstantOp(value.owner.value, type)).result
     if not (elements := element_types(type)):
-        empty = NONE if elements is None else [] if isinstance(type, ListType) else ()
-        return b.depend(b.constant(empty), value)
+        sequence = ListAttr() if isinstance(type, ListType) else TupleAttr()
+        return b.depend(b.constant(NONE if elements is None else sequence), value)
     parts: list[SSAValue] = []
     for index, element in enumerate(elements):
         part = b.item(value, index)
