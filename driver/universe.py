@@ -58,10 +58,14 @@ UNIVERSE = Universe(
     },
     all_passes={
         "anf-dce": _lazy("transforms.dce", "AnfDcePass"),
+        "anf-fold": _lazy("transforms.simplify", "AnfFoldPass"),
         "anf-infer": _lazy("transforms.infer", "AnfInferPass"),
         "anf-to-mindspore": _lazy(
             "transforms.export.mindspore.backend", "AnfToMindsporePass"
         ),
+        "anf-inline": _lazy("transforms.simplify", "AnfInlinePass"),
+        "anf-simplify": _lazy("transforms.simplify", "AnfSimplifyPass"),
+        "anf-sink": _lazy("transforms.simplify", "AnfSinkPass"),
         "anf-validate": _lazy("transforms.validate", "AnfValidatePass"),
         "convert-to-anf": _lazy("transforms.lowering", "ConvertToAnfPass"),
     },

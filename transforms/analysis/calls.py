@@ -46,6 +46,7 @@ class Calls:
         self.graphs = {s: g.op for s, g in self.program.graphs.items() if g.op}
         """Every graph by its symbol, as `graphs_of` gives them."""
         self._entered = {g.op: g for g in self.flow.live_graphs if g.returned >= 0}
+        self._effects = confirmed_effects(self.flow, possible_effects(self.program))
 
     def targets(self, call: CallOp) -> list[Target] | None:
         """What `call` may reach. None if that may be a primitive, or is unknown."""
@@ -59,6 +60,13 @@ class Calls:
             for graph, function in owners
             if graph.op is not None
         ]
+
+    def only_target(self, call: CallOp) -> Target | None:
+        """The target of `call` if it has just one. This takes constant time."""
+        callees = self.flow.callees.get(self._numbers.get(call, -1), ())
+        if len(callees) != 1 or callees[0] in self._members:
+            return None
+        return next(iter(self.targets(call) or ()), None)
 
     def callers(self, graph: GraphOp) -> list[CallOp]:
         """The calls that may reach `graph`. If it `escapes`, there may be others."""
@@ -131,14 +139,15 @@ class Calls:
             and any(isinstance(v.type, MAY_HOLD_FUNCTIONS) for v in op.operands)
         )
 
+    @property
+    def has_any_effect(self) -> bool:
+        """Without one, nothing can change, and the order of the nodes is free."""
+        return bool(self._impure_nodes)
+
     @cached_property
     def _numbers(self) -> dict[object, int]:
         places = self.program.places
         return {places[n]: n for graph in self._entered.values() for n in graph.nodes}
-
-    @cached_property
-    def _effects(self) -> dict[Graph, list[int]]:
-        return confirmed_effects(self.flow, possible_effects(self.program))
 
     @cached_property
     def _impure_nodes(self) -> set[int]:

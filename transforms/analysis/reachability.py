@@ -17,11 +17,12 @@ def reachable_graphs(module: ModuleOp) -> list[anf.GraphOp]:
     while pending:
         if (symbol := pending.pop()) in graphs and symbol not in reached:
             reached.add(symbol)
-            pending += _mentions(graphs[symbol])
+            pending += graphs_mentioned(graphs[symbol])
     return [graph for symbol, graph in graphs.items() if symbol in reached]
 
 
-def _mentions(graph: anf.GraphOp) -> Iterator[str]:
+def graphs_mentioned(graph: anf.GraphOp) -> Iterator[str]:
+    """The symbols that its closures and constants name."""
     for op in graph.block.ops:
         if type(op) is anf.ClosureOp:
             yield op.symbol

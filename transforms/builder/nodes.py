@@ -176,7 +176,7 @@ class NodeBuilder(builder.Builder):
             return self.constant(())
         values = [self.operand(element) for element in elements]
         # Rebuilding a call's results would keep it from being a tail call.
-        if (whole := _taken_apart(values)) is not None:
+        if (whole := tuple_taken_apart(values)) is not None:
             return whole
         type = sequence_type(value.type for value in values)
         return self.add(MakeTupleOp(values, type, location=self.location)).result
@@ -236,7 +236,7 @@ def _tensor_dtype(operand: object) -> DType | None:
     return cast(Array, operand).dtype if isinstance(operand, np.ndarray) else None
 
 
-def _taken_apart(values: Sequence[SSAValue]) -> SSAValue | None:
+def tuple_taken_apart(values: Sequence[SSAValue]) -> SSAValue | None:
     """The tuple of which `values` are all the elements, in order."""
     if not isinstance(first := values[0].owner, TupleGetItemOp):
         return None

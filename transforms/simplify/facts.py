@@ -1,0 +1,164 @@
+"""What the simplifier's patterns know of the module when a sweep starts."""
+
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import RewritePattern
+
+from ...dialect import ClosureOp, GraphOp, PartialOp, PrimitiveOp
+from ...dialect.module import defined_graphs
+from ...evaluator.inference.do_signature import precision_of
+from ..analysis.calls import Calls
+from ..analysis.digraphs import postorder
+from ..analysis.effects import may_copy
+from ..analysis.program import CLOSURE, CONSTANT, Graph
+from .sweep import sweep
+
+_ALWAYS_COPIED = 8
+"""A graph of so few nodes is hardly larger than a call of it."""
+
+
+class CopyBudget:
+    """How much the copies of graphs may add to a module, over all rounds of a pass."""
+
+    def __init__(self, module: ModuleOp, max_growth: int) -> None:
+        self.per_graph = max_growth
+        # Only functions that are applied to themselves come near this: their copies
+        # can go on without end, although no graph mentions itself.
+        size = sum(len(graph.block.ops) for graph in defined_graphs(module).values())
+        self.remaining = 16 * size + 50 * max_growth
+
+
+class _Mention(NamedTuple):
+    graph: Graph
+    is_closure: bool
+    """Otherwise a constant or an attribute names the graph."""
+    uses: int
+
+
+class Facts:
+    """The calls, the effects, and which graphs may be taken apart or copied.
+
+    A graph *mentions* those that its closures name. A loop is a cycle of mentions, and
+    its *header* is the graph at which a search from the roots enters it.
+    """
+
+    def __init__(self, module: ModuleOp, budget: CopyBudget) -> None:
+        self.module, self.budget = module, budget
+        self.calls = Calls(module)
+        self.graphs = self.calls.graphs
+        self.has_effect = self.calls.has_effect
+        self.headers: dict[GraphOp, None] = {}
+        """Those of inner loops come first."""
+        self.copyable: set[GraphOp] = set()
+        """The graphs that are small enough to copy for each of their callers."""
+        self._mentioned_once: set[GraphOp] = set()
+        self._own_sizes: dict[GraphOp, float] = {}
+        self._survey()
+
+    def sweep(self, *patterns: RewritePattern) -> bool:
+        """Applies `patterns`. If that changes anything, these facts are out of date."""
+        return sweep(self.module, patterns, self.has_effect)
+
+    def is_only_use(self, function: SSAValue) -> bool:
+        """Whether `function` is a closure, or a partial, that alone names a graph.
+
+        Its one user may then take that graph apart, or change its signature.
+        """
+        while function.has_one_use():
+            op = function.owner
+            if isinstance(op, ClosureOp):
+                return self.graphs.get(op.symbol) in self._mentioned_once
+            if not isinstance(op, PartialOp):
+                return False
+            function = op.function
+        return False
+
+    def is_small(self, graph: GraphOp, copies: int) -> bool:
+        """Whether its own nodes may be copied so many times."""
+        size = self._own_sizes.get(graph)
+        return size is not None and self._affords(size, copies)
+
+    def _affords(self, size: float, copies: int) -> bool:
+        return size <= _ALWAYS_COPIED or size * copies <= self.budget.per_graph
+
+    def _survey(self) -> None:
+        """Goes from callees to callers, since a copy brings along what it inlines."""
+        program = self.calls.program
+        mentions_in: dict[Graph, list[_Mention]] = defaultdict(list)
+        mentions_of: dict[Graph, list[_Mention]] = defaultdict(list)
+        for value, graph in program.targets.items():
+            op = program.places[value]
+            is_closure = isinstance(op, ClosureOp)
+            mention = _Mention(
+                graph, is_closure, _use_count(op.result) if is_closure else 1
+            )
+            mentions_in[program.owners[value]].append(mention)
+            mentions_of[graph].append(mention)
+
+        roots, finished, headers = set(program.roots), set[Graph](), set[Graph]()
+        has_precision = any(map(precision_of, self.graphs.values()))
+        inlined_size: dict[Graph, float] = {}
+        for graph in postorder(
+            program.roots, lambda g: (m.graph for m in mentions_in[g])
+        ):
+            headers.update(
+                m.graph for m in mentions_in[graph] if m.graph not in finished
+            )
+            finished.add(graph)
+            if (op := graph.op) is None:
+                continue
+            if graph in headers:
+                self.headers[op] = None
+            if not (mentions := mentions_of[graph]) or not self._is_plain(
+                graph, has_precision
+            ):
+                continue
+            size = self._own_sizes[op] = self._own_size(graph, op)
+            if graph in headers:
+                continue
+            size += sum(
+                inlined_size.get(m.graph, 0) * m.uses for m in mentions_in[graph]
+            )
+            copies = sum(m.uses for m in mentions) - (graph not in roots)
+            if len(mentions) == 1 and mentions[0].is_closure and graph not in roots:
+                self._mentioned_once.add(op)
+                inlined_size[graph] = size
+            if self._affords(size, max(copies, 1)):
+                self.copyable.add(op)
+                inlined_size[graph] = size
+
+    def _is_plain(self, graph: Graph, has_precision: bool) -> bool:
+        """Whether its body means the same in any other graph."""
+        if graph.op is None or graph.returned < 0 or graph.op.defaults is not None:
+            return False
+        if has_precision and any(map(awaits_precision, graph.op.block.ops)):
+            return False
+        return not any(map(self.calls.program.is_marked, graph.effects))
+
+    def _own_size(self, graph: Graph, op: GraphOp) -> float:
+        """Its number of nodes, or infinity if one of them must not be copied."""
+        if not all(map(may_copy, op.block.ops)):
+            return math.inf
+        kinds = self.calls.program.kinds[graph.result + 1 : graph.end]
+        return len(kinds) - kinds.count(CONSTANT) - kinds.count(CLOSURE)
+
+
+def awaits_precision(op: Operation) -> bool:
+    """Whether `anf-infer` will expand `op` by the mixed precision of its graph."""
+    return isinstance(op, PrimitiveOp) and op.prim.kind == "DoSignaturePrimitive"
+
+
+def _use_count(function: SSAValue) -> int:
+    """How many uses a function has, by itself or in partials. At least one."""
+    count, pending = 0, [function]
+    while pending:
+        for use in pending.pop().uses:
+            if isinstance(use.operation, PartialOp) and use.index == 0:
+                pending.append(use.operation.result)
+            else:
+                count += 1
+    return max(count, 1)

@@ -1,0 +1,23 @@
+"""Which values are objects that an effect can change, and not just data."""
+
+from xdsl.ir import Attribute, SSAValue
+
+from ...dialect import DictType, ListType, RefType
+from ...dialect.types import element_types
+from ...evaluator.primitives.matching import is_changed
+
+
+def may_be_changed(value: SSAValue) -> bool:
+    """Whether it holds a Ref, a list or a dictionary, or is written in place."""
+    return _holds_mutable(value.type) or is_changed(value)
+
+
+def _holds_mutable(type: Attribute) -> bool:
+    pending, seen = [type], set[int]()
+    while pending:
+        if isinstance(part := pending.pop(), RefType | ListType | DictType):
+            return True
+        if id(part) not in seen:
+            seen.add(id(part))
+            pending += element_types(part) or ()
+    return False

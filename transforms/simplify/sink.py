@@ -1,0 +1,213 @@
+"""Moves work into the one arm of a branch that needs it.
+
+It goes to the start of the arm, and so runs at most as often as before: nothing moves
+into a loop. What a loop's header computes for the exit alone leaves the loop this way.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import (
+    PatternRewriter,
+    RewritePattern,
+    op_type_rewrite_pattern,
+)
+from xdsl.rewriter import InsertPoint
+
+from ...dialect import (
+    FUNC,
+    CallOp,
+    MakeTupleOp,
+    NodeOp,
+    PartialOp,
+    ReturnOp,
+    SwitchLayerOp,
+    SwitchOp,
+)
+from ...dialect.nodes import MARKER, TARGETS
+from ..analysis.control_flow import Bound, as_branch, as_function
+from ..in_place import set_arguments
+from .motion import Mover
+
+
+def _arms_of(call: CallOp) -> tuple[Operation, range] | None:
+    """The op that holds the arms of a branch, and where, if only `call` uses them."""
+    choice = call.callee.owner
+    if (
+        not isinstance(choice, SwitchOp | SwitchLayerOp)
+        or not call.callee.has_one_use()
+    ):
+        return None
+    if MARKER in call.attributes or MARKER in choice.attributes:
+        return None
+    if isinstance(choice, SwitchOp):
+        return choice, range(1, 3)
+    layers = choice.branches.owner
+    if isinstance(layers, MakeTupleOp) and layers.result.has_one_use():
+        return layers, range(len(layers.operands))
+    return None
+
+
+@dataclass
+class SinkIntoArms(RewritePattern):
+    """Moves the work that is bound to one arm into its graph.
+
+        %y = Exp(%x)                          @f(%x) {
+        switch(%c, partial(@f, %y), @g)()       %y = Exp(%x)
+                                        ->      ...
+        @f(%y) { ... }                        switch(%c, partial(@f, %x), @g)()
+
+    A graph that has other uses stays as it is: a new arm does the work and calls it.
+    """
+
+    mover: Mover
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: CallOp, rewriter: PatternRewriter, /) -> None:
+        if (arms := _arms_of(op)) is None:
+            return
+        holder, places = arms
+        facts, operands = self.mover.facts, list(holder.operands)
+        left_over: list[Operation] = []
+        for place in places:
+            if not (work := self.mover.work_for(function := operands[place], op)):
+                continue
+            arm = as_function(function, facts.graphs)
+            if arm and facts.is_only_use(function) and _fits(arm, op):
+                left_over += (binders := _binders(function))
+                work = [node for node in work if node not in binders]
+                operands[place] = self._extend(arm, work, holder, rewriter)
+            else:
+                operands[place] = self._wrap(work, op, holder, rewriter)
+        if operands != list(holder.operands):
+            holder.operands = operands
+            op.attributes.pop(TARGETS, None)
+            rewriter.notify_op_modified(holder)
+            for binder in left_over:
+                rewriter.erase(binder)
+
+    def _extend(
+        self, arm: Bound, work: list[NodeOp], user: Operation, rewriter: PatternRewriter
+    ) -> SSAValue:
+        graph, had_captures = arm.graph, bool(arm.graph.capture_count)
+        bound: dict[SSAValue, SSAValue] = dict(
+            zip(graph.arguments, arm.arguments, strict=False)
+        )
+        for op in graph.block.ops:
+            if not bound.keys().isdisjoint(op.operands):
+                op.operands = [bound.get(value, value) for value in op.operands]
+        set_arguments(graph.block, graph.arguments[len(bound) :])
+        graph.capture_count = 0
+        self.mover.move(work, graph)
+        return self.mover.close(graph, user, rewriter, lift=not had_captures)
+
+    def _wrap(
+        self,
+        work: list[NodeOp],
+        call: CallOp,
+        user: Operation,
+        rewriter: PatternRewriter,
+    ) -> SSAValue:
+        types = [argument.type for argument in call.arguments]
+        graph = self.mover.new_graph("arm", types, call, rewriter)
+        self.mover.move(work, graph)
+        inner = CallOp(
+            work[-1], graph.arguments, call.result.type, location=call.location
+        )
+        graph.block.add_ops([inner, ReturnOp(inner, location=call.location)])
+        return self.mover.close(graph, user, rewriter, lift=True)
+
+
+def _fits(arm: Bound, call: CallOp) -> bool:
+    return len(arm.arguments) + len(call.arguments) == len(arm.graph.arguments)
+
+
+def _binders(function: SSAValue) -> list[Operation]:
+    """The partials that make `function`, outermost first, and then its closure."""
+    binders: list[Operation] = []
+    while isinstance(op := function.owner, Operation):
+        binders.append(op)
+        if not isinstance(op, PartialOp):
+            break
+        function = op.function
+    return binders
+
+
+@dataclass
+class BindArgumentsToArms(RewritePattern):
+    """Gives each arm its own arguments, if one is work that some arm ignores.
+
+        switch(%c, @f, @g)(%y)    ->    switch(%c, partial(@f, %y), partial(@g, %y))()
+
+    The eliminator then drops it from that arm, which lets it sink into the other.
+    """
+
+    mover: Mover
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: CallOp, rewriter: PatternRewriter, /) -> None:
+        if not (arguments := op.arguments) or (arms := _arms_of(op)) is None:
+            return
+        branch = as_branch(op, self.mover.facts.graphs)
+        if branch is None or not any(
+            any(arm.graph.arguments[index].first_use is None for arm in branch.arms)
+            and self.mover.work_for(argument, op)
+            for index, argument in enumerate(arguments, -len(arguments))
+        ):
+            return
+        holder, places = arms
+        # The arguments may come after the choice.
+        for moved in dict.fromkeys((holder, branch.choice)):
+            moved.detach()
+            rewriter.insert(moved, InsertPoint.before(op))
+        holder.operands = [
+            _bind(value, arguments, holder, rewriter) if place in places else value
+            for place, value in enumerate(holder.operands)
+        ]
+        op.operands = [op.callee]
+        op.attributes.pop(TARGETS, None)
+        rewriter.notify_op_modified(op)
+
+
+def _bind(
+    function: SSAValue,
+    arguments: Sequence[SSAValue],
+    user: Operation,
+    rewriter: PatternRewriter,
+) -> SSAValue:
+    partial = PartialOp([function, *arguments], FUNC, location=user.location)
+    return rewriter.insert(partial, InsertPoint.before(user)).result
+
+
+@dataclass
+class SwitchToBranch(RewritePattern):
+    """Computes only the value that a switch picks.
+
+    %a = Exp(%x)                    @then(%x) { return Exp(%x) }
+    %b = Log(%x)              ->    @else(%x) { return Log(%x) }
+    %y = switch(%c, %a, %b)         %y = switch(%c, partial(@then, %x), ...)()
+    """
+
+    mover: Mover
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: SwitchOp, rewriter: PatternRewriter, /) -> None:
+        if MARKER in op.attributes or any(
+            isinstance(use.operation, CallOp | PartialOp) and use.index == 0
+            for use in op.result.uses
+        ):
+            return
+        mover, values = self.mover, op.operands[1:]
+        works = [mover.work_for(value, op) for value in values]
+        if not any(works):
+            return
+        arms: list[SSAValue] = []
+        for role, value, work in zip(("then", "else"), values, works, strict=True):
+            graph = mover.new_graph(role, (), op, rewriter)
+            graph.block.add_op(ReturnOp(value, location=op.location))
+            mover.move(work, graph)
+            arms.append(mover.close(graph, op, rewriter, lift=True))
+        choice = SwitchOp([op.condition, *arms], FUNC, location=op.location)
+        call = CallOp(choice, (), op.result.type, location=op.location)
+        rewriter.replace(op, [choice, call])
