@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from xdsl.dialects import cf
 from xdsl.ir import Block
 
@@ -11,9 +10,7 @@ from .building import control
 from .building.constants import integers
 from .building.converter import Converter
 from .building.patterns import Lowerings
-from .building.reductions import reduce_axes
-from .building.shapes import reshape
-from .building.values import Type, Value
+from .building.values import Value
 
 LOWERINGS = Lowerings()
 
@@ -67,10 +64,4 @@ def _switch(b: Converter, op: cf.SwitchOp, flag: Value, *arguments: Value) -> No
 
 @LOWERINGS.of(cf.AssertOp, elementwise=True)
 def _assert(b: Converter, op: cf.AssertOp, condition: Value) -> None:
-    condition = b.guard(condition, True)
-    everywhere = reduce_axes(b, "All", condition, range(len(condition.shape)))
-    holds = reshape(b, everywhere, ())
-    attributes = {"summarize": 1, "message": op.msg.data}
-    operands = [holds, b.make_tuple([holds])]
-    done = Type.tensor(np.dtype(np.int32), [1])
-    b.primitive("Assert", operands, done, attributes, effect=True)
+    control.require_everywhere(b, b.guard(condition, True), op.msg.data)

@@ -51,7 +51,7 @@ def _call(b: Converter, op: CallOp, *arguments: Value) -> list[Value]:
         raise Unsupported(f"@{name} is not a function that can be lowered")
     function, graph = b.functions[name]
     if b.space is None:
-        return b.unpack(b.call(graph, arguments))
+        return b.unpack(b.call(graph, arguments), len(op.results))
     body = function.regions[0]
     if body.first_block is None or body.first_block is not body.last_block:
         raise Unsupported("in the body of a tensor op, a callee must be one block")

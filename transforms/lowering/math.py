@@ -3,10 +3,11 @@
 import numpy as np
 from xdsl.dialects import math
 
+from .building import numbers
 from .building.converter import Converter
 from .building.numbers import bitcast, convert, signed, truncate
 from .building.patterns import Lowerings
-from .building.values import BOOL, Type, Value
+from .building.values import BOOL, Value
 
 LOWERINGS = Lowerings()
 
@@ -44,18 +45,14 @@ LOWERINGS.primitives(
         math.TruncOp: "Trunc",
     }
 )
+LOWERINGS.formula(math.RoundOp)(numbers.round_half_away)
+LOWERINGS.formula(math.CtPopOp)(numbers.count_ones)
+LOWERINGS.formula(math.CountLeadingZerosOp)(numbers.count_leading_zeros)
 
 
 @LOWERINGS.formula(math.Exp2Op)
 def _exp2(b: Converter, x: Value) -> Value:
     return b.apply("Pow", 2, x)
-
-
-@LOWERINGS.formula(math.RoundOp)
-def _round_half_away(b: Converter, x: Value) -> Value:
-    whole = b.apply("Trunc", x)
-    away = b.apply("GreaterEqual", b.apply("Abs", b.apply("Sub", x, whole)), 0.5)
-    return b.select(away, b.apply("Add", whole, b.apply("Sign", x)), whole)
 
 
 @LOWERINGS.formula(math.CopySignOp)
@@ -94,28 +91,9 @@ def _absolute(b: Converter, x: Value) -> Value:
     return x if x.dtype == BOOL else b.apply("Abs", x)
 
 
-@LOWERINGS.formula(math.CtPopOp)
-def _count_ones(b: Converter, x: Value) -> Value:
-    if x.dtype == BOOL:
-        return x
-    counts = Type.tensor(np.dtype(np.uint8), x.type.shape)
-    return b.cast(b.primitive("PopulationCount", [x], counts), x.dtype)
-
-
 @LOWERINGS.formula(math.CountTrailingZerosOp)
 def _count_trailing_zeros(b: Converter, x: Value) -> Value:
     if x.dtype == BOOL:
         return b.apply("LogicalNot", x)
     lowest_one = b.apply("BitwiseAnd", x, b.apply("Neg", x))
-    return _count_ones(b, b.apply("Sub", lowest_one, 1))
-
-
-@LOWERINGS.formula(math.CountLeadingZerosOp)
-def _count_leading_zeros(b: Converter, x: Value) -> Value:
-    if x.dtype == BOOL:
-        return b.apply("LogicalNot", x)
-    width, shift = 8 * x.dtype.itemsize, 1
-    while shift < width:
-        # Sets every bit below the highest one. A negative number has no zero to count.
-        x, shift = b.apply("BitwiseOr", x, b.apply("RightShift", x, shift)), 2 * shift
-    return b.apply("Sub", width, _count_ones(b, x))
+    return numbers.count_ones(b, b.apply("Sub", lowest_one, 1))

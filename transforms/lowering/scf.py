@@ -72,19 +72,8 @@ def _for(b: Converter, op: scf.ForOp, *operands: Value) -> list[Value]:
 
 @LOWERINGS.of(scf.WhileOp)
 def _while(b: Converter, op: scf.WhileOp, *initial: Value) -> list[Value]:
-    type = Type.packed(b.types_of(op.results))
-    before, after = op.before_region.block, op.after_region.block
-
-    def header(*carried: Value) -> Value:
-        condition, *passed = b.inline(before, carried)
-        go_on = control.arm(
-            b, "body", type, lambda: b.call(loop, b.inline(after, passed))
-        )
-        leave = control.arm(b, "exit", type, lambda: b.pack(passed))
-        return control.branch(b, condition, go_on, leave)
-
-    loop = b.new_graph("loop", b.types_of(before.args), type, header)
-    return b.unpack(b.call(loop, initial))
+    test, body = op.before_region.block, op.after_region.block
+    return control.while_loop(b, op, test, body, initial)
 
 
 @LOWERINGS.of(scf.ParallelOp)

@@ -1,12 +1,14 @@
-"""Branches and loops, as switches between graphs and as tail calls."""
+"""Branches and loops, as switches between graphs and as tail calls; assertions."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from xdsl.ir import SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
+from . import shapes
 from .converter import Converter
-from .values import Type, Value
+from .reductions import reduce_axes
+from .values import INDEX, Type, Value
 
 
 def arm(
@@ -55,3 +57,44 @@ def counted_loop(
         [type.attribute for type in types],
     )
     return [Value.of(result) for result in results]
+
+
+def repeat(
+    b: Converter,
+    count: shapes.Size,
+    initial: Sequence[Value],
+    body: Callable[[Value, Sequence[Value]], Sequence[Value]],
+) -> list[Value]:
+    """`for i in range(count): carried = body(i, carried)`."""
+    bounds = b.scalar(0, INDEX), shapes.as_value(b, count), b.scalar(1, INDEX)
+    return counted_loop(b, bounds, initial, [value.type for value in initial], body)
+
+
+def while_loop(
+    b: Converter, op: Operation, test: Block, body: Block, initial: Sequence[Value]
+) -> list[Value]:
+    """The loop `op`. `test` gives a condition, and what goes on to `body` or leaves.
+
+    If it gives only a condition, its own arguments go on.
+    """
+    type = Type.packed(b.types_of(op.results))
+
+    def header(*carried: Value) -> Value:
+        condition, *passed = b.inline(test, carried)
+        if len(passed) < len(op.results):
+            passed = carried
+        go_on = arm(b, "body", type, lambda: b.call(loop, b.inline(body, passed)))
+        leave = arm(b, "exit", type, lambda: b.pack(passed))
+        return branch(b, condition, go_on, leave)
+
+    loop = b.new_graph("loop", b.types_of(test.args), type, header)
+    return b.unpack(b.call(loop, initial), len(op.results))
+
+
+def require_everywhere(b: Converter, condition: Value, message: str) -> None:
+    """Stops the run with `message`, unless all of `condition` holds."""
+    everywhere = reduce_axes(b, "All", condition, range(len(condition.shape)))
+    holds = shapes.reshape(b, everywhere, ())
+    attributes = {"summarize": 1, "message": message}
+    done = Type.tensor(np.dtype(np.int32), [1])
+    b.primitive("Assert", [holds, b.make_tuple([holds])], done, attributes, effect=True)

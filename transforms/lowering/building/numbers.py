@@ -86,3 +86,26 @@ def extreme_number(b: Converter, name: str, x: Value, y: Value) -> Value:
     """`Maximum` or `Minimum` of floats, where any number beats NaN."""
     wins = b.apply("Greater" if name == "Maximum" else "Less", x, y)
     return b.select(b.apply("LogicalOr", wins, b.apply("IsNan", y)), x, y)
+
+
+def round_half_away(b: Converter, x: Value) -> Value:
+    whole = b.apply("Trunc", x)
+    away = b.apply("GreaterEqual", b.apply("Abs", b.apply("Sub", x, whole)), 0.5)
+    return b.select(away, b.apply("Add", whole, b.apply("Sign", x)), whole)
+
+
+def count_ones(b: Converter, x: Value) -> Value:
+    if x.dtype == BOOL:
+        return x
+    counts = Type.tensor(np.dtype(np.uint8), x.type.shape)
+    return b.cast(b.primitive("PopulationCount", [x], counts), x.dtype)
+
+
+def count_leading_zeros(b: Converter, x: Value) -> Value:
+    if x.dtype == BOOL:
+        return b.apply("LogicalNot", x)
+    width, shift = 8 * x.dtype.itemsize, 1
+    while shift < width:
+        # Sets every bit below the highest one. A negative number has no zero to count.
+        x, shift = b.apply("BitwiseOr", x, b.apply("RightShift", x, shift)), 2 * shift
+    return b.apply("Sub", width, count_ones(b, x))

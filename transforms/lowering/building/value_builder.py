@@ -134,8 +134,9 @@ class ValueBuilder:
         """What a graph returns for these results: a tuple, unless there is just one."""
         return values[0] if len(values) == 1 else self.make_tuple(values)
 
-    def unpack(self, value: Value) -> list[Value]:
-        if value.type.dtype is not None:
+    def unpack(self, value: Value, count: int | None = None) -> list[Value]:
+        """The inverse of `pack`. A `count` of 1 keeps a tuple whole."""
+        if count == 1 or value.type.dtype is not None:
             return [value]
         return [self.item(value, i) for i in range(len(value.type.elements))]
 

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import (
     IndexType,
     IntegerType,
     Signedness,
+    TupleType,
 )
 from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.hints import isa
@@ -77,7 +78,14 @@ class Type:
 
     @staticmethod
     def of(source: Attribute) -> Type:
-        """What a type of the source lowers to. A scalar is a tensor of rank 0."""
+        """What a type of the source lowers to. A scalar is a tensor of rank 0.
+
+        A token is an empty tensor, as JAX passes it.
+        """
+        if isinstance(source, TupleType):
+            return Type.tuple_of([Type.of(element) for element in source.types])
+        if source.name == "stablehlo.token":
+            return Type.tensor(BOOL, (0,))
         tensor = as_tensor(source)
         element = source if tensor is None else tensor.element_type
         if isinstance(element, IndexType):
