@@ -291,14 +291,15 @@ def _log_softmax_rule(
     return retyped(x, x.dtype if dtype is None else dtype)
 
 
-@primitive(
-    "LogSoftmax",
-    infer=_log_softmax_rule,
-    aliases=["LogSoftmaxExt"],
-    white_listed=["LogSoftmax"],
-)
-def log_softmax(
-    x: Array, /, axis: int | None = -1, dtype: ElementType | None = None
+@primitive("LogSoftmax", infer=along_axis, white_listed=True)
+@rounded_once
+def log_softmax(x: Array, /, axis: int = -1) -> Array:
+    return numbers.log_softmax(x, axes_of(axis, x.ndim))
+
+
+@primitive("LogSoftmaxExt", infer=_log_softmax_rule)
+def log_softmax_ext(
+    x: Array, /, axis: int | None = None, dtype: ElementType | None = None
 ) -> Array:
     """With None for an axis, it is the first for ranks 0, 1 and 3, else the second."""
     x = x.astype(x.dtype if dtype is None else dtype, copy=False)

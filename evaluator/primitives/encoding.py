@@ -5,7 +5,7 @@ all those of 1.x, keep most of theirs in attributes.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from xdsl.ir import Attribute, SSAValue
 
@@ -60,8 +60,12 @@ def encode(
         attributes["side_effect_hidden"] = True
     return Encoded(
         _primitive(definition, attributes, prim_func, version),
-        [x if isinstance(x, SSAValue) else to_attribute(x) for x in inputs],
+        [x if _is_value(x) else to_attribute(x) for x in inputs],
     )
+
+
+def _is_value(argument: object) -> TypeGuard[SSAValue]:
+    return isinstance(argument, SSAValue)
 
 
 def _arguments(
@@ -78,7 +82,7 @@ def _arguments(
     values |= dict(zip(taken, operands, strict=False)) | dict(options)
     if missing := [name for name in names if values[name] is REQUIRED]:
         raise PrimitiveError(f"it needs a value for {missing[0]}")
-    known = {name: x for name, x in values.items() if not isinstance(x, SSAValue)}
+    known = {name: x for name, x in values.items() if not _is_value(x)}
     return values | signature.decode(_BARE, known)
 
 
@@ -103,13 +107,13 @@ def _as_operands(
 
 
 def _encoded(parameter: Parameter, value: Any, prim_func: bool) -> object:
-    if isinstance(value, SSAValue):
+    if _is_value(value):
         return value
     return parameter.encode(value, prim_func=prim_func)
 
 
 def _as_attribute(parameter: Parameter, value: Any) -> Any:
-    if not isinstance(value, SSAValue):
+    if not _is_value(value):
         return value
     try:
         return parameter.decode(value_of(value, rounded=True), {})
@@ -131,7 +135,7 @@ def _derived(
 
 
 def _abstract(value: object) -> Abstract:
-    if not isinstance(value, SSAValue):
+    if not _is_value(value):
         return from_constant(to_attribute(value))
     constant = constant_of(value)
     return from_type(value.type) if constant is None else from_constant(constant)
@@ -147,7 +151,8 @@ def _primitive(
     if version is not Version.V1:
         kind = "PrimFunc" if prim_func else "Primitive"
         return PrimitiveAttr(name, attributes, kind=kind, prim_type=None)
-    for spelling in (name, *definition.aliases):
+    # 1.x spells its scalar primitives in lower case.
+    for spelling in (name, *definition.aliases) if definition.uniform else (name,):
         if is_white_listed(spelling):
             return PrimitiveAttr(spelling, attributes)
     inferred_by = int(PrimType.PYTHON_INFER)

@@ -18,7 +18,7 @@ _State: TypeAlias = tuple[Array, ...]
 
 
 def _optimiser(
-    name: str, writes: tuple[int, ...], results: int, **facts: Unpack[Facts]
+    name: str, writes: tuple[int, ...], results: int, /, **facts: Unpack[Facts]
 ) -> Callable[[Callable[..., _State]], PrimitiveDef]:
     """The result is the first `results` written operands, as a tuple if several."""
 

@@ -128,8 +128,16 @@ def spatial(rank: int) -> Codec:
     )
 
 
+def _float(value: Any) -> float:
+    return float(number(value))
+
+
+def _bool(value: Any) -> bool:
+    return bool(number(value))
+
+
 def _floats(value: Any) -> tuple[float, ...]:
-    return tuple(map(float, np.ravel(value)))
+    return tuple(np.asarray(value, np.float64).ravel().tolist())
 
 
 def _element_type(value: Any) -> DType:
@@ -146,6 +154,8 @@ Pair: TypeAlias = Annotated[tuple[int, ...], spatial(2)]
 """For the height and the width."""
 Triple: TypeAlias = Annotated[tuple[int, ...], spatial(3)]
 """For the depth, the height and the width."""
+BarePair: TypeAlias = Annotated[tuple[int, ...], Codec(partial(per_axis, rank=2))]
+"""A `Pair` whose attribute has no entries for the batch and the channels."""
 ElementType: TypeAlias = Annotated[
     DType,
     Codec(
@@ -157,8 +167,8 @@ ElementType: TypeAlias = Annotated[
 
 _PLAIN: dict[object, Codec] = {
     int: Codec(integer),
-    float: Codec(lambda value: float(number(value))),
-    bool: Codec(lambda value: bool(number(value))),
+    float: Codec(_float),
+    bool: Codec(_bool),
     str: Codec(str),
 }
 
@@ -175,4 +185,4 @@ def codec_of(annotation: Any, *, plain: bool) -> Codec | None:
         return None
     if issubclass(annotation, Choice):
         return annotation.codec()
-    return _PLAIN.get(annotation) if plain else None
+    return _PLAIN.get(cast(type, annotation)) if plain else None

@@ -19,7 +19,7 @@ from .common.shapes import (
 )
 from .common.windows import Window, both_sides
 from .definition import primitive
-from .options import Ints, PadMode, Pair
+from .options import BarePair, Ints, PadMode, Pair
 
 
 def _part(size: int, parts: int) -> int:
@@ -29,7 +29,7 @@ def _part(size: int, parts: int) -> int:
 
 
 def _window(
-    lengths: Shape, size: Pair, stride: Pair, dilation: Pair, pad: Ints
+    lengths: Shape, size: BarePair, stride: BarePair, dilation: BarePair, pad: Ints
 ) -> Window:
     """`pad` has one amount, one for each axis, or one for each side."""
     sides = both_sides(pad) if len(pad) == 2 else pad
@@ -43,7 +43,7 @@ def _columns(x: Array, window: Window) -> Array:
 
 
 def _im2col_rule(
-    x: Abstract, *, ksizes: Pair, strides: Pair, dilations: Pair, pads: Ints
+    x: Abstract, *, ksizes: BarePair, strides: BarePair, dilations: BarePair, pads: Ints
 ) -> Abstract:
     def shape_of(shape: Shape) -> Shape:
         window = _window(shape[2:], ksizes, strides, dilations, pads)
@@ -59,9 +59,9 @@ def im2col(
     x: Array,
     /,
     *,
-    ksizes: Pair,
-    strides: Pair = (1, 1),
-    dilations: Pair = (1, 1),
+    ksizes: BarePair,
+    strides: BarePair = (1, 1),
+    dilations: BarePair = (1, 1),
     pads: Ints = (0,),
 ) -> Array:
     return _columns(x, _window(x.shape[2:], ksizes, strides, dilations, pads))
@@ -78,10 +78,10 @@ def col2im(
     size: Ints,
     /,
     *,
-    kernel_size: Pair,
-    dilation: Pair = (1, 1),
+    kernel_size: BarePair,
+    dilation: BarePair = (1, 1),
     padding: Ints = (0,),
-    stride: Pair = (1, 1),
+    stride: BarePair = (1, 1),
 ) -> Array:
     """The transpose of `Im2Col`: where windows overlap, they add up."""
     window = _window(size, kernel_size, stride, dilation, padding)

@@ -29,7 +29,13 @@ NO_BEARING = {
 }
 """Options that no result depends on, with the start of their primitives' names."""
 
-SPELLINGS = {"data_format": "format", "shifts": "shift", "dims": "axis", "dim": "axis"}
+SPELLINGS = {
+    "kernel_size": "ksize",
+    "data_format": "format",
+    "shifts": "shift",
+    "dims": "axis",
+    "dim": "axis",
+}
 """The attribute that holds an option, where it has another name."""
 
 

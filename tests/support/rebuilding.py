@@ -10,17 +10,14 @@ from xdsl_anf.evaluator.primitives.matching import decode
 
 
 def rebuild(module):
-    """Returns the old and the new primitive of each node that is not opaque."""
+    """Returns the old and the new primitive and operand count of each node."""
     pairs = []
     for op in [op for op in module.walk() if isinstance(op, PrimitiveOp)]:
         try:
             node = decode(op)
         except PrimitiveError:
             continue
-        if (
-            node.definition.signature.variadic
-            or op.prim.prim_name != node.definition.name
-        ):
+        if node.definition.signature.variadic:
             continue
         data = list(node.data.values())
         primitive, operands = encode(
