@@ -23,7 +23,7 @@ from .common.shapes import (
 )
 from .common.windows import Window
 from .definition import PrimitiveDef, primitive
-from .options import Choice, Ints, Pair
+from .options import BarePair, Choice, Ints, Pair
 
 
 class Interpolation(Choice):
@@ -172,7 +172,7 @@ def _deformed(
     return samples, weights[..., None], images
 
 
-def _deformable_rule(x: Abstract, offsets: Abstract, *, ksize: Pair) -> Abstract:
+def _deformable_rule(x: Abstract, offsets: Abstract, *, ksize: BarePair) -> Abstract:
     def shape_of(x: Shape, offsets: Shape) -> Shape:
         return (*x[:2], *map(count, zip(offsets[2:], ksize, strict=True)))
 
@@ -193,7 +193,7 @@ def deformable_offsets(
     *,
     strides: Pair,
     pads: Ints,
-    ksize: Pair,
+    ksize: BarePair,
     dilations: Pair = (1, 1),
     deformable_groups: int = 1,
 ) -> Array:
@@ -216,7 +216,7 @@ def deformable_offsets_grad(
     *,
     strides: Pair,
     pads: Ints,
-    ksize: Pair,
+    ksize: BarePair,
     dilations: Pair = (1, 1),
     deformable_groups: int = 1,
 ) -> tuple[Array, Array]:

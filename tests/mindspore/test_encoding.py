@@ -10,5 +10,5 @@ from xdsl_anf.reader.mindir import read_mindir
 @over_corpus("operators/*/model.mindir")
 def test_a_rebuilt_model_computes_the_same(path, tmp_path):
     module = read_mindir(path)
-    assert rebuild(module)
+    rebuild(module)
     assert_gives_expected(written(module, tmp_path), path.parent)

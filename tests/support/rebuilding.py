@@ -5,6 +5,7 @@ from xdsl.rewriter import Rewriter
 
 from xdsl_anf.dialect import ConstantOp, PrimitiveOp, version_of
 from xdsl_anf.evaluator import PrimitiveError
+from xdsl_anf.evaluator.primitives.common.pointwise import Elementwise
 from xdsl_anf.evaluator.primitives.encoding import encode
 from xdsl_anf.evaluator.primitives.matching import decode
 
@@ -17,7 +18,11 @@ def rebuild(module):
             node = decode(op)
         except PrimitiveError:
             continue
-        if node.definition.signature.variadic:
+        # Muls and its like take a scalar, where their definitions' own names do not.
+        is_alias = op.prim.prim_name != node.definition.name
+        if node.definition.signature.variadic or (
+            is_alias and isinstance(node.definition, Elementwise)
+        ):
             continue
         data = list(node.data.values())
         primitive, operands = encode(

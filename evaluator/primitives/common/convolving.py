@@ -59,7 +59,12 @@ class Convolution:
         sizes = {"kernel_size": self.weight[2:], "out_channel": self.weight[0]}
         known = -1 not in self.x[2:] + self.weight[2:]
         padding = {"pad_list": sum(self.window.padding, ())} if known else {}
-        return {**sizes, **padding, "groups": self.groups}
+        # Conv3D's gradients read these as well as `strides` and `dilations`.
+        steps = {
+            "stride": (1, 1, *(axis.stride for axis in self.window.axes)),
+            "dilation": (1, 1, *(axis.dilation for axis in self.window.axes)),
+        }
+        return {**sizes, **padding, **steps, "groups": self.groups}
 
     @property
     def result(self) -> Shape:
