@@ -1,6 +1,6 @@
 """What can be told from a constant's value alone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, SymbolRefAttr
 from xdsl.ir import Attribute, TypeAttribute
@@ -72,6 +72,20 @@ def leaves(value: Attribute) -> Iterator[Attribute]:
                 stack.append(item.value)
             case _:
                 yield item
+
+
+def map_leaves(value: Attribute, change: Callable[[Attribute], Attribute]) -> Attribute:
+    """`value` with each of its `leaves` changed, in their order."""
+    match value:
+        case TupleAttr() | ListAttr():
+            return type(value)(map_leaves(item, change) for item in value)
+        case values.DictAttr():
+            items = (map_leaves(item, change) for item in value.values)
+            return values.DictAttr(value.keys, TupleAttr(items))
+        case values.KeywordAttr():
+            return values.KeywordAttr(value.key, map_leaves(value.value, change))
+        case _:
+            return change(value)
 
 
 def graphs_in(value: Attribute) -> tuple[str, ...]:

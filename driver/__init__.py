@@ -4,23 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .arrays import load_weights
     from .context import make_context
     from .files import load, save, to_text
-    from .folders import find_failure, find_stages
+    from .folders import find_failure, find_final_stage, find_stages
     from .pipeline import PipelineError, apply_passes
 
 __all__ = [
     "PipelineError",
     "apply_passes",
     "find_failure",
+    "find_final_stage",
     "find_stages",
     "load",
+    "load_weights",
     "make_context",
     "save",
     "to_text",
 ]
 
-_MODULES = ("files", "folders", "context", "pipeline")
+_MODULES = ("files", "folders", "context", "pipeline", "arrays")
 
 
 def __getattr__(name: str) -> object:

@@ -1,4 +1,4 @@
-"""The `.npz` files of `anf run`."""
+"""The files of arrays that a run reads and writes."""
 
 import os
 import zipfile
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialect.names import Names
 from ..evaluator import RunResult
 from ..evaluator.messages import parameter_name
 from ..evaluator.running.inputs import find_entry
@@ -42,6 +43,34 @@ def load_arrays(path: PathLike) -> dict[str, NDArray[Any]]:
             raise ReadError.about(os.fspath(path), cause) from None
 
 
+def load_array(path: PathLike) -> NDArray[Any]:
+    """The array of an `.npy` file. One of pickled objects is refused."""
+    with open(path, "rb") as stream:
+        try:
+            return np.lib.format.read_array(stream, allow_pickle=False)
+        except (ValueError, EOFError) as error:
+            cause = f"not an .npy file of a plain array: {error}"
+            raise ReadError.about(os.fspath(path), cause) from None
+
+
+def load_weights(path: PathLike) -> dict[str, NDArray[Any]]:
+    """The arrays of a `.ckpt`, `.safetensors` or `.npz` file, by name."""
+    match Path(path).suffix.lower():
+        case ".npz":
+            return load_arrays(path)
+        case ".ckpt":
+            from ..reader.checkpoints import read_ckpt
+
+            return read_ckpt(Path(path))
+        case ".safetensors":
+            from ..reader.checkpoints import read_safetensors
+
+            return read_safetensors(Path(path))
+        case _:
+            cause = "weights must be in a .ckpt, .safetensors or .npz file"
+            raise ReadError.about(os.fspath(path), cause)
+
+
 def by_position(
     arrays: Mapping[str, NDArray[Any]], module: ModuleOp
 ) -> dict[str, NDArray[Any]]:
@@ -63,14 +92,23 @@ def by_position(
 def result_arrays(result: RunResult, given: Container[str]) -> dict[str, NDArray[Any]]:
     """`out<i>` for each output, and each weight that the run changed.
 
-    A weight that was `given` as `arg<i>` is `after<i>`. One that came with the model is
-    under its `ref_key`.
+    A weight that was `given` as `arg<i>` is `after<i>`. Any other is under its name.
     """
     arrays = {f"out{index}": array for index, array in enumerate(result.outputs)}
     for index, key, value in ((w.index, w.key, w.value) for w in result.changed):
         by_key = key and key not in arrays and f"arg{index}" not in given
         arrays[key if by_key else f"after{index}"] = value
     return arrays
+
+
+def kept_arrays(result: RunResult) -> dict[str, NDArray[Any]]:
+    """The value of each kept node as `GRAPH:%N`; a tuple's have `[i]` after that."""
+    names = Names()
+    return {
+        names.full(op) + (f"[{index}]" if len(arrays) > 1 else ""): array
+        for op, arrays in result.kept.items()
+        for index, array in enumerate(arrays)
+    }
 
 
 def save_arrays(arrays: Mapping[str, NDArray[Any]], path: PathLike) -> None:

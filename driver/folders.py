@@ -7,6 +7,7 @@ from pathlib import Path
 from .files import PathLike
 
 _STAGE = re.compile(r"(?:(\d+)_|opt_pass_).+?(?:_(\d+))?\.(dat|ir)")
+_FINAL = re.compile(r"\d+_validate[_.]")
 _MAX_DEPTH = 4
 """MindSpore's own files lie at most this far down, as in `ir/rank_0/om/`."""
 
@@ -21,6 +22,17 @@ def find_failure(folder: PathLike) -> Path:
         if found := sorted(path for path in paths if path.suffix in (".dat", ".ir")):
             return max(found, key=lambda path: path.stat().st_mtime)
     cause = "no analyze_fail.ir or analyze_fail.dat in this folder"
+    raise FileNotFoundError(errno.ENOENT, cause, str(folder))
+
+
+def find_final_stage(folder: PathLike) -> Path:
+    """The `validate` stage of the last compilation in `folder` that got so far."""
+    stages = find_stages(folder)
+    if final := [path for path in stages if _FINAL.match(path.name)]:
+        return final[-1]
+    cause = (
+        f"no compilation here reached `validate`; the last stage is {stages[-1].name}"
+    )
     raise FileNotFoundError(errno.ENOENT, cause, str(folder))
 
 

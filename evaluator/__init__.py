@@ -24,7 +24,9 @@ from .inference.evaluators import clear_caches, evaluate, objection
 from .primitives.definition import Inferred, PrimitiveDef, primitive
 from .primitives.registry import lookup, register, registered
 from .running.inputs import random_inputs
-from .running.interpreter import ChangedWeight, Function, RunResult, run
+from .running.interpreter import run
+from .running.results import ChangedWeight, Function, RunResult
+from .running.weights import weight_inputs
 from .values import Ref
 
 __all__ = [
@@ -66,4 +68,5 @@ __all__ = [
     "registered",
     "run",
     "to_dictionary",
+    "weight_inputs",
 ]

@@ -12,6 +12,8 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
@@ -28,7 +30,7 @@ from ..dialect.dtypes import DTYPE_BY_ID, DTYPE_BY_TYPE
 from ..dialect.literals import ListAttr, TupleAttr
 from ..dialect.sources import Place
 from ..dialect.tensors import TensorAttr
-from ..dialect.types import as_tensor
+from ..dialect.types import STRING, as_tensor, shape_of
 from .errors import PrimitiveError
 
 Array: TypeAlias = NDArray[Any]
@@ -205,8 +207,12 @@ def from_attribute(
         case TensorAttr():
             if (array := value.to_numpy()) is not None:
                 return array
-            reason = f"a constant {value.type} whose data the dump left out"
-            return Missing(reason, place)
+            if value.data is None:
+                reason = f"a constant {value.type} whose data the dump left out"
+                return Missing(reason, place)
+            if (strings := _strings(value.type, value.data)) is not None:
+                return strings
+            return Missing(f"a constant {value.type}, which NumPy cannot hold", place)
         case TupleAttr():
             return tuple(map(inner, value))
         case ListAttr():
@@ -225,6 +231,20 @@ def from_attribute(
             return Missing(f"{value}, which a dump names but does not hold", place)
         case _:
             return to_python(value)
+
+
+def _strings(type: Attribute, data: bytes) -> Array | None:
+    """A tensor of strings has NumPy's layout: UTF-32, each padded to the longest."""
+    tensor = as_tensor(type)
+    if tensor is None or tensor.element_type != STRING:
+        return None
+    shape = shape_of(tensor)
+    count = -1 if shape is None or -1 in shape else math.prod(shape)
+    if count <= 0 or not data or len(data) % (4 * count):
+        return None
+    if np.frombuffer(data, "<u4").max() > sys.maxunicode:
+        return None
+    return np.frombuffer(data, f"<U{len(data) // (4 * count)}").reshape(shape)
 
 
 _NOT_IN_A_DUMP = (

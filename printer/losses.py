@@ -12,6 +12,7 @@ from xdsl.ir import Attribute
 
 from ..dialect import PrimitiveAttr, TensorAttr
 from ..dialect.constants import leaves
+from ..dialect.dump_constants import listed, rounded_constants
 from ..dialect.module import defined_graphs
 
 _log = logging.getLogger(__name__)
@@ -44,6 +45,14 @@ def report_losses(
             format,
             " and ".join(parts),
         )
+
+
+def report_rounded(module: ModuleOp) -> None:
+    """Logs a warning for each float that is only as exact as its dump printed it."""
+    if rounded := rounded_constants(module):
+        _log.warning("the dump has rounded these constants, and they stay rounded:")
+        for line in listed(rounded):
+            _log.warning("  %s", line)
 
 
 def _constants(module: ModuleOp) -> Iterator[Attribute]:

@@ -11,6 +11,7 @@ from .diff import Aspect, Change, Difference, Stage, Stages, diff, diff_stages
 from .draw import AnfDotTarget, RenderError, draw, render
 from .explain import Explanation, Operand, Suspect, explain
 from .find import Found, FoundNode, find
+from .first_nan import FirstNan, first_nan
 from .report import Report, Site
 from .stats import Stats, stats
 from .view import View, view
@@ -28,6 +29,7 @@ __all__ = [
     "Difference",
     "Explanation",
     "Finding",
+    "FirstNan",
     "Found",
     "FoundNode",
     "Liveness",
@@ -51,6 +53,7 @@ __all__ = [
     "draw",
     "explain",
     "find",
+    "first_nan",
     "render",
     "stats",
     "view",

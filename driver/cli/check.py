@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ...printer.visible import visible
-from .inputs import PATH, json_option
+from .inputs import PATH, json_option, stage_in
 from .terminal import FAULT, Failure, show, working
 
 
@@ -33,6 +33,7 @@ def check(files: tuple[Path, ...], strict: bool, as_json: bool) -> None:
     checks: list[reports.Check] = []
     for file in files:
         try:
+            file = stage_in(file)
             with working("checking", file):
                 module = load(file, verify=False)
                 report = reports.check(module, str(file), strict=strict)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...printer.visible import visible
 from .terminal import FAULT, working
 
 if TYPE_CHECKING:
@@ -24,13 +25,31 @@ passes_option = click.option(
 )
 
 
+def stage_in(path: Path) -> Path:
+    """`path`, or the last final stage if it is a folder of dumps."""
+    if not path.is_dir():
+        return path
+    with working("searching", path):
+        from ..folders import find_final_stage
+
+        found = find_final_stage(path)
+    click.echo(f"Found {visible(str(found))}", err=True)
+    return found
+
+
 def read(
-    path: Path, passes: str | None = None, *, lower: bool = True, fault: int = FAULT
+    path: Path,
+    passes: str | None = None,
+    *,
+    entry: str | None = None,
+    lower: bool = True,
+    fault: int = FAULT,
 ) -> ModuleOp:
-    """The program at `path`, after `passes`.
+    """The program at `path`, after `passes`, and with `entry` as its entry.
 
     With `lower`, one that is still written in other dialects is then converted to ANF.
     """
+    path = stage_in(path)
     with working("reading", path, fault=fault):
         from ..files import load
 
@@ -38,8 +57,21 @@ def read(
     with working("transforming", path, fault=fault):
         from ..pipeline import apply_passes, ensure_anf
 
+        if entry is not None:
+            _choose_entry(module, entry)
         if passes:
             apply_passes(module, passes)
         if lower:
             ensure_anf(module)
     return module
+
+
+def _choose_entry(module: ModuleOp, name: str) -> None:
+    from ...dialect.module import graphs_of, set_entry
+    from ...evaluator.running.inputs import find_entry
+    from ...transforms.lowering.conversion import convert_to_anf
+
+    if graphs_of(module):
+        set_entry(module, find_entry(module, name))
+    else:
+        convert_to_anf(module, entry=name)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ...printer.visible import visible
-from .inputs import PATH, file_argument, passes_option, read
+from .inputs import PATH, file_argument, passes_option, read, stage_in
 from .terminal import show_text, working
 
 
@@ -44,6 +44,7 @@ def opt(
       anf opt model.mindir -p anf-dce -o smaller.mindir
       anf opt 13_validate.dat --to mlir
     """
+    from ...printer.losses import report_rounded
     from ..files import format_of, save, to_text
 
     if output is not None and format_of(output) is None:
@@ -51,12 +52,15 @@ def opt(
         raise click.BadParameter(cause, param_hint="--output")
     if output is not None and to not in (None, format_of(output)):
         raise click.UsageError("--to contradicts the extension of --output")
+    file = stage_in(file)
     own = format_of(file)
     to = (
         format_of(output) if output else to or (own if own in ("dat", "ir") else "mlir")
     )
     module = read(file, passes, lower=to != "mlir")
     with working("writing", file):
+        if to != own:
+            report_rounded(module)
         if output is not None:
             return save(module, output, external_data=external_data)
         text = to_text(module, to or "mlir", locations=False)

@@ -238,9 +238,16 @@ def _styled(text: str, tone: str) -> str:
 
 
 class Printed(io.StringIO):
-    """Takes what a running program prints to stdout, with no control character."""
+    """Takes what a running program prints to stdout, with no control character.
+
+    With `err` it goes to stderr, so that stdout is nothing but JSON.
+    """
+
+    def __init__(self, *, err: bool = False) -> None:
+        super().__init__()
+        self._err = err
 
     def write(self, s: str, /) -> int:
         with _writing_stdout():
-            click.echo("\n".join(map(visible, s.split("\n"))), nl=False)
+            click.echo("\n".join(map(visible, s.split("\n"))), nl=False, err=self._err)
         return len(s)

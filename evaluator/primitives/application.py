@@ -24,6 +24,7 @@ def application(
     primitive: PrimitiveAttr,
     stream: TextIO | None = None,
     observer: Observer | None = None,
+    random: np.random.Generator | None = None,
 ) -> Callable[..., Any]:
     """A function from the operands of `primitive` to its result."""
     definition = lookup(primitive.prim_name)
@@ -39,7 +40,7 @@ def application(
         while count > keep and type(operands[count - 1]) is Monad:
             count -= 1
         if (call := calls.get(count)) is None:
-            supplied = {"primitive": primitive, "stream": stream}
+            supplied = {"primitive": primitive, "stream": stream, "random": random}
             call = calls[count] = _bound(kernel, signature, primitive, count, supplied)
         values: Sequence[Any] = operands[:count]
         if in_place:

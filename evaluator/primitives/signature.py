@@ -15,8 +15,9 @@ from .options import Codec, codec_of
 REQUIRED: Any = inspect.Parameter.empty
 """The default of a parameter that has none."""
 
-SUPPLIED = ("primitive", "stream")
-"""Keyword-only parameters that the caller fills: the primitive, and Print's stream."""
+SUPPLIED = ("primitive", "stream", "random")
+"""Keyword-only parameters that the caller fills: the primitive, Print's stream, and
+the run's generator of random numbers, which is None where nothing may be drawn."""
 
 AttributeNames: TypeAlias = Mapping[str, str | tuple[str, ...]]
 

@@ -6,12 +6,12 @@ does, so they become no instruction, and a call that only they follow is a tail 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ...dialect.applications import (
     ApplyOp,
@@ -22,6 +22,7 @@ from ...dialect.applications import (
     UpdateStateOp,
 )
 from ...dialect.collector import paused_gc
+from ...dialect.dump_constants import Slot
 from ...dialect.graph import GraphOp
 from ...dialect.nodes import AmbiguousOp, CallOp, ClosureOp, ConstantOp, NodeOp
 from ...dialect.primitive import PrimitiveAttr
@@ -61,8 +62,12 @@ class Compiler:
     """Compiles each graph of a module when it is first called."""
 
     def __init__(
-        self, graphs: dict[str, GraphOp], action: Callable[[PrimitiveAttr], Action]
+        self,
+        graphs: dict[str, GraphOp],
+        action: Callable[[Operation, PrimitiveAttr], Action],
+        replaced: Mapping[Slot, Attribute],
     ) -> None:
+        self._replaced = replaced
         self._graphs = graphs
         self._action = action
         self._codes: dict[str, Code] = {}
@@ -78,16 +83,27 @@ class Compiler:
         register: dict[SSAValue, int] = {v: v.index for v in graph.arguments}
         first = len(register)
         steps: list[tuple[NodeOp, list[int], int]] = []
+
+        def operand(op: Operation, index: int) -> int:
+            value = op.operands[index]
+            other = self._replaced.get((op, index)) if self._replaced else None
+            if other is None or not _is_static(cast(NodeOp, value.owner)):
+                return register[value]
+            code.registers.append(from_attribute(other, op, self._graph_value))
+            return first + len(code.registers) - 1
+
         for op in _schedule(graph):
             if isinstance(op, DependOp | UpdateStateOp):
-                register[op.result] = register[op.operands[0]]
+                register[op.result] = operand(op, 0)
                 continue
             index = register[op.result] = first + len(code.registers)
             is_static = _is_static(op)
             code.registers.append(self._value_of(op) if is_static else None)
             if not is_static:
-                steps.append((op, [register[v] for v in op.operands], index))
-        code.result = register[graph.return_op.value]
+                steps.append(
+                    (op, [operand(op, i) for i in range(len(op.operands))], index)
+                )
+        code.result = operand(graph.return_op, 0)
         code.instructions = self._instructions(steps, code.result)
         code.arity = first
 
@@ -111,10 +127,22 @@ class Compiler:
         if isinstance(op, ClosureOp):
             return Closure(self.code_of(op.symbol))
         if isinstance(op, ConstantOp):
-            return from_attribute(op.value, op, self._graph_value)
+            return from_attribute(self._constant(op), op, self._graph_value)
         name = op.reference.data if isinstance(op, AmbiguousOp) else op.name
         reason = f"the free variable {name}, which fits {len(op.operands)} nodes"
         return Missing(f"{reason}; the dump does not say which is meant", op)
+
+    def _constant(self, op: ConstantOp) -> Attribute:
+        """One that is written in place is one tensor: any of its uses replaces it."""
+        if not self._replaced or _is_static(op):
+            return op.value
+        slots = ((use.operation, use.index) for use in op.result.uses)
+        return next((self._replaced[s] for s in slots if s in self._replaced), op.value)
+
+    def _primitive(self, op: ApplyOp) -> PrimitiveAttr:
+        keys = op.primitive.attrs if self._replaced else ()
+        attrs = {k: self._replaced[op, k] for k in keys if (op, k) in self._replaced}
+        return op.primitive.set_attrs(attrs) if attrs else op.primitive
 
     def _graph_value(self, symbol: str) -> Any:
         if symbol in self._graphs and not self._graphs[symbol].capture_count:
@@ -126,7 +154,7 @@ class Compiler:
             code = self.code_of(op.symbol)
             return lambda *captures: Closure(code, captures)
         if isinstance(op, ApplyOp):
-            action = self._action(op.primitive)
+            action = self._action(op, self._primitive(op))
         else:
 
             def action() -> Any:

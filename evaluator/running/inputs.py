@@ -74,7 +74,7 @@ def bind_inputs(graph: GraphOp, inputs: Inputs) -> list[Any]:
         for key in inputs
         if key not in keys
     ]
-    defaults, arguments = _defaults(graph), list[Any]()
+    defaults, arguments = default_inputs(graph), list[Any]()
     for (key, parameter), expected in zip(
         keys.items(), declared_arguments(graph), strict=True
     ):
@@ -107,7 +107,7 @@ def random_inputs(
     indexes and as variances.
     """
     graph = find_entry(module, entry)
-    generator, defaults = np.random.default_rng(seed), _defaults(graph)
+    generator, defaults = np.random.default_rng(seed), default_inputs(graph)
     inputs: dict[str, Any] = {}
     for parameter, expected in zip(
         graph.parameters, declared_arguments(graph), strict=True
@@ -130,7 +130,8 @@ def _plain(expected: Abstract) -> Abstract:
     return expected.tensor if isinstance(expected, AbstractRef) else expected
 
 
-def _defaults(graph: GraphOp) -> dict[int, Array]:
+def default_inputs(graph: GraphOp) -> dict[int, Array]:
+    """The weights whose data the module holds, by their parameter's index."""
     weights = graph.weights
     first = len(graph.arguments) - len(weights)
     arrays = enumerate((weight.to_numpy() for weight in weights), first)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any, TextIO
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TextIO, TypeAlias
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
 from ...dialect.applications import STRUCTURAL_OPS, ApplyOp
+from ...dialect.dump_constants import Slot
 from ...dialect.faults import Fault, FaultError, describe
 from ...dialect.module import graphs_of
 from ...dialect.primitive import PrimitiveAttr
@@ -27,6 +28,12 @@ MAX_DEPTH = 2_000_000
 
 _STRUCTURAL = frozenset(name for op in STRUCTURAL_OPS for name in op.NAMES)
 
+Callers: TypeAlias = Callable[[], list[Operation]]
+"""Gives the calls that are unfinished at the moment, the innermost first."""
+
+Watcher: TypeAlias = Callable[[Operation, Action, Callers], Action]
+"""Is given each node that applies a primitive, and gives what to run in its place."""
+
 _Frame = tuple[Code, Iterator[Instruction], list[Any], int, Operation]
 
 
@@ -36,34 +43,47 @@ class Machine:
     def __init__(
         self,
         module: ModuleOp,
+        *,
+        replaced: Mapping[Slot, Attribute],
         max_steps: int | None,
         stream: TextIO | None,
+        random: np.random.Generator | None,
         observer: Observer | None,
+        watcher: Watcher | None,
     ) -> None:
-        self.compiler = Compiler(graphs_of(module), self._action)
+        """`replaced` holds other values for some constant operands and attributes."""
+        self.compiler = Compiler(graphs_of(module), self._action_at, replaced)
         self.steps = 0
         self._version = version_of(module)
         self._max_steps = max_steps
         self._stream = stream
+        self._random = random
         self._observer = observer
+        self._watcher = watcher
         self._actions: dict[int, tuple[PrimitiveAttr, Action]] = {}
+        self._stack: list[_Frame] = []
 
     def call(self, function: Any, arguments: Sequence[Any]) -> Any:
         """Runs a function to its end. Every failure is a `FaultError`."""
         with np.errstate(all="ignore"):
             return self._run((function, *arguments))
 
+    def _action_at(self, op: Operation | None, primitive: PrimitiveAttr) -> Action:
+        action = self._action(primitive)
+        if self._watcher is None or op is None:
+            return action
+        return self._watcher(op, action, lambda: _calls(self._stack))
+
     def _action(self, primitive: PrimitiveAttr) -> Action:
         if (known := self._actions.get(id(primitive))) is None:
             observer = None if primitive.prim_name in _STRUCTURAL else self._observer
-            action = application(
-                in_version(primitive, self._version), self._stream, observer
-            )
+            meant = in_version(primitive, self._version)
+            action = application(meant, self._stream, observer, self._random)
             known = self._actions[id(primitive)] = primitive, action
         return known[1]
 
     def _run(self, operands: Sequence[Any]) -> Any:
-        stack: list[_Frame] = []
+        stack = self._stack = list[_Frame]()
         steps = self.steps
         limit = 1 << 62 if self._max_steps is None else self._max_steps
         op: Operation | None = None
@@ -83,7 +103,7 @@ class Machine:
                     instructions = iter(code.instructions)
                 else:
                     culprit, operands = code, registers
-                    value = self._primitive(code)(*registers)
+                    value = self._primitive(op, code)(*registers)
                     culprit = None
                     if not stack:
                         return value
@@ -130,10 +150,10 @@ class Machine:
         if code.arity != count:
             raise PrimitiveError(wrong_argument_count(graph, count))
 
-    def _primitive(self, callee: Any) -> Action:
+    def _primitive(self, op: Operation | None, callee: Any) -> Action:
         if not isinstance(callee, PrimitiveAttr):
             raise PrimitiveError(f"{kind_name(read(callee))} cannot be called")
-        return self._action(callee)
+        return self._action_at(op, callee)
 
 
 def _fault(
@@ -157,4 +177,8 @@ def _fault(
 
 
 def _chain(stack: list[_Frame]) -> tuple[str, ...]:
-    return call_chain([frame[-1] for frame in reversed(stack)])
+    return call_chain(_calls(stack))
+
+
+def _calls(stack: list[_Frame]) -> list[Operation]:
+    return [frame[-1] for frame in reversed(stack)]

@@ -39,6 +39,10 @@ _MESSAGES = {
     " 17 values Attribute*, 18 seq_info SequenceInfo",
     "FloatBits": "2 f fixed32, 8 floats fixed32*",
     "SequenceInfo": "1 is_dyn_len bool, 2 tuple_elem_item Attribute",
+    # A `.ckpt` file
+    "Checkpoint": "1 value CheckpointEntry*",
+    "CheckpointEntry": "1 tag bytes, 2 tensor CheckpointTensor",
+    "CheckpointTensor": "1 dims int64*, 2 tensor_type bytes, 3 tensor_content bytes",
 }
 
 
@@ -75,6 +79,7 @@ TensorProto = _message("Tensor")
 AttributeProto = _message("Attribute")
 FloatBitsProto = _message("FloatBits")
 """An attribute's floats as their bits. As Python's floats, NaNs would all be quiet."""
+CheckpointProto = _message("Checkpoint")
 
 
 class Kind(IntEnum):

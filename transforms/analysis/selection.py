@@ -58,6 +58,12 @@ def find_nodes(module: ModuleOp, name: str, *, graph: str | None = None) -> list
     return _called(graphs, name) or _in_layer(graphs, name)
 
 
+def find_results(module: ModuleOp, name: str) -> list[Place]:
+    """As `find_nodes`, but a layer stands for its results."""
+    graphs = _held(module)
+    return _called(graphs, name) or _results_of(_in_layer(graphs, name))
+
+
 def find_node(module: ModuleOp, name: str, *, graph: str | None = None) -> Place:
     """The one node or parameter that `name` means. A layer stands for its result."""
     graphs = _searched(module, graph)
