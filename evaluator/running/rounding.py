@@ -4,7 +4,9 @@ The run is repeated, silently, with its floats moved by half a last digit. The d
 would read the same, so if the results then differ, it does not determine them.
 """
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from xdsl.ir import Attribute
@@ -13,13 +15,15 @@ from ...dialect.applications import ApplyOp
 from ...dialect.dump_constants import DumpConstant, float_constants, listed
 from ...dialect.faults import Fault, FaultError
 from ...dialect.rounding import looks_rounded
-from ..values import Array
+from ..values import Array, is_tensor, read
 from .constants import moved
+from .deviation import Tolerance, deviation
 from .execution import Execution
 from .inputs import bind_inputs, find_entry
-from .results import RunResult, is_inexact, non_finite
+from .results import RunResult, non_finite
 
-_RTOL, _ATOL = 1e-4, 1e-5
+_TOLERANCE = Tolerance(rtol=1e-4, atol=1e-5)
+_NOISE_MARGIN = 10
 
 _SUPPLY = "give the true values, as in `anf run --constant {}=VALUE`"
 
@@ -110,23 +114,49 @@ def _try(
         return None
 
 
-def _agree(execution: Execution, a: RunResult, b: RunResult) -> bool:
-    if len(a.outputs) != len(b.outputs):
+def _agree(execution: Execution, first: RunResult, other: RunResult) -> bool:
+    if len(first.outputs) != len(other.outputs):
         return False
+    if any(map(_error, first.outputs, other.outputs)):
+        return False
+    error = _weights_error(execution, first, other)
+    return not error or error <= _NOISE_MARGIN * _noise(execution, first)
+
+
+def _noise(execution: Execution, first: RunResult) -> float:
+    """How far the new weights move if only the last bit of each input does.
+
+    Adam divides by a gradient's size, so where one is nothing but rounding noise, any
+    change at all moves that weight by a whole step. The dump's digits are not to blame.
+    """
+    graph = find_entry(execution.module, execution.entry)
+    values = map(read, bind_inputs(graph, execution.inputs))
+    nudged = replace(execution, inputs=[_nudged(value) for value in values])
+    control = _try(nudged, {}, first)
+    noise = 0 if control is None else _weights_error(execution, first, control)
+    return noise if math.isfinite(noise) else 0
+
+
+def _nudged(value: object) -> object:
+    if is_tensor(value) and value.dtype.kind == "f":
+        return np.asarray(np.nextafter(value, np.zeros_like(value)))
+    return value
+
+
+def _weights_error(execution: Execution, a: RunResult, b: RunResult) -> float:
     olds, news = ({w.index: w.value for w in result.changed} for result in (a, b))
     given = bind_inputs(find_entry(execution.module, execution.entry), execution.inputs)
-    pairs = list(zip(a.outputs, b.outputs, strict=True))
-    for index in olds | news:
-        unchanged = given[index].value
-        pairs.append((olds.get(index, unchanged), news.get(index, unchanged)))
-    return all(_close(x, y) for x, y in pairs)
+    errors = (
+        _error(olds.get(index, given[index].value), news.get(index, given[index].value))
+        for index in olds | news
+    )
+    return max(errors, default=0)
 
 
-def _close(x: Array, y: Array) -> bool:
-    if x.shape != y.shape or not is_inexact(x):
-        return np.array_equal(x, y)
-    wide = np.complex128 if x.dtype.kind == "c" else np.float64
-    return np.allclose(y.astype(wide), x.astype(wide), _RTOL, _ATOL, equal_nan=True)
+def _error(x: Array, y: Array) -> float:
+    """Their greatest difference, or 0 if they are within the tolerance."""
+    found = deviation(x, y, _TOLERANCE)
+    return found.absolute if found.mismatches else 0
 
 
 def _count_non_finite(result: RunResult) -> int:
