@@ -18,6 +18,7 @@ from xdsl.utils.exceptions import PassFailedException
 from ...dialect.collector import paused_gc
 from ..canonicalization import ChooseArm, ChooseLayer, ForwardElement, MergePartial
 from ..dce.patterns import prune
+from .containers import FoldContainer
 from .cse import MergeEqualNodes
 from .facts import CopyBudget, Facts
 from .fold import FoldKnownShape, FoldPrimitive
@@ -25,8 +26,9 @@ from .inline import CallOnlyTarget, InlineCall
 from .motion import Mover
 from .propagate import PropagateConstants
 from .rotate import RotateLoop
-from .sink import BindArgumentsToArms, SinkIntoArms, SwitchToBranch
+from .sink import BindArgumentsToArms, CallInArms, SinkIntoArms, SwitchToBranch
 from .structure import DropEmptyDepend, FoldTuple, ReadThroughDepend
+from .unpack import unpack_arguments
 
 __all__ = ["AnfFoldPass", "AnfInlinePass", "AnfSimplifyPass", "AnfSinkPass"]
 
@@ -60,6 +62,7 @@ def _folding(facts: Facts, max_elements: int) -> list[RewritePattern]:
         FoldPrimitive(facts, max_elements),
         FoldKnownShape(facts),
         ForwardElement(),
+        FoldContainer(facts),
         ReadThroughDepend(),
         FoldTuple(),
         ChooseArm(),
@@ -70,7 +73,12 @@ def _folding(facts: Facts, max_elements: int) -> list[RewritePattern]:
 
 
 def _resolve_calls(facts: Facts) -> bool:
-    return facts.sweep(CallOnlyTarget(facts))
+    """Makes indirect calls direct."""
+    return (
+        facts.sweep(CallOnlyTarget(facts))
+        or unpack_arguments(facts)
+        or facts.sweep(CallInArms(Mover(facts)))
+    )
 
 
 def _sink(facts: Facts) -> bool:

@@ -55,7 +55,7 @@ class Mover:
 
         They can all be put off until `place`. If they hold no work, it gives none.
         """
-        if not value.has_one_use() or not self._can_wait(value.owner, place):
+        if not value.has_one_use() or not self.can_wait(value.owner, place):
             return []
         found = {last := cast(NodeOp, value.owner)}
         pending = [last]
@@ -71,7 +71,7 @@ class Mover:
                 while use is not None and use.operation in found:
                     use = next(uses, None)
                 unchecked[operand] = use, uses
-                if use is None and self._can_wait(operand.owner, place):
+                if use is None and self.can_wait(operand.owner, place):
                     found.add(op := cast(NodeOp, operand.owner))
                     pending.append(op)
         if not any(isinstance(op, PrimitiveOp | CallOp) for op in found):
@@ -82,7 +82,8 @@ class Mover:
 
         return list(postorder([last], inputs))
 
-    def _can_wait(self, op: Operation | Block, place: Operation) -> bool:
+    def can_wait(self, op: Operation | Block, place: Operation) -> bool:
+        """Whether `op` would give the same, and do the same, just before `place`."""
         if not isinstance(op, NodeOp) or isinstance(op, _STAYS) or is_state(op.result):
             return False
         if self.facts.has_effect(op) or awaits_precision(op):

@@ -1,5 +1,10 @@
-"""Constant propagation into graphs that are not inlined."""
+"""Propagates constants into graphs that are not inlined."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from xdsl.ir import Attribute, BlockArgument, Operation
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     RewritePattern,
@@ -13,9 +18,60 @@ from ...dialect.module import copy_of
 from ...evaluator.primitives.matching import is_state
 from ..analysis.effects import may_copy
 from ..analysis.flow import Flow
-from ..analysis.program import CONSTANT, MERGE
+from ..analysis.program import MERGE, OPAQUE
 from .facts import Facts
 from .mutation import may_be_changed
+
+_Description = TypeVar("_Description")
+
+
+def common_to_all_calls(
+    flow: Flow,
+    describe: Callable[[Operation], _Description | None],
+    varying: Iterable[int] = (),
+) -> dict[BlockArgument, _Description]:
+    """The arguments whose every value comes from a node of one description.
+
+    An argument is taken to have one until a second reaches it, so an argument that a
+    loop only passes round keeps that of its first value. Those `varying` have none.
+    """
+    outputs, places = flow.outputs(), flow.program.places
+
+    def first_description(value: int) -> _Description | None:
+        op = places[value] if value < len(places) else None
+        is_plain = isinstance(op, Operation) and flow.kinds[value] != OPAQUE
+        return describe(op) if is_plain and isinstance(op, Operation) else None
+
+    known: dict[int, _Description | None] = dict.fromkeys(varying)
+    for value, targets in outputs.items():
+        if flow.kinds[value] != MERGE and any(flow.kinds[t] == MERGE for t in targets):
+            known[value] = first_description(value)
+    pending = list(known)
+    while pending:
+        description = known[source := pending.pop()]
+        for value in outputs.get(source, ()):
+            if flow.kinds[value] != MERGE:
+                continue
+            if value not in known:
+                known[value] = description
+            elif known[value] is None or known[value] == description:
+                continue
+            else:
+                known[value] = None
+            pending.append(value)
+    return {
+        argument: description
+        for value, description in known.items()
+        if description is not None
+        and value < len(places)
+        and isinstance(argument := places[value], BlockArgument)
+    }
+
+
+@dataclass(frozen=True)
+class _Constant:
+    value: Attribute
+    op: ConstantOp = field(compare=False)
 
 
 class PropagateConstants(RewritePattern):
@@ -30,12 +86,7 @@ class PropagateConstants(RewritePattern):
     """
 
     def __init__(self, facts: Facts) -> None:
-        program = facts.calls.program
-        self._constants: dict[object, ConstantOp] = {
-            program.places[argument]: constant
-            for argument, constant in _constant_arguments(facts.calls.flow).items()
-            if constant is not None and argument < len(program.places)
-        }
+        self._constants = common_to_all_calls(facts.calls.flow, _as_constant)
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: GraphOp, rewriter: PatternRewriter, /) -> None:
@@ -44,58 +95,16 @@ class PropagateConstants(RewritePattern):
             if constant is None or argument.first_use is None:
                 continue
             if not may_be_changed(argument):
-                copy = rewriter.insert(
-                    copy_of(constant), InsertPoint.at_start(op.block)
-                )
+                copy = copy_of(constant.op)
+                rewriter.insert(copy, InsertPoint.at_start(op.block))
                 rewriter.replace_all_uses_with(argument, copy.result)
 
 
-def _constant_arguments(flow: Flow) -> dict[int, ConstantOp | None]:
-    """The constant that each parameter always is, or None if it varies.
-
-    A parameter is taken for constant until a second value reaches it, so one that a
-    loop only passes round stays so.
-    """
-    outputs = flow.outputs()
-    known = {
-        value: _as_constant(flow, value)
-        for value in outputs
-        if flow.kinds[value] != MERGE
-    }
-    sources, pending = set(known), list(known)
-    while pending:
-        constant = known[source := pending.pop()]
-        for value in outputs.get(source, ()):
-            if flow.kinds[value] != MERGE:
-                continue
-            if value not in known:
-                known[value] = constant
-            elif (old := known[value]) is None or _is_same(old, constant):
-                continue
-            else:
-                known[value] = None
-            pending.append(value)
-    return {value: known[value] for value in known if value not in sources}
-
-
-def _as_constant(flow: Flow, value: int) -> ConstantOp | None:
-    places = flow.program.places
-    if flow.kinds[value] != CONSTANT or value >= len(places):
+def _as_constant(op: Operation) -> _Constant | None:
+    """None unless a second constant of the same value is as good as `op` itself."""
+    if not isinstance(op, ConstantOp) or op.unused or is_state(op.result):
         return None
-    op = places[value]
-    return op if isinstance(op, ConstantOp) and _may_repeat(op) else None
-
-
-def _may_repeat(op: ConstantOp) -> bool:
-    """Whether a second constant with the value of `op` is as good as `op` itself."""
-    if op.unused or is_state(op.result) or may_be_changed(op.result):
-        return False
-    if graphs_in(op.value) or not may_copy(op):
-        return False
-    return is_exact(op.value) and not is_rounded(op)
-
-
-def _is_same(first: ConstantOp, second: ConstantOp | None) -> bool:
-    return second is not None and (
-        first.value is second.value or first.value == second.value
-    )
+    if not is_exact(op.value) or is_rounded(op) or graphs_in(op.value):
+        return None
+    repeatable = may_copy(op) and not may_be_changed(op.result)
+    return _Constant(op.value, op) if repeatable else None

@@ -4,8 +4,9 @@ It goes to the start of the arm, and so runs at most as often as before: nothing
 into a loop. What a loop's header computes for the exit alone leaves the loop this way.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import (
@@ -31,8 +32,32 @@ from ..in_place import set_arguments
 from .motion import Mover
 
 
-def _arms_of(call: CallOp) -> tuple[Operation, range] | None:
-    """The op that holds the arms of a branch, and where, if only `call` uses them."""
+class _Arms(NamedTuple):
+    """Where the functions are that a branch chooses from."""
+
+    choice: SwitchOp | SwitchLayerOp
+    holder: SwitchOp | MakeTupleOp
+    places: range
+    """The operands of `holder` that are arms."""
+
+    def replace(
+        self,
+        new_arm: Callable[[SSAValue], SSAValue],
+        call: CallOp,
+        rewriter: PatternRewriter,
+    ) -> None:
+        """The choice first moves down to `call`, so new arms may use its arguments."""
+        for op in dict.fromkeys((self.holder, self.choice)):
+            op.detach()
+            rewriter.insert(op, InsertPoint.before(call))
+        self.holder.operands = [
+            new_arm(value) if place in self.places else value
+            for place, value in enumerate(self.holder.operands)
+        ]
+
+
+def _arms_of(call: CallOp) -> _Arms | None:
+    """None unless `call` is a branch, and alone uses its choice."""
     choice = call.callee.owner
     if (
         not isinstance(choice, SwitchOp | SwitchLayerOp)
@@ -42,10 +67,10 @@ def _arms_of(call: CallOp) -> tuple[Operation, range] | None:
     if MARKER in call.attributes or MARKER in choice.attributes:
         return None
     if isinstance(choice, SwitchOp):
-        return choice, range(1, 3)
+        return _Arms(choice, choice, range(1, 3))
     layers = choice.branches.owner
     if isinstance(layers, MakeTupleOp) and layers.result.has_one_use():
-        return layers, range(len(layers.operands))
+        return _Arms(choice, layers, range(len(layers.operands)))
     return None
 
 
@@ -67,7 +92,7 @@ class SinkIntoArms(RewritePattern):
     def match_and_rewrite(self, op: CallOp, rewriter: PatternRewriter, /) -> None:
         if (arms := _arms_of(op)) is None:
             return
-        holder, places = arms
+        _, holder, places = arms
         facts, operands = self.mover.facts, list(holder.operands)
         left_over: list[Operation] = []
         for place in places:
@@ -156,28 +181,15 @@ class BindArgumentsToArms(RewritePattern):
             for index, argument in enumerate(arguments, -len(arguments))
         ):
             return
-        holder, places = arms
-        # The arguments may come after the choice.
-        for moved in dict.fromkeys((holder, branch.choice)):
-            moved.detach()
-            rewriter.insert(moved, InsertPoint.before(op))
-        holder.operands = [
-            _bind(value, arguments, holder, rewriter) if place in places else value
-            for place, value in enumerate(holder.operands)
-        ]
+
+        def bind(function: SSAValue) -> SSAValue:
+            partial = PartialOp([function, *arguments], FUNC, location=op.location)
+            return rewriter.insert(partial, InsertPoint.before(arms.holder)).result
+
+        arms.replace(bind, op, rewriter)
         op.operands = [op.callee]
         op.attributes.pop(TARGETS, None)
         rewriter.notify_op_modified(op)
-
-
-def _bind(
-    function: SSAValue,
-    arguments: Sequence[SSAValue],
-    user: Operation,
-    rewriter: PatternRewriter,
-) -> SSAValue:
-    partial = PartialOp([function, *arguments], FUNC, location=user.location)
-    return rewriter.insert(partial, InsertPoint.before(user)).result
 
 
 @dataclass
@@ -211,3 +223,40 @@ class SwitchToBranch(RewritePattern):
         choice = SwitchOp([op.condition, *arms], FUNC, location=op.location)
         call = CallOp(choice, (), op.result.type, location=op.location)
         rewriter.replace(op, [choice, call])
+
+
+@dataclass
+class CallInArms(RewritePattern):
+    """Calls the function that a branch gives inside each arm, where it is known.
+
+    %f = switch(%c, @a, @b)()          @a2(%x) { return @a()(%x) }
+    %y = %f(%x)                  ->    %y = switch(%c, partial(@a2, %x), ...)()
+    """
+
+    mover: Mover
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: CallOp, rewriter: PatternRewriter, /) -> None:
+        mover, first = self.mover, op.callee.owner
+        if not isinstance(first, CallOp) or not op.callee.has_one_use():
+            return
+        if MARKER in op.attributes or not mover.can_wait(first, op):
+            return
+        arms = _arms_of(first)
+        if arms is None or as_branch(first, mover.facts.graphs) is None:
+            return
+
+        def arm(function: SSAValue) -> SSAValue:
+            graph, location = mover.new_graph("arm", (), op, rewriter), op.location
+            chosen = CallOp(
+                function, first.arguments, first.result.type, location=location
+            )
+            called = CallOp(chosen, op.arguments, op.result.type, location=location)
+            graph.block.add_ops([chosen, called, ReturnOp(called, location=location)])
+            return mover.close(graph, arms.holder, rewriter, lift=True)
+
+        arms.replace(arm, op, rewriter)
+        rewriter.replace(
+            op, CallOp(arms.choice, (), op.result.type, location=op.location)
+        )
+        rewriter.erase(first)

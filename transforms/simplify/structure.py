@@ -1,6 +1,7 @@
 """Folds tuples and `Depend`s. `canonicalization.py` has the rest of the structure."""
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
+from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     RewritePattern,
@@ -11,11 +12,14 @@ from ...dialect import (
     ConstantOp,
     DependOp,
     MakeTupleOp,
+    PrimitiveOp,
     TupleAttr,
     TupleGetItemOp,
     marker_of,
 )
 from ...dialect.nodes import constant_of
+from ...evaluator.primitives.identities import stop_gradient
+from ...evaluator.primitives.matching import match
 from ..builder import Builder
 from ..builder.nodes import tuple_taken_apart
 from .fold import replace_by_constant
@@ -67,10 +71,32 @@ class ReadThroughDepend(RewritePattern):
 
 
 class DropEmptyDepend(RewritePattern):
-    """`depend(x, y)` becomes `x` if `y` is a constant or `x`: it waits for nothing."""
+    """`depend(x, y)` becomes `x` if `x` waits for all that `y` holds anyway.
+
+    MindSpore leaves such a node behind each operator whose further results go unused:
+
+        %all = LayerNorm(...)
+        %y = depend(%all[0], StopGradient(make_tuple(%all[1], %all[2])))
+    """
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: DependOp, rewriter: PatternRewriter, /) -> None:
-        is_empty = op.attached is op.value or constant_of(op.attached) is not None
-        if is_empty and marker_of(op) is None:
+        computed = _whole_of(op.value)
+        attached = op.attached
+        if stopped := match(attached, stop_gradient):
+            attached = stopped.x
+        maker = attached.owner
+        parts = maker.operands if isinstance(maker, MakeTupleOp) else (attached,)
+        if marker_of(op) is None and all(
+            constant_of(part) is not None or _whole_of(part) is computed
+            for part in parts
+        ):
             rewriter.replace(op, [], [op.value])
+
+
+def _whole_of(value: SSAValue) -> SSAValue:
+    """The results of a primitive, if `value` is one of them. Else `value` itself."""
+    read = value.owner
+    if isinstance(read, TupleGetItemOp) and isinstance(read.input.owner, PrimitiveOp):
+        return read.input
+    return value
