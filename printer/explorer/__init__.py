@@ -40,8 +40,13 @@ class ExplorerGraphs:
 
     def build(self, colours: Mapping[Place, str]) -> list[explorer.Graph]:
         """The entry first. `colours` has the background of some nodes."""
+        layout = explorer.LayoutConfigs(keepLayersWithASingleChild=True)
         return [
-            explorer.Graph(self.id_of(graph), list(self._nodes(graph, colours)))
+            explorer.Graph(
+                self.id_of(graph),
+                list(self._nodes(graph, colours)),
+                layoutConfigs=layout,
+            )
             for graph in self._graphs
         ]
 
