@@ -64,21 +64,20 @@ def _bound(
 ) -> Callable[..., Any]:
     """The kernel as a function of `count` operands. Attributes are decoded once."""
     given = signature.bind(primitive, count)
-    decoded = signature.decode(primitive, given)
-    rest = [decoded[item.name] for item in signature.positional[count:]]
-    keywords = {item.name: decoded[item.name] for item in signature.keywords}
-    keywords |= {name: supplied[name] for name in signature.supplied}
-    names = [item.name for item in signature.positional[:count]]
-    coded = [(i, p) for i, p in enumerate(signature.positional[:count]) if p.codec]
+    decoded = signature.decode(primitive, given) if given or signature.fixed else given
+    rest = [decoded.pop(item.name) for item in signature.positional[count:]]
+    keywords = decoded | {name: supplied[name] for name in signature.supplied}
+    coded = [(i, p) for i, p in signature.coded if i < count]
     if not coded and not rest:
         return partial(kernel, **keywords) if keywords else kernel
+    names = [item.name for item in signature.positional] if signature.is_linked else []
 
     def call(*operands: Any) -> Any:
-        values = list(operands)
-        others = given | dict(zip(names, values, strict=False)) if coded else given
+        values = [*operands, *rest]
+        others = given | dict(zip(names, operands, strict=False)) if names else given
         for index, parameter in coded:
             values[index] = parameter.decode(values[index], others)
-        return kernel(*values, *rest, **keywords)
+        return kernel(*values, **keywords)
 
     return call
 

@@ -105,7 +105,7 @@ class PrimitiveDef:
     def __repr__(self) -> str:
         return f"<primitive {self.name}>"
 
-    @property
+    @cached_property
     def kept_operands(self) -> int:
         """Trailing monads are dropped, but not from among this many first operands.
 

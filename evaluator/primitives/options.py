@@ -87,6 +87,8 @@ class DataFormat(Choice):
 
 def ints(value: Any) -> tuple[int, ...]:
     """An integer, or a sequence or tensor of them, as a tuple. None is empty."""
+    if type(value) is int:
+        return (value,)
     if type(value) is tuple and all(type(x) is int for x in cast(Any, value)):
         return cast(tuple[int, ...], value)
     array = np.asarray([] if value is None else cast(Any, value))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from ...dialect.primitive import PrimitiveAttr
@@ -49,6 +50,8 @@ class Parameter:
         if (codec := self.codec) is None or (value is None and codec.optional):
             return value
         try:
+            if not codec.reads:
+                return codec.decode(value)
             return codec.decode(value, *map(others.get, codec.reads))
         except PrimitiveError as error:
             raise type(error)(f"{self.name}: {error}") from None
@@ -59,7 +62,7 @@ class Parameter:
         return (self.codec.encode if prim_func else self.codec.encode_plain)(value)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Signature:
     positional: tuple[Parameter, ...]
     """What operands fill, in order."""
@@ -111,17 +114,29 @@ class Signature:
             tuple(positional), variadic, tuple(keywords), tuple(supplied), fixed or {}
         )
 
-    @property
+    @cached_property
+    def coded(self) -> list[tuple[int, Parameter]]:
+        """The positional parameters that are decoded, with their positions."""
+        return [(i, p) for i, p in enumerate(self.positional) if p.codec is not None]
+
+    @cached_property
+    def is_linked(self) -> bool:
+        """Whether decoding one parameter reads another."""
+        return any(p.codec is not None and p.codec.reads for p in self.parameters)
+
+    @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
         return self.positional + self.keywords
 
-    @property
+    @cached_property
     def required(self) -> int:
         """How many positional parameters have no default."""
         return sum(item.default is REQUIRED for item in self.positional)
 
     def bind(self, primitive: PrimitiveAttr, count: int) -> dict[str, Any]:
         """The parameters that `count` operands leave, by name and not yet decoded."""
+        if count == len(self.positional) and not self.keywords:
+            return {}
         values = {p.name: p.value_in(primitive) for p in self.positional[count:]}
         too_many = count > len(self.positional) and not self.variadic
         if too_many or any(value is REQUIRED for value in values.values()):

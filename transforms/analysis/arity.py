@@ -8,8 +8,8 @@ from xdsl.ir import Operation
 from ... import dialect as anf
 from ...dialect.applications import STRUCTURAL_OPS
 from ...evaluator.errors import PrimitiveError
+from ...evaluator.primitives.matching import is_state
 from ...evaluator.primitives.registry import lookup
-from .effects import is_state
 from .flow import Flow
 from .program import SWITCH, Program
 

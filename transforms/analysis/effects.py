@@ -19,8 +19,7 @@ from ...dialect.constants import leaves
 from ...dialect.nodes import constant_of, fresh_result
 from ...dialect.primitive import wrapped_name
 from ...evaluator.primitives.definition import PrimitiveDef
-from ...evaluator.primitives.matching import is_changed, match
-from ...evaluator.primitives.matching import is_state as is_state
+from ...evaluator.primitives.matching import is_changed, is_state, match
 from ...evaluator.primitives.registry import lookup
 
 

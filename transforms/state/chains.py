@@ -19,7 +19,8 @@ from ...dialect import (
     UpdateStateOp,
 )
 from ...dialect.types import IOMONAD, UMONAD
-from ..analysis.effects import definition_of, has_effect, is_state, primitive_has_effect
+from ...evaluator.primitives.matching import is_state
+from ..analysis.effects import definition_of, has_effect, primitive_has_effect
 
 MONADS = (UMONAD, IOMONAD)
 """In the order in which MindSpore passes them: memory, then input and output."""

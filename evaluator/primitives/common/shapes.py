@@ -17,8 +17,7 @@ from ...abstract.operands import expect
 from ...errors import NotConstantError, PrimitiveError
 from ...promotion import dtype_name
 from ...values import BOOL, DType
-from ..options import integer as integer
-from ..options import ints as ints
+from ..options import integer, ints
 
 
 def show(shape: Iterable[int]) -> str:
