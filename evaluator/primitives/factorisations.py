@@ -145,7 +145,19 @@ def eigh(
     return (values, vectors) if compute_eigenvectors else values
 
 
-def row_order(pivots: Array, rows: int) -> Array:
+def _self_adjoint_rule(x: Abstract) -> Abstract:
+    return _eigh_rule(x, compute_eigenvectors=True)
+
+
+@primitive("SelfAdjointEig", infer=_self_adjoint_rule, prim_func=False)
+@rounded_once
+def self_adjoint_eig(x: Array, /, *, compute_v: bool = True) -> tuple[Array, Array]:
+    """`compute_v` only says whether the eigenvectors will be used."""
+    values, vectors = np.linalg.eigh(x)
+    return values, vectors
+
+
+def _row_order(pivots: Array, rows: int) -> Array:
     """The rows, after each in turn is exchanged with its pivot, counted from 0."""
     order = np.arange(rows)
     for row, pivot in enumerate(pivots):
@@ -166,7 +178,7 @@ def lu(x: Array, /) -> tuple[Array, Array, Array]:
 
     def factorise(matrix: Array) -> tuple[Array, Array, Array]:
         packed, pivots, _ = _lapack("getrf", matrix)(matrix)
-        permutation = np.eye(rows, dtype=_INT32)[:, row_order(pivots, rows)]
+        permutation = np.eye(rows, dtype=_INT32)[:, _row_order(pivots, rows)]
         return packed, pivots.astype(_INT32), permutation
 
     return batched(factorise, "(m,n)->(m,n),(k),(m,m)")(x)
@@ -189,7 +201,7 @@ def lu_unpack(
     rows, side = packed.shape[-2], shorter_side(packed.shape)
 
     def permutation(swaps: Array) -> Array:
-        return np.eye(rows, dtype=packed.dtype)[:, row_order(swaps - 1, rows)]
+        return np.eye(rows, dtype=packed.dtype)[:, _row_order(swaps - 1, rows)]
 
     lower = np.tril(packed[..., :side], -1) + np.eye(rows, side, dtype=packed.dtype)
     upper = np.triu(packed[..., :side, :])

@@ -5,6 +5,7 @@ import numpy as np
 from ..abstract import NONE, Abstract, AbstractTensor, Shape
 from ..errors import PrimitiveError
 from ..values import Array
+from .common.matrices import like_matrices, like_squares, matrices
 from .common.numbers import widen
 from .common.shapes import (
     agree,
@@ -23,12 +24,6 @@ from .common.shapes import (
 from .definition import PrimitiveDef, primitive
 from .options import Integer, Ints, Number
 from .slicing import diagonal_length
-
-
-def _matrices(shape: Shape) -> Shape:
-    if len(shape) < 2:
-        raise PrimitiveError(f"it needs rank 2 or more, not shape {show(shape)}")
-    return shape
 
 
 def _product_shape(x: Shape, y: Shape) -> Shape:
@@ -50,7 +45,7 @@ def _product_rule(x: Abstract, y: Abstract) -> AbstractTensor:
 
 def _transposed(x: Abstract, transpose: bool) -> AbstractTensor:
     def shape_of(shape: Shape) -> Shape:
-        *batch, rows, columns = _matrices(shape)
+        *batch, rows, columns = matrices(shape)
         return (*batch, columns, rows) if transpose else shape
 
     return derive(shape_of, x)
@@ -143,16 +138,12 @@ def outer(x: Array, y: Array, /) -> Array:
     return np.outer(x, y)
 
 
-def _matrices_rule(x: Abstract, *_: Abstract) -> Abstract:
-    return derive(_matrices, x)
-
-
-@primitive("Tril", infer=_matrices_rule, aliases=["TrilExt"], prim_func=False, inputs=1)
+@primitive("Tril", infer=like_matrices, aliases=["TrilExt"], prim_func=False, inputs=1)
 def tril(x: Array, diagonal: Integer = 0, /) -> Array:
     return np.tril(x, diagonal)
 
 
-@primitive("Triu", infer=_matrices_rule, inputs=1)
+@primitive("Triu", infer=like_matrices, inputs=1)
 def triu(x: Array, diagonal: Integer = 0, /) -> Array:
     return np.triu(x, diagonal)
 
@@ -212,17 +203,8 @@ def trace_grad(dy: Array, shape: Ints, /) -> Array:
     return np.where(np.eye(rows, columns, dtype=bool), dy, np.zeros_like(dy))
 
 
-def _square(shape: Shape) -> Shape:
-    size = agree(_matrices(shape)[-2], shape[-1], "the sizes of a square matrix")
-    return (*shape[:-2], size, size)
-
-
-def _inverse_rule(x: Abstract) -> Abstract:
-    return derive(_square, x)
-
-
 @primitive(
-    "MatrixInverse", infer=_inverse_rule, aliases=["MatrixInverseExt"], prim_func=False
+    "MatrixInverse", infer=like_squares, aliases=["MatrixInverseExt"], prim_func=False
 )
 def matrix_inverse(x: Array, /, *, adjoint: bool = False) -> Array:
     return np.linalg.inv(widen(_turned(x, True).conj() if adjoint else x)).astype(

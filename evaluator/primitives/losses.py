@@ -5,15 +5,13 @@ from typing import Any
 import numpy as np
 
 from ..abstract import Abstract, AbstractTensor, AbstractTuple
-from ..errors import PrimitiveError
 from ..values import Array
+from .common.losses import Reduction, label_marks, loss_rule, reduce_losses, spread
 from .common.numbers import log_softmax, rounded_once, sigmoid, softplus
 from .common.pointwise import pointwise
 from .common.shapes import (
     agree,
     alike,
-    broadcast,
-    combine,
     derive,
     indices,
     known_shape,
@@ -23,42 +21,8 @@ from .common.shapes import (
     tensor,
 )
 from .definition import primitive
-from .options import (
-    Choice,
-)
 
 _TINY = 1e-12
-
-
-class Reduction(Choice):
-    SUM = 0
-    MEAN = 1
-    NONE = 2
-    BATCHMEAN = 3
-
-
-def _divisor(losses: Array, reduction: Reduction) -> int:
-    if reduction is Reduction.BATCHMEAN:
-        return len(losses) if losses.ndim else 1
-    return losses.size if reduction is Reduction.MEAN else 1
-
-
-def _reduce(losses: Array, reduction: Reduction) -> Array:
-    if reduction is Reduction.NONE:
-        return losses
-    return losses.sum() / _divisor(losses, reduction)
-
-
-def _spread(dy: Array, slopes: Array, reduction: Reduction) -> Array:
-    """The gradient through `_reduce`."""
-    return dy * slopes / _divisor(slopes, reduction)
-
-
-def _loss_rule(
-    x: Abstract, target: Abstract, *_: Abstract, reduction: Reduction
-) -> Abstract:
-    each = combine(broadcast, x, target)
-    return each if reduction is Reduction.NONE else AbstractTensor(each.dtype, ())
 
 
 def _or_one(weight: Array | None) -> Any:
@@ -91,14 +55,6 @@ def _batch(logits: Abstract, labels: Abstract) -> int:
     return agree(rows, given, "the numbers of rows and of labels")
 
 
-def _marks(logits: Array, labels: Array, counted: Any = True) -> Array:
-    """True at the label of each row that counts."""
-    classes = logits.shape[-1]
-    if (wrong := labels[((labels < 0) | (labels >= classes)) & counted]).size:
-        raise PrimitiveError(f"label {wrong[0]} is outside {classes} classes")
-    return np.where(counted, labels, -1)[..., None] == np.arange(int(classes))
-
-
 def _sparse_loss_rule(logits: Abstract, labels: Abstract, *, is_grad: bool) -> Abstract:
     _batch(logits, labels)
     return logits if is_grad else AbstractTensor(tensor(logits).dtype, ())
@@ -115,7 +71,7 @@ def sparse_softmax_cross_entropy_with_logits(
     logits: Array, labels: Array, /, *, is_grad: bool = False
 ) -> Array:
     """The mean loss, or else its gradient."""
-    logs, marks = log_softmax(logits, -1), _marks(logits, labels)
+    logs, marks = log_softmax(logits, -1), label_marks(logits, labels)
     return (np.exp(logs) - marks if is_grad else -logs[marks].sum()) / len(logits)
 
 
@@ -141,7 +97,7 @@ def nll_loss(
     ignore_index: int = -100,
 ) -> tuple[Array, Array]:
     """The loss, and the total weight of the rows that count."""
-    marks = _marks(logits, labels, labels != ignore_index)
+    marks = label_marks(logits, labels, labels != ignore_index)
     losses, total = np.where(marks, -logits * weight, 0).sum(-1), (marks * weight).sum()
     if reduction is Reduction.NONE:
         return losses, total
@@ -161,7 +117,7 @@ def nll_loss_grad(
     ignore_index: int = -100,
 ) -> Array:
     slopes = -weight * dy.reshape(-1, 1) / (total if reduction is Reduction.MEAN else 1)
-    return np.where(_marks(logits, labels, labels != ignore_index), slopes, 0)
+    return np.where(label_marks(logits, labels, labels != ignore_index), slopes, 0)
 
 
 @pointwise("SigmoidCrossEntropyWithLogits", prim_func=False, white_listed=True)
@@ -176,7 +132,7 @@ def sigmoid_cross_entropy_with_logits_grad(
     return (sigmoid(logits) - labels) * dy
 
 
-@primitive("BCEWithLogitsLoss", infer=_loss_rule)
+@primitive("BCEWithLogitsLoss", infer=loss_rule)
 @rounded_once
 def bce_with_logits_loss(
     x: Array,
@@ -189,7 +145,7 @@ def bce_with_logits_loss(
     losses = _or_one(positive_weight) * target * softplus(-x) + (1 - target) * softplus(
         x
     )
-    return _reduce(losses * _or_one(weight), reduction)
+    return reduce_losses(losses * _or_one(weight), reduction)
 
 
 @primitive("BinaryCrossEntropyWithLogitsBackward", infer=like(1))
@@ -204,10 +160,10 @@ def binary_cross_entropy_with_logits_backward(
     reduction: Reduction = Reduction.MEAN,
 ) -> Array:
     slopes = (1 - target) * sigmoid(x) - _or_one(positive_weight) * target * sigmoid(-x)
-    return _spread(dy, slopes * _or_one(weight), reduction)
+    return spread(dy, slopes * _or_one(weight), reduction)
 
 
-@primitive("BinaryCrossEntropy", infer=_loss_rule)
+@primitive("BinaryCrossEntropy", infer=loss_rule)
 @rounded_once
 def binary_cross_entropy(
     x: Array,
@@ -217,7 +173,7 @@ def binary_cross_entropy(
     reduction: Reduction = Reduction.MEAN,
 ) -> Array:
     losses = -target * np.log(x + _TINY) - (1 - target) * np.log(1 - x + _TINY)
-    return _reduce(losses * _or_one(weight), reduction)
+    return reduce_losses(losses * _or_one(weight), reduction)
 
 
 @primitive("BinaryCrossEntropyGrad", infer=like_first)
@@ -231,17 +187,17 @@ def binary_cross_entropy_grad(
     reduction: Reduction = Reduction.MEAN,
 ) -> Array:
     slopes = (x - target) / np.maximum(x * (1 - x), _TINY)
-    return _spread(dy, slopes * _or_one(weight), reduction)
+    return spread(dy, slopes * _or_one(weight), reduction)
 
 
-@primitive("SmoothL1Loss", infer=_loss_rule, white_listed=True)
+@primitive("SmoothL1Loss", infer=loss_rule, white_listed=True)
 @rounded_once
 def smooth_l1_loss(
     x: Array, target: Array, /, beta: float = 1.0, reduction: Reduction = Reduction.NONE
 ) -> Array:
     error = np.abs(x - target)
     losses = np.where(error < beta, error * error / 2 / beta, error - beta / 2)
-    return _reduce(losses, reduction)
+    return reduce_losses(losses, reduction)
 
 
 @primitive("SmoothL1LossGrad", infer=like_first, white_listed=True)
@@ -256,15 +212,17 @@ def smooth_l1_loss_grad(
 ) -> Array:
     error = x - target
     slopes = np.where(np.abs(error) < beta, error / beta, np.sign(error))
-    return _spread(dy, slopes, reduction)
+    return spread(dy, slopes, reduction)
 
 
-@primitive("KLDivLoss", infer=_loss_rule, prim_func=False)
+@primitive("KLDivLoss", infer=loss_rule, prim_func=False)
 @rounded_once
 def kl_div_loss(
     logs: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
 ) -> Array:
-    return _reduce(np.where(target > 0, target * (np.log(target) - logs), 0), reduction)
+    return reduce_losses(
+        np.where(target > 0, target * (np.log(target) - logs), 0), reduction
+    )
 
 
 @primitive("KLDivLossGrad", infer=like(1), prim_func=False)
@@ -272,15 +230,15 @@ def kl_div_loss(
 def kl_div_loss_grad(
     dy: Array, logs: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
 ) -> Array:
-    return _spread(dy, -target, reduction)
+    return spread(dy, -target, reduction)
 
 
-@primitive("MSELossExt", infer=_loss_rule)
+@primitive("MSELossExt", infer=loss_rule)
 @rounded_once
 def mse_loss_ext(
     x: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
 ) -> Array:
-    return _reduce(np.square(x - target), reduction)
+    return reduce_losses(np.square(x - target), reduction)
 
 
 @primitive("MSELossGradExt", infer=like(1))
@@ -288,15 +246,15 @@ def mse_loss_ext(
 def mse_loss_grad_ext(
     dy: Array, x: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
 ) -> Array:
-    return _spread(dy, 2 * (x - target), reduction)
+    return spread(dy, 2 * (x - target), reduction)
 
 
-@primitive("L1LossExt", infer=_loss_rule)
+@primitive("L1LossExt", infer=loss_rule)
 @rounded_once
 def l1_loss_ext(
     x: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
 ) -> Array:
-    return _reduce(np.abs(x - target), reduction)
+    return reduce_losses(np.abs(x - target), reduction)
 
 
 @primitive("L1LossBackwardExt", infer=like(1))
@@ -304,4 +262,4 @@ def l1_loss_ext(
 def l1_loss_backward_ext(
     dy: Array, x: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
 ) -> Array:
-    return _spread(dy, np.sign(x - target), reduction)
+    return spread(dy, np.sign(x - target), reduction)

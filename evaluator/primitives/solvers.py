@@ -7,7 +7,16 @@ from ..errors import NotConstantError
 from ..values import INT64, Array
 from .common.matrices import adjoint_of, batched, like_squares, matrices, squares
 from .common.numbers import as_real, floating, rounded_once, scipy, widen
-from .common.shapes import agree, broadcast, combine, derive, known_shape, like, tensor
+from .common.shapes import (
+    agree,
+    broadcast,
+    combine,
+    derive,
+    known_shape,
+    like,
+    ranked,
+    tensor,
+)
 from .definition import primitive
 from .options import Choice
 
@@ -160,6 +169,21 @@ def matrix_power(x: Array, /, *, n: int) -> Array:
 @rounded_once
 def matrix_exp(x: Array, /) -> Array:
     return scipy("linalg").expm(x)
+
+
+def _lstsq_rule(a: Abstract, b: Abstract) -> Abstract:
+    return combine(_fitted_shape, ranked(a, 2), b)
+
+
+def _fitted_shape(a: Shape, b: Shape) -> Shape:
+    return (a[1], *(b[1:] or (1,)))
+
+
+@primitive("Lstsq", infer=_lstsq_rule, fixed={"l2_regularizer": 0.0}, prim_func=False)
+@rounded_once
+def lstsq(a: Array, b: Array, /, *, fast: bool = True) -> Array:
+    """`fast` only chooses among methods."""
+    return np.linalg.lstsq(a, b.reshape(len(b), -1), None)[0]
 
 
 class Driver(Choice):

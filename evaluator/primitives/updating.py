@@ -1,4 +1,4 @@
-"""Changing the rows or elements that indices name.
+"""Changing or reordering the rows or elements that indices name.
 
 Despite their names, `InplaceAdd` and its like give a new tensor.
 """
@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..abstract import Abstract, Shape
 from ..errors import PrimitiveError
 from ..values import Array
 from .common.numbers import along
-from .common.shapes import axis_of, like_first
+from .common.shapes import axis_of, combine, like_first, ranked
 from .common.writes import in_place
 from .definition import PrimitiveDef, primitive
 from .options import Ints
@@ -90,3 +91,15 @@ def reverse_sequence(
     lengths = along(lengths, batch_dim, x.ndim)
     sources = np.where(places < lengths, lengths - 1 - places, places)
     return np.take_along_axis(x, sources, seq_dim)
+
+
+def _unravel_rule(indices: Abstract, shape: Abstract) -> Abstract:
+    def shape_of(indices: Shape, shape: Shape) -> Shape:
+        return shape + indices
+
+    return combine(shape_of, indices, ranked(shape, 1))
+
+
+@primitive("UnravelIndex", infer=_unravel_rule, prim_func=False)
+def unravel_index(indices: Array, shape: Ints, /) -> Array:
+    return np.array(np.unravel_index(indices, shape), indices.dtype)

@@ -11,6 +11,7 @@ from ...dialect import (
     IO,
     NONE,
     DictAttr,
+    KeywordAttr,
     ListAttr,
     OpaqueAttr,
     PrimitiveAttr,
@@ -58,6 +59,8 @@ _SCALAR_FIELDS: dict[int, tuple[str, str]] = {
 }
 _UNITS: dict[int, Attribute] = {Kind.NONE: NONE, Kind.UMONAD: U, Kind.IOMONAD: IO}
 _UNIT_KINDS = {type(value): kind for kind, value in _UNITS.items()}
+_SHAPE_CALC, _SHAPE_CALC_PREFIX = 1, "ShapeCalc_"
+"""The kind and the names of the functors that are read, each as name and setting."""
 _STRUCTURAL = {name for op in STRUCTURAL_OPS for name in op.NAMES}
 
 
@@ -90,6 +93,11 @@ def _decode(proto: Proto, depth: int) -> Attribute | None:
             TupleAttr(StrAttr(to_text(item.name)) for item in proto.values),
             TupleAttr(decode_value(item.values[0], depth + 2) for item in proto.values),
         )
+    if kind == Kind.FUNCTOR and len(proto.functor.values) == 1:
+        name = to_text(proto.functor.name)
+        if proto.functor.type == _SHAPE_CALC and name.startswith(_SHAPE_CALC_PREFIX):
+            setting = decode_value(proto.functor.values[0], depth + 1)
+            return KeywordAttr(StrAttr(name), setting)
     return _UNITS.get(kind)
 
 
@@ -145,6 +153,13 @@ def encode_value(value: Attribute, proto: Proto, *, element: bool = False) -> No
                     raise FormatError("the format's dictionaries have only string keys")
                 entry = proto.values.add(name=to_bytes(key.data))
                 encode_value(item, entry.values.add(), element=True)
+        case KeywordAttr() if value.key.data.startswith(_SHAPE_CALC_PREFIX):
+            proto.type = Kind.FUNCTOR
+            proto.functor.type, proto.functor.name = (
+                _SHAPE_CALC,
+                to_bytes(value.key.data),
+            )
+            encode_value(value.value, proto.functor.values.add())
         case OpaqueAttr() if value.data.startswith(OPAQUE):
             proto.MergeFrom(unpack(AttributeProto, value.data.removeprefix(OPAQUE)))
         case _ if type(value) in _UNIT_KINDS:

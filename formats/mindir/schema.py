@@ -36,7 +36,8 @@ _MESSAGES = {
     "Attribute": "1 name bytes, 2 f float, 3 i int64, 4 d double, 5 s bytes,"
     " 8 floats float*, 9 doubles double*, 10 ints int64*, 11 strings bytes*,"
     " 12 tensors Tensor*, 15 ref_attr_name bytes, 16 type int32,"
-    " 17 values Attribute*, 18 seq_info SequenceInfo",
+    " 17 values Attribute*, 18 seq_info SequenceInfo, 19 functor Functor",
+    "Functor": "1 type int32, 2 name bytes, 3 values Attribute*",
     "FloatBits": "2 f fixed32, 8 floats fixed32*",
     "SequenceInfo": "1 is_dyn_len bool, 2 tuple_elem_item Attribute",
     # A `.ckpt` file
@@ -105,6 +106,7 @@ class Kind(IntEnum):
     TUPLE = 20
     LIST = 21
     DICT = 22
+    FUNCTOR = 38
     UMONAD = 23
     IOMONAD = 24
     NONE = 25

@@ -21,7 +21,6 @@ get_ref_key = PrimitiveDef("get_ref_key", white_listed=True)
 gpu_convert_to_dynamic_shape = PrimitiveDef(
     "GpuConvertToDynamicShape", white_listed=True
 )
-lars_update = PrimitiveDef("LARSUpdate", white_listed=True)
 layer_norm_beta_gamma_backprop = PrimitiveDef(
     "LayerNormBetaGammaBackprop", white_listed=True
 )
