@@ -144,3 +144,14 @@ def bounding_box_decode(
     height, width = max_shape
     boxes = np.concatenate([centres - reach, centres + reach], 1)
     return boxes.clip(0, [width, height] * 2)
+
+
+def _valid_rule(boxes: Abstract, image: Abstract) -> Abstract:
+    return derive(lambda shape: shape[:1], ranked(boxes, 2, "the boxes"), BOOL)
+
+
+@primitive("CheckValid", infer=_valid_rule, prim_func=False)
+def check_valid(boxes: Array, image: Array, /) -> Array:
+    """Whether each box lies in an image of this height and width, times this ratio."""
+    last = image[[1, 0]] * image[2] - 1
+    return ((boxes[:, :2] >= 0) & (boxes[:, 2:] <= last)).all(1)

@@ -8,6 +8,7 @@ from ..abstract import (
     ANY,
     NONE,
     Abstract,
+    AbstractList,
     AbstractScalar,
     AbstractSequence,
     AbstractTensor,
@@ -91,6 +92,15 @@ def _infer_to_tuple(x: Abstract) -> Abstract:
 @primitive("TensorToTuple", infer=_infer_to_tuple, raw=True, fold=True, prim_func=False)
 def tensor_to_tuple(x: Any) -> tuple[Any, ...]:
     return tuple(map(_to_scalar, read(x)))
+
+
+def _infer_to_list(x: Abstract) -> Abstract:
+    return AbstractList(expect(_infer_to_tuple(x), AbstractTuple).elements)
+
+
+@primitive("TensorToList", infer=_infer_to_list, raw=True, fold=True, prim_func=False)
+def tensor_to_list(x: Any) -> list[Any]:
+    return list(map(_to_scalar, read(x)))
 
 
 def _infer_length(x: Abstract) -> Abstract:

@@ -87,7 +87,9 @@ def _v2_rule(logs: Abstract, targets: Abstract, *_: Abstract) -> Abstract:
 _UNREDUCED = {"reduction": "none"}
 
 
-@primitive("CTCLossV2", infer=_v2_rule, fixed=_UNREDUCED, prim_func=False)
+@primitive(
+    "CTCLossV2", infer=_v2_rule, fixed=_UNREDUCED, prim_func=False, white_listed=True
+)
 @rounded_once
 def ctc_loss_v2(
     logs: Array,
@@ -111,7 +113,9 @@ def ctc_loss_v2(
     return np.where(np.isinf(losses) & zero_infinity, 0, losses), alphas
 
 
-@primitive("CTCLossV2Grad", infer=like(1), fixed=_UNREDUCED, prim_func=False)
+@primitive(
+    "CTCLossV2Grad", infer=like(1), fixed=_UNREDUCED, prim_func=False, white_listed=True
+)
 @rounded_once
 def ctc_loss_v2_grad(
     dy: Array,
@@ -142,7 +146,7 @@ def _loss_rule(scores: Abstract, *_: Abstract) -> Abstract:
     )
 
 
-@primitive("CTCLoss", infer=_loss_rule, prim_func=False)
+@primitive("CTCLoss", infer=_loss_rule, prim_func=False, white_listed=True)
 @rounded_once
 def ctc_loss(
     scores: Array,
@@ -177,7 +181,7 @@ def _decoder_rule(scores: Abstract, times: Abstract) -> Abstract:
     return AbstractTuple((*sparse, totals))
 
 
-@primitive("CTCGreedyDecoder", infer=_decoder_rule, prim_func=False)
+@primitive("CTCGreedyDecoder", infer=_decoder_rule, prim_func=False, white_listed=True)
 def ctc_greedy_decoder(
     scores: Array, times: Ints, /, *, merge_repeated: bool = True
 ) -> tuple[Array, Array, Array, Array]:

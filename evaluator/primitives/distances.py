@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..abstract import Abstract, Shape
+from ..abstract import Abstract, AbstractTensor, AbstractTuple, Shape
 from ..errors import PrimitiveError
 from ..values import Array
 from .common.matrices import matrices
@@ -164,3 +164,13 @@ def lrn_grad(
     scales = bias + alpha * _neighbour_sums(x * x, depth_radius)
     shared = _neighbour_sums(dy * y / scales, depth_radius)
     return dy / scales**beta - 2 * alpha * beta * x * shared
+
+
+def _square_sums_rule(x: Abstract, y: Abstract) -> Abstract:
+    return AbstractTuple((AbstractTensor(alike(x, y).dtype, ()),) * 2)
+
+
+@primitive("SquareSumAll", infer=_square_sums_rule, prim_func=False)
+@rounded_once
+def square_sum_all(x: Array, y: Array, /) -> tuple[Array, Array]:
+    return np.square(x).sum(), np.square(y).sum()

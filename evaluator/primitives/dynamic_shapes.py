@@ -1,5 +1,6 @@
 """What a model with a dynamic batch asks of shapes while it runs."""
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -81,6 +82,11 @@ def sequence_index(
         if _same(value, sequence[index]):
             return index
     raise PrimitiveError(f"{value} is not in the sequence")
+
+
+@primitive("shape_mul", infer=_integer_rule, fold=True, prim_func=False)
+def shape_mul(shape: Ints, /) -> int:
+    return math.prod(shape)
 
 
 def _element_rule(sequence: Abstract) -> Abstract:

@@ -65,7 +65,7 @@ def _concat_rule(xs: Abstract, *, axis: int, primitive: PrimitiveAttr) -> Abstra
     return combine(shape_of, *parts, dtype=dtype)
 
 
-@primitive("Concat", infer=_concat_rule)
+@primitive("Concat", infer=_concat_rule, aliases=["SequenceConcat"])
 def concat(xs: Sequence[Array], /, axis: int = 0, *, primitive: PrimitiveAttr) -> Array:
     dtype = common_dtype(x.dtype for x in xs)
     return np.concatenate([x.astype(dtype, copy=False) for x in xs], axis)
@@ -84,7 +84,7 @@ def _stacked(xs: Abstract, **_: int) -> dict[str, int]:
 @primitive(
     "Stack",
     infer=_stack_rule,
-    aliases=["StackExt", "Pack"],
+    aliases=["StackExt", "Pack", "SequenceStack"],
     prim_func=False,
     derived=_stacked,
 )

@@ -60,7 +60,7 @@ def multi_margin_loss_grad(
     return spread(dy, _scales(x, labels, weight), reduction)[:, None] * slopes
 
 
-@primitive("SoftMarginLoss", infer=loss_rule)
+@primitive("SoftMarginLoss", infer=loss_rule, white_listed=True)
 @rounded_once
 def soft_margin_loss(
     x: Array, target: Array, /, reduction: Reduction = Reduction.MEAN
@@ -68,7 +68,7 @@ def soft_margin_loss(
     return reduce_losses(softplus(-target * x), reduction)
 
 
-@primitive("SoftMarginLossGrad", infer=like(0))
+@primitive("SoftMarginLossGrad", infer=like(0), white_listed=True)
 @rounded_once
 def soft_margin_loss_grad(
     x: Array, target: Array, dy: Array, /, reduction: Reduction = Reduction.MEAN

@@ -206,9 +206,13 @@ def _batch_to_space_rule(x: Abstract, *, block_shape: Ints, crops: Ints) -> Abst
 
 
 @primitive(
-    "BatchToSpaceND", infer=_batch_to_space_rule, prim_func=False, white_listed=True
+    "BatchToSpaceND",
+    aliases=["BatchToSpaceNDV2"],
+    infer=_batch_to_space_rule,
+    prim_func=False,
+    white_listed=["BatchToSpaceND"],
 )
-def batch_to_space_nd(x: Array, /, *, block_shape: Ints, crops: Ints) -> Array:
+def batch_to_space_nd(x: Array, /, block_shape: Ints, crops: Ints) -> Array:
     shape = _unbatched_shape(x.shape, block_shape, (0,) * len(crops))
     order = np.argsort(_block_order(x.ndim - len(block_shape), len(block_shape)))
     blocks = x.reshape(*block_shape, shape[0], *x.shape[1:]).transpose(order)

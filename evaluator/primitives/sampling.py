@@ -205,7 +205,11 @@ def deformable_offsets(
 
 
 @primitive(
-    "DeformableOffsetsGrad", infer=like(1, 2), fixed=_DEFORMABLE, prim_func=False
+    "DeformableOffsetsGrad",
+    infer=like(1, 2),
+    attributes={"ksize": ("ksize", "kernel_size")},
+    fixed=_DEFORMABLE,
+    prim_func=False,
 )
 @rounded_once
 def deformable_offsets_grad(

@@ -14,6 +14,7 @@ from .common.pointwise import (
     bits,
     inexact,
     magnitude,
+    own,
     pointwise,
     truth,
     unary,
@@ -23,6 +24,10 @@ from .definition import Facts
 
 def _population_count(x: Array) -> Array:
     return np.unpackbits(x[..., None].copy().view(np.uint8), axis=-1).sum(-1)
+
+
+def _epsilon(x: Array) -> Array:
+    return np.full_like(x, np.finfo(x.dtype).eps)
 
 
 def _sign(x: Array) -> Array:
@@ -79,6 +84,7 @@ atanh = unary("Atanh", np.arctanh, inexact, white_listed=True)
 erf = unary("Erf", special("erf"), inexact, white_listed=True)
 erfc = unary("Erfc", special("erfc"), inexact, white_listed=True)
 erfinv = unary("Erfinv", special("erfinv"), inexact, white_listed=True)
+eps = unary("Eps", _epsilon, own, prim_func=False)
 conj = unary("Conj", np.conj, white_listed=True)
 real = unary("Real RealInner", np.real, magnitude, white_listed=True)
 imag = unary("Imag", np.imag, magnitude, prim_func=False, white_listed=True)

@@ -1,6 +1,6 @@
 """Changing or reordering the rows or elements that indices name.
 
-Despite their names, `InplaceAdd` and its like give a new tensor.
+Despite their names, `InplaceAdd`, `InplaceSub` and `InplaceUpdateV2` give a new tensor.
 """
 
 from typing import Any
@@ -75,7 +75,8 @@ def _index_add(
 index_add = in_place(
     PrimitiveDef("IndexAdd", _index_add, infer=like_first, prim_func=False),
     "IndexAdd",
-    white_listed=True,
+    "InplaceIndexAdd",
+    white_listed=["IndexAdd"],
 )
 
 

@@ -13,6 +13,7 @@ NEVER_CHANGED = {"BatchNorm": {1, 2}, "InstanceNorm": {1, 2}}
 NO_BEARING = {
     # They follow from the operands.
     "kernel_size": "Conv",
+    "in_channel": "Conv",
     "out_channel": "Conv",
     "num_split": "SplitV",
     # They are spelled out in another attribute, which is the one that is read.
