@@ -16,7 +16,7 @@ DTYPES = [
     )
 ]
 VALUES = ([2, -3, 5, 1, 0], [3, 2, -2, 1, 4], [1, 2, 2, 3, 1], [2])
-"""Of each operand in turn. Floats are 0.3 times as much."""
+"""Of each operand in turn. Floats are scaled, so that no quotient is close to whole."""
 
 
 def operand(position, dtype, rank):
@@ -24,7 +24,7 @@ def operand(position, dtype, rank):
     if dtype.kind in "bu":
         values = np.abs(values)
     elif dtype.kind != "i":
-        values = values * (0.3 + 0.1j if dtype.kind == "c" else 0.3)
+        values = values * (0.37 + 0.1j if dtype.kind == "c" else 0.37) + 0.03 * position
     return np.asarray(values).astype(dtype)
 
 
@@ -55,6 +55,12 @@ def _from_mindspore(ms, x):
     return np.array(x.asnumpy())
 
 
+def _crashes(operands):
+    """`Mul` and `Div` crash on a BFloat16 of rank 0 with a Float16 vector."""
+    kinds = {(x.dtype.name, x.ndim) for x in operands}
+    return kinds == {("float16", 1), ("bfloat16", 0)}
+
+
 def sweep(ms, name, arity):
     """Whether it is a `PrimFunc`, and its result for each operand list it accepts."""
     ms.set_context(mode=ms.PYNATIVE_MODE)
@@ -62,10 +68,13 @@ def sweep(ms, name, arity):
     generated = vars(ms.ops.auto_generate.gen_ops_prim)
     families = inspect.getmembers(ms.ops.operations, inspect.ismodule)
     classes = [vars(family)[name] for _, family in families if name in vars(family)]
-    results = {}
+    if name not in generated and not classes:
+        return False, {}
+    operator, results = (generated.get(name) or classes[0])(), {}
     for index, operands in enumerate(operand_lists(arity)):
+        if _crashes(operands):
+            continue
         with suppress(Exception):
-            operator = (generated.get(name) or classes[0])()
             result = operator(*(_to_mindspore(ms, x) for x in operands))
             results[index] = _from_mindspore(ms, result)
     return name in generated, results

@@ -113,7 +113,7 @@ def write_program(kind, line, folder):
     names = ", ".join(inputs)
     floats = tuple(i for i, x in enumerate(inputs.values()) if x.dtype.kind == "f")
     returned = f"self.results({names})"
-    if kind in ("gradient", "cell"):
+    if kind in ("gradient", "dynamic gradient", "cell"):
         weights = "self.weights" if kind == "cell" else None
         setup += "; self.weights = ms.ParameterTuple(self.trainable_params())"
         returned += f", ms.grad(self.loss, {floats or None}, {weights})({names})"
@@ -139,7 +139,7 @@ def tensor_types(abstract):
 @pytest.mark.parametrize(("kind", "line"), list(programs()), ids=lambda text: text[:40])
 def test_program(kind, line, tmp_path):
     source, inputs = write_program(kind, line, tmp_path)
-    export_program(source, "program", tmp_path)
+    export_program(source, "program", tmp_path, dynamic="dynamic" in kind)
     module = read_mindir(tmp_path / "model.mindir")
     ours, theirs = (
         interpret(module, inputs),
@@ -147,6 +147,9 @@ def test_program(kind, line, tmp_path):
     )
     ours.weights = stored_weights(module) | ours.weights
     assert_same(ours, theirs)
+    if "dynamic" in kind:
+        # Of sizes that are not known, either side may infer more than the other.
+        return
     for op in module.walk():
         if isinstance(op, PrimitiveOp):
             inferred = evaluate(op.prim, [to_abstract(x) for x in op.inputs]).abstract

@@ -54,8 +54,15 @@ def export_program(source, name, folder, **options):
     """Only exports it, with `options` for `mindspore.export`.
 
     With `split=True` the weights go in files of their own, however small they are.
+    With `dynamic=True` each input of rank 2 or more has a first axis of any size.
     """
     _isolated(folder, _TIMEOUT, _export_program, str(source), name, options)
+
+
+def run_job(job, *arguments):
+    """Calls `job(mindspore, *arguments)`. It must be a function that can be imported."""
+    with tempfile.TemporaryDirectory() as folder:
+        return _isolated(folder, _TIMEOUT, job, *arguments)[0]
 
 
 def _isolated(folder, timeout, job, *arguments):
@@ -125,7 +132,12 @@ def _export_program(ms, source, name, options):
     cell, inputs = _program(source, name)
     if options.pop("split", False):
         ms.train.serialization.TOTAL_SAVE = 0
-    tensors = map(ms.Tensor, inputs)
+    tensors = list(map(ms.Tensor, inputs))
+    if options.pop("dynamic", False):
+        tensors = [
+            ms.Tensor(shape=[None, *x.shape[1:]], dtype=x.dtype) if x.ndim > 1 else x
+            for x in tensors
+        ]
     ms.export(cell, *tensors, file_name="model", file_format="MINDIR", **options)
 
 
