@@ -20,11 +20,12 @@ from ..abstract import (
 )
 from ..abstract.abstraction import from_value
 from ..errors import NotConstantError, PrimitiveError
+from ..primitives.common.pointwise import Elementwise
 from ..primitives.common.shapes import is_float_tensor
 from ..primitives.definition import PrimitiveDef
 from ..primitives.registry import is_white_listed, lookup
 from ..primitives.signature import Signature
-from ..promotion import common_dtype, dtype_name
+from ..promotion import Promotion, common_dtype, dtype_name
 from ..values import DType
 
 _PRECISIONS = {"fp16": np.dtype(np.float16), "fp32": np.dtype(np.float32)}
@@ -106,7 +107,8 @@ def expand_signature(
                 arguments[index] = arguments[index].cast(precision)
     names = [parameter.name for parameter in signature.positional[: len(arguments)]]
     for group in definition.same_dtype:
-        _unify(definition, arguments, [i for i, n in enumerate(names) if n in group])
+        indexes = [i for i, name in enumerate(names) if name in group]
+        _unify(definition, arguments, indexes, primitive.version)
     return arguments + monads
 
 
@@ -131,7 +133,10 @@ def _defaults(signature: Signature, primitive: PrimitiveAttr, count: int) -> lis
 
 
 def _unify(
-    definition: PrimitiveDef, arguments: list[Argument], group: list[int]
+    definition: PrimitiveDef,
+    arguments: list[Argument],
+    group: list[int],
+    version: Version,
 ) -> None:
     if len(group) < 2:
         return
@@ -141,6 +146,13 @@ def _unify(
     if not tensors:
         return
     dtype = common_dtype(tensors.values(), scalars.values())
+    if (
+        version is Version.V2
+        and isinstance(definition, Elementwise)
+        and definition.promotion is Promotion.BY_RANK
+    ):
+        operands = [values[index] for index in tensors | scalars]
+        dtype = definition.common_dtype(operands)
     for index, own in (tensors | scalars).items():
         if index in definition.writes and own != dtype:
             raise PrimitiveError(

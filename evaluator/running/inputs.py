@@ -27,6 +27,7 @@ from ..abstract.abstraction import declared_arguments, from_type
 from ..errors import InputError
 from ..messages import parameter_name
 from ..values import Array, DType, Environment, Monad, Ref, kind_name, make_scalar
+from .mutation import is_written
 
 Inputs: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
@@ -139,7 +140,11 @@ def default_inputs(graph: GraphOp) -> dict[int, Array]:
 
 
 def _as_argument(value: Any, expected: Abstract, parameter: BlockArgument) -> Any:
-    may_change = isinstance(expected, AbstractRef) or expected is abstract.UNKNOWN
+    may_change = (
+        isinstance(expected, AbstractRef)
+        or expected is abstract.UNKNOWN
+        or is_written(parameter, operators_only=True)
+    )
     if not may_change or not isinstance(value, np.ndarray):
         return value
     key = expected.key if isinstance(expected, AbstractRef) else ""

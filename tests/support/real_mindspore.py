@@ -60,7 +60,7 @@ def export_program(source, name, folder, **options):
 
 
 def run_job(job, *arguments):
-    """Calls `job(mindspore, *arguments)`. It must be a function that can be imported."""
+    """Calls `job(mindspore, *arguments)`. The job must be importable."""
     with tempfile.TemporaryDirectory() as folder:
         return _isolated(folder, _TIMEOUT, job, *arguments)[0]
 

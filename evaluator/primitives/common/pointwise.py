@@ -61,13 +61,16 @@ class Elementwise(PrimitiveDef):
 
     promotion: Promotion = Promotion.ALL
 
+    def common_dtype(self, operands: Sequence[Abstract]) -> DType:
+        return self.promotion.dtype([_operand(x) for x in operands])
+
     def operand_dtype(self, operands: Sequence[Abstract], result: DType) -> DType:
         """What `operands` are cast to where the primitive gives a `result`.
 
         They are the tensors and scalars that it computes with, so not the condition
         of `Select`. It is their common dtype, unless integers give floats.
         """
-        dtype = self.promotion.dtype([_operand(x) for x in operands])
+        dtype = self.common_dtype(operands)
         return (
             as_real(result) if is_integral(dtype) and not is_integral(result) else dtype
         )
