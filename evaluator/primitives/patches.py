@@ -207,12 +207,11 @@ def _batch_to_space_rule(x: Abstract, *, block_shape: Ints, crops: Ints) -> Abst
 
 @primitive(
     "BatchToSpaceND",
-    aliases=["BatchToSpaceNDV2"],
     infer=_batch_to_space_rule,
     prim_func=False,
-    white_listed=["BatchToSpaceND"],
+    white_listed=True,
 )
-def batch_to_space_nd(x: Array, /, block_shape: Ints, crops: Ints) -> Array:
+def batch_to_space_nd(x: Array, /, *, block_shape: Ints, crops: Ints) -> Array:
     shape = _unbatched_shape(x.shape, block_shape, (0,) * len(crops))
     order = np.argsort(_block_order(x.ndim - len(block_shape), len(block_shape)))
     blocks = x.reshape(*block_shape, shape[0], *x.shape[1:]).transpose(order)

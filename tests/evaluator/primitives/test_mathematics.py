@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from xdsl.dialects.builtin import BoolAttr
 
 from support.primitives import (
     apply,
@@ -17,7 +18,7 @@ from support.primitives import (
     i32,
     i64,
 )
-from xdsl_anf.dialect import KeywordAttr, StrAttr, from_python
+from xdsl_anf.dialect import KeywordAttr, StrAttr
 from xdsl_anf.evaluator import PrimitiveError, Ref
 
 LOWER = f32([[2, 0], [1, 3]])
@@ -146,11 +147,11 @@ def test_slice_to_indices(bounds):
 
 def test_shape_calc_runs_the_function_that_it_names():
     def calculate(name, setting):
-        functor = KeywordAttr(StrAttr(f"ShapeCalc_{name}"), from_python(setting))
+        functor = KeywordAttr(StrAttr(f"ShapeCalc_{name}"), BoolAttr.from_bool(setting))
         options = {"functor": functor, "only_depend_shape": (True, False)}
         return compute("ShapeCalc", counting(2, 3), (), **options)
 
     assert calculate("ReduceShape", False) == ((1, 1), (2, 3))
     assert calculate("ReduceShape", True) == ((2, 3), (1, 1))
     with pytest.raises(PrimitiveError, match="no kernel for ShapeCalc_unheard_of"):
-        calculate("unheard_of", None)
+        calculate("unheard_of", False)
