@@ -59,7 +59,9 @@ UNIVERSE = Universe(
     all_passes={
         "anf-dce": _lazy("transforms.dce", "AnfDcePass"),
         "anf-fold": _lazy("transforms.simplify", "AnfFoldPass"),
+        "anf-erase-state": _lazy("transforms.monads", "AnfEraseStatePass"),
         "anf-infer": _lazy("transforms.infer", "AnfInferPass"),
+        "anf-thread-state": _lazy("transforms.monads", "AnfThreadStatePass"),
         "anf-to-mindspore": _lazy(
             "transforms.export.mindspore.backend", "AnfToMindsporePass"
         ),

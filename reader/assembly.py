@@ -36,6 +36,7 @@ from ..dialect.collector import paused_gc
 from ..dialect.constants import is_exact
 from ..dialect.limits import MAX_CAPTURES
 from ..dialect.text import encode
+from ..transforms.closures import FreeVariables, OutOfScopeError, TooManyCapturesError
 from .candidates import rule_out
 from .capture_count import needs_more_captures
 from .drafts import (
@@ -132,18 +133,16 @@ class _Scopes:
         unclosed: bool,
     ) -> None:
         self._source = source
-        self._budget = MAX_CAPTURES
-        self.captures: dict[DraftGraph, dict[Owned, None]] = {g: {} for g in graphs}
+        outermost = () if unclosed else (entry,)
+        self.free = FreeVariables[DraftGraph, Owned](graphs, outermost, MAX_CAPTURES)
         self.mentioned: dict[DraftGraph, dict[DraftGraph, None]] = {
             g: {} for g in graphs
         }
         self.unused_closures: dict[DraftGraph, list[Mention]] = {}
-        self._users: dict[DraftGraph, list[DraftGraph]] = {g: [] for g in graphs}
         uses = [use for graph in graphs for use in self._scan(graph)]
         readers = ((node.graph, value) for node, value in uses)
-        if needs_more_captures(MAX_CAPTURES, readers, self._users):
+        if needs_more_captures(MAX_CAPTURES, readers, self.free.mentioned_by):
             raise self._too_many_captures(uses[-1][0].position)
-        self._outermost = None if unclosed else entry
         for node, value in uses:
             self._capture(node.graph, value, node.position)
         self._anchor(graphs, self._unreached(graphs, entry))
@@ -159,26 +158,21 @@ class _Scopes:
                 elif type(operand) is Mention:
                     if operand.graph not in mentioned:
                         mentioned[operand.graph] = None
-                        self._users.setdefault(operand.graph, []).append(graph)
+                        self.free.note_mention(graph, operand.graph)
                 elif type(operand) is Ambiguous:
                     for candidate in operand.candidates:
                         yield node, candidate
 
     def _capture(self, user: DraftGraph, value: Owned, position: int) -> None:
-        stack = [user]
-        while stack:
-            graph = stack.pop()
-            if graph is not value.graph and value not in self.captures[graph]:
-                if graph is self._outermost:
-                    cause = f"{user.name} uses a value of {value.graph.name}"
-                    raise self._source.error(
-                        position, f"{cause}, which is not a graph around it"
-                    )
-                self.captures[graph][value] = None
-                stack += self._users[graph]
-                self._budget -= max(1, len(self._users[graph]))
-        if self._budget < 0:
-            raise self._too_many_captures(position)
+        try:
+            self.free.note_use(user, value, value.graph)
+        except OutOfScopeError:
+            cause = f"{user.name} uses a value of {value.graph.name}"
+            raise self._source.error(
+                position, f"{cause}, which is not a graph around it"
+            ) from None
+        except TooManyCapturesError:
+            raise self._too_many_captures(position) from None
 
     def _too_many_captures(self, position: int) -> ReadError:
         cause = f"the closures need more than {MAX_CAPTURES:,} captures"
@@ -205,10 +199,10 @@ class _Scopes:
         """Gives each of `starts` that captures anything an unused closure."""
         rank = {graph: index for index, graph in enumerate(graphs)}
         for graph in reversed(starts):
-            if captures := list(self.captures[graph]):
+            if captures := list(self.free.of(graph)):
                 owner = max((value.graph for value in captures), key=rank.__getitem__)
                 self.unused_closures.setdefault(owner, []).append(Mention(graph))
-                self._users[graph].append(owner)
+                self.free.note_mention(owner, graph)
                 for value in captures:
                     self._capture(owner, value, graph.position)
 
@@ -238,7 +232,7 @@ class _OpEmitter:
         op = GraphOp(
             self._symbols[graph],
             None if graph.result is None else Region(self._body(graph, graph.result)),
-            captures=len(self._scopes.captures.get(graph, ())),
+            captures=len(self._scopes.free.of(graph)),
             public=False,
             flags=graph.flags,
             weights=graph.weights,
@@ -252,7 +246,7 @@ class _OpEmitter:
         return op
 
     def _body(self, graph: DraftGraph, result: DraftNode) -> Block:
-        arguments = [*self._scopes.captures[graph], *graph.parameters]
+        arguments = [*self._scopes.free.of(graph), *graph.parameters]
         block = self._block = Block(arg_types=[value.type for value in arguments])
         values = self._values = dict[Operand, SSAValue]()
         for value, argument in zip(arguments, block.args, strict=True):
@@ -280,7 +274,7 @@ class _OpEmitter:
         if type(item) is DraftNode:
             return item.operands
         if type(item) is Mention:
-            return list(self._scopes.captures.get(item.graph, ()))
+            return list(self._scopes.free.of(item.graph))
         return cast(Ambiguous, item).candidates
 
     def _emit(self, root: Operand) -> None:

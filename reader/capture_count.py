@@ -6,14 +6,14 @@ thousands of times faster than making them.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import TypeAlias
 
 from ..transforms.analysis.digraphs import postorder
 from .drafts import DraftGraph, Owned
 
-_Users: TypeAlias = Mapping[DraftGraph, Sequence[DraftGraph]]
+_Users: TypeAlias = Mapping[DraftGraph, Collection[DraftGraph]]
 """For each graph, the graphs that mention it."""
 
 _BATCH = 2048

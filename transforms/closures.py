@@ -47,18 +47,23 @@ class FreeVariables(Generic[_Graph, _Value]):
     the uses that pass through them. The `outermost` graphs can capture nothing.
     """
 
-    def __init__(self, outermost: Container[_Graph | None]) -> None:
+    def __init__(
+        self,
+        graphs: Iterable[_Graph],
+        outermost: Container[_Graph | None],
+        limit: int = MAX_CAPTURES,
+    ) -> None:
         self._outermost = outermost
         self._captures = defaultdict[_Graph, dict[_Value, None]](dict)
-        self._mentioned_by = defaultdict[_Graph, dict[_Graph, None]](dict)
-        self._budget = MAX_CAPTURES
+        self.mentioned_by = {graph: dict[_Graph, None]() for graph in graphs}
+        self._budget = limit
 
     def of(self, graph: _Graph) -> Collection[_Value]:
         """Its captures, in the order in which they were first used."""
         return self._captures.get(graph, ())
 
     def note_mention(self, user: _Graph, graph: _Graph) -> None:
-        self._mentioned_by[graph][user] = None
+        self.mentioned_by.setdefault(graph, {})[user] = None
 
     def note_use(self, user: _Graph, value: _Value, owner: _Graph) -> None:
         """Makes each graph on a way from `owner` down to `user` capture `value`."""
@@ -69,8 +74,8 @@ class FreeVariables(Generic[_Graph, _Value]):
                 if graph in self._outermost:
                     raise OutOfScopeError(graph)
                 self._captures[graph][value] = None
-                stack += self._mentioned_by[graph]
-                self._budget -= max(1, len(self._mentioned_by[graph]))
+                stack += self.mentioned_by[graph]
+                self._budget -= max(1, len(self.mentioned_by[graph]))
         if self._budget < 0:
             raise TooManyCapturesError
 
@@ -79,11 +84,15 @@ def capture_free_variables(
     closures: Mapping[GraphOp, Sequence[ClosureOp]], outermost: Iterable[GraphOp] = ()
 ) -> None:
     """Closure conversion of new graphs, each given with all the closures of it."""
-    free = FreeVariables[Operation | None, SSAValue](set(outermost))
+    outermost = set(outermost)
+    free = FreeVariables[Operation | None, SSAValue](closures, outermost)
     for graph, ops in closures.items():
         for closure in ops:
             free.note_mention(closure.parent_op(), graph)
-    for graph in closures:
+    # An outermost graph can only misuse a value if it has inner graphs.
+    inner = [graph for graph in closures if graph not in outermost]
+    around = {user for graph in inner for user in free.mentioned_by[graph]}
+    for graph in (g for g in closures if g in around or g not in outermost):
         block = graph.block
         for op in block.ops:
             for operand in op.operands:

@@ -17,6 +17,7 @@ from .. import dialect as anf
 from ..dialect import Fault, FaultError
 from ..dialect.collector import paused_gc
 from ..dialect.constants import leaves
+from ..dialect.names import Names
 from ..dialect.nodes import constant_of
 from ..dialect.sources import Place
 from ..dialect.types import element_types
@@ -24,6 +25,7 @@ from ..evaluator.primitives.registry import is_legal
 from .analysis.arity import miscounted_calls, miscounted_operands
 from .analysis.reachability import reachable_graphs
 from .rewriting import apply_to
+from .state.races import Race, unordered_writes
 
 __all__ = ["AnfValidatePass", "find_faults"]
 
@@ -137,19 +139,30 @@ class _EveryRule(RewritePattern):
             rule.match_and_rewrite(op, rewriter)
 
 
+def _race_fault(race: Race) -> Fault:
+    names = Names()
+    note = f"the other is {names.short(race.first)}; MindSpore may run either last"
+    ref = names.operand(race.ref)
+    return Fault(
+        f"Unordered writes to {ref}: no monad orders them", race.second, (note,)
+    )
+
+
 @paused_gc()
 def find_faults(module: ModuleOp, strict: bool = False) -> list[Fault]:
     """Every fault in the graphs that the roots reach, in the module's order."""
     faults: list[Fault] = []
     rules = [CheckPrimitive, CheckValue, CheckTypes, *[CheckOperandCount] * strict]
     pattern = _EveryRule([rule(faults, strict) for rule in rules])
-    for graph in reachable_graphs(module):
+    graphs = list(reachable_graphs(module))
+    for graph in graphs:
         apply_to(pattern, (graph, *graph.block.ops))
     if strict:
         faults += [
             Fault(f"Wrong number of arguments: {problem}", call)
             for call, problem in miscounted_calls(module)
         ]
+        faults += map(_race_fault, unordered_writes(module, graphs))
     return faults
 
 

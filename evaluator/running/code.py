@@ -92,7 +92,7 @@ class Compiler:
             code.registers.append(from_attribute(other, op, self._graph_value))
             return first + len(code.registers) - 1
 
-        for op in _schedule(graph):
+        for op in schedule(graph):
             if isinstance(op, DependOp | UpdateStateOp):
                 register[op.result] = operand(op, 0)
                 continue
@@ -166,7 +166,7 @@ class Compiler:
 _CANNOT_FAIL = (MakeTupleOp, ClosureOp, LoadOp, PartialOp, ConstantOp)
 
 
-def _schedule(graph: GraphOp) -> Iterator[NodeOp]:
+def schedule(graph: GraphOp) -> Iterator[NodeOp]:
     """The block's order, but with each Load as early as its operands allow.
 
     Only data flow orders a Load, so a dump may print one after a write that its state

@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import IntegerType, TupleType
 from xdsl_anf import dialect as anf
 
 _PRIME = 2**31 - 1
+_MONADS = (anf.UMonadAttr, anf.IOMonadAttr)
 
 
 class TooLongError(Exception):
@@ -20,6 +21,12 @@ class Outcome:
     effects: list = field(default_factory=list)
     work: int = 0
     """How many primitives ran."""
+
+    @property
+    def by_monad(self):
+        """The writes, and the output. MindSpore keeps the order within each."""
+        output = [effect for effect in self.effects if effect[0] == "Emit"]
+        return [effect for effect in self.effects if effect[0] != "Emit"], output
 
 
 @dataclass(frozen=True)
@@ -97,8 +104,12 @@ class _Machine:
             case anf.DependOp | anf.UpdateStateOp:
                 return operands[0]()
             case anf.LoadOp:
-                return operands[0]()[0]
+                return _read(operands[0]())
         values = [operand() for operand in operands]
+        if op.primitive.prim_name not in ("Store", "Poke"):
+            values = [_read(v) for v in values if not isinstance(v, _MONADS)]
+        if op.primitive.prim_name == "TensorMove":
+            return values[0]
         self.outcome.work += 1
         return self.primitive(op.primitive, values)
 
@@ -141,6 +152,10 @@ class _Machine:
         if isinstance(type, tuple):
             return tuple(partial(self.sample, element, number) for element in type)
         return number
+
+
+def _read(value):
+    return value[0] if isinstance(value, list) else value
 
 
 def _digest(numbers):

@@ -3,6 +3,7 @@
 `make fuzz` runs the differential test on many more.
 """
 
+from collections import Counter
 from operator import le
 from random import Random
 
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from support.dat_dumps import dat_text
 from support.fuzzing import case_count
+from support.orders import in_another_order, order_every_effect
 from support.programs import Features, generate
 from support.reference import TooLongError, evaluate
 from support.shared_graphs import generate_shared
@@ -65,8 +67,17 @@ def snapshot(module):
     ] + [(*g.arguments, *g.block.arg_types) for g in graphs_of(module).values()]
 
 
+def check_by_data_flow(after, before, threaded):
+    """Monads order the writes. They order the output only in a threaded program."""
+    (writes, output), (old_writes, old_output) = after.by_monad, before.by_monad
+    assert (after.result, writes) == (before.result, old_writes)
+    assert output == old_output if threaded else Counter(output) == Counter(old_output)
+
+
 def check_program(random, fuel):
     generated = generate(random, size=fuel)
+    if threaded := random.randrange(4) == 0:
+        order_every_effect(generated.module)
     try:
         before = evaluate(generated.module, generated.result)
     except TooLongError:
@@ -85,10 +96,8 @@ def check_program(random, fuel):
         assert find_faults(module) == []
         assert all(map(le, size(module), limits))
         assert unreached_effects(module) <= unreached
-        # The text orders effects only by data flow, which not all of these have.
-        reread = evaluate(read_back(module), generated.result)
-        assert reread.result == before.result
-        assert sorted(reread.effects) == sorted(before.effects)
+        for reordered in (read_back(module), in_another_order(module)):
+            check_by_data_flow(evaluate(reordered, generated.result), before, threaded)
     once = snapshot(default)
     AnfDcePass().apply(None, default)
     assert snapshot(default) == once

@@ -32,7 +32,7 @@ from ...dialect import (
 from ...dialect.types import FUNC
 from ..closures import capture_free_variables, lift_captures
 from ..state.reachability import keep_effects
-from ..state.threading import thread_graphs
+from ..state.threading import Targets, thread_graphs
 from ..symbols import GraphNames
 from .inference import common_type
 from .nodes import NodeBuilder
@@ -115,7 +115,7 @@ class GraphBuilder(NodeBuilder):
         defined = {g: ops for g, ops in closures.items() if not g.is_declaration}
         capture_free_variables(defined, outermost)
         lift_captures(defined)
-        calls = {
+        calls: Targets = {
             value.owner: targets
             for value, targets in self._targets.items()
             if isinstance(value.owner, CallOp) and value.owner.parent is not None

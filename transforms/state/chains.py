@@ -1,6 +1,7 @@
 """One monad's chain of `UpdateState`s through a graph, and how an effect joins it."""
 
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
@@ -9,6 +10,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from ...dialect import (
     IO,
     UNKNOWN,
+    CallOp,
     ConstantOp,
     DependOp,
     LoadOp,
@@ -17,13 +19,18 @@ from ...dialect import (
     ReturnOp,
     U,
     UpdateStateOp,
+    type_of,
 )
+from ...dialect.nodes import constant_of
 from ...dialect.types import IOMONAD, UMONAD
 from ...evaluator.primitives.matching import is_state
-from ..analysis.effects import definition_of, has_effect, primitive_has_effect
+from ..analysis.effects import definition_of, has_effect
 
 MONADS = (UMONAD, IOMONAD)
 """In the order in which MindSpore passes them: memory, then input and output."""
+
+
+_HIDDEN = "side_effect_hidden"
 
 
 def monad_name(monad: Attribute) -> str:
@@ -34,28 +41,55 @@ def first_state(monad: Attribute) -> ConstantOp:
     return ConstantOp(U if monad == UMONAD else IO)
 
 
-def monads_needed(op: Operation) -> Sequence[Attribute]:
-    """The monads that a primitive's effect calls for, if it has been given none."""
-    if type(op) is not PrimitiveOp or not primitive_has_effect(primitive := op.prim):
+def monads_taken(op: Operation) -> Sequence[Attribute]:
+    """The monads that MindSpore passes to a primitive, if they are not there yet."""
+    if not _lacks_state(op):
         return ()
-    if any(map(is_state, op.operands)):
-        return ()
+    primitive = cast(PrimitiveOp, op).prim
     definition = definition_of(primitive)
-    writes = definition is not None and bool(definition.writes)
-    writes = writes or bool(primitive.get_attr("side_effect_mem"))
-    if primitive.get_attr("side_effect_io"):
-        return MONADS if writes else (IOMONAD,)
-    if writes:
-        return (UMONAD,)
-    # MindSpore gives no monad to a hidden effect, such as drawing a random number.
-    return () if primitive.get_attr("side_effect_hidden") else (IOMONAD,)
+    writes = definition is not None and bool(definition.writes or definition.may_write)
+    memory = [UMONAD] if writes or primitive.get_attr("side_effect_mem") else []
+    return [*memory, IOMONAD] if primitive.get_attr("side_effect_io") else memory
+
+
+def monads_needed(op: Operation) -> Sequence[Attribute]:
+    """The monads that order a primitive which has been given none.
+
+    An effect that takes no monad, such as a collective, is ordered as input and output.
+    Drawing a random number is not ordered.
+    """
+    if not _lacks_state(op):
+        return ()
+    primitive = cast(PrimitiveOp, op).prim
+    definition = definition_of(primitive)
+    is_random = (definition and definition.random) or primitive.has_attr(_HIDDEN)
+    return monads_taken(op) or (() if is_random else (IOMONAD,))
+
+
+def _lacks_state(op: Operation) -> bool:
+    """A view of a changed tensor must stay, but only the changes need an order."""
+    if type(op) is not PrimitiveOp or any(map(is_state, op.operands)):
+        return False
+    definition = definition_of(op.prim)
+    return has_effect(op) and not (definition and definition.view)
+
+
+def wait_for(
+    op: NodeOp, states: Sequence[SSAValue], rewriter: PatternRewriter | None
+) -> None:
+    """Makes a node that takes no monad follow `states`, by its first operand."""
+    for state in states if op.operands else ():
+        first = op.operands[0]
+        depend = DependOp([first, state], first.type, location=op.location)
+        op.operands[0] = insert(depend, InsertPoint.before(op), rewriter)
 
 
 def monad_of(state: SSAValue) -> Attribute:
     """Which monad `state` is. An untyped one is known by the start of its chain."""
     while state.type == UNKNOWN and isinstance(state.owner, UpdateStateOp | DependOp):
         state = state.owner.operands[0]
-    return state.type
+    constant = constant_of(state) if state.type == UNKNOWN else None
+    return state.type if constant is None else type_of(constant)
 
 
 def insert(
@@ -86,7 +120,11 @@ def splice(
     %last = Assign(%w, %y, %u1)           %last = Assign(%w, %y, %u2)
     """
     splices = [Splice(InsertPoint.before(op), monad, rewriter) for monad in monads]
-    op.operands = [*op.operands, *(splice.state for splice in splices)]
+    states = [splice.state for splice in splices]
+    if isinstance(op, CallOp) or monads_taken(op):
+        op.operands = [*op.operands, *states]
+    else:
+        wait_for(op, states, rewriter)
     for splice in splices:
         splice.resume_after([op])
 

@@ -17,38 +17,35 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeAlias, cast
 
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect import (
     CallOp,
     ClosureOp,
-    DependOp,
     GraphOp,
-    LoadOp,
-    MakeTupleOp,
     NodeOp,
     PrimitiveOp,
-    RefType,
     ReturnOp,
-    SwitchOp,
 )
-from ...dialect.types import FUNC, IOMONAD, UMONAD, sequence_type
-from ..analysis.effects import definition_of
+from ...dialect.types import FUNC, IOMONAD, UMONAD
+from ..analysis.effects import definition_of, has_effect
 from ..symbols import GraphNames
+from .body import BodyThreader
 from .chains import (
     MONADS,
     first_state,
-    insert,
-    monad_name,
     monads_needed,
     splice,
-    update_state,
 )
+from .reads import RefReads
 
-Targets: TypeAlias = Mapping[CallOp, Sequence[GraphOp] | None]
-"""The graphs that each call may reach, or None if they are not all known."""
+Targets: TypeAlias = Mapping[NodeOp, Sequence[GraphOp] | None]
+"""The graphs that each call may reach, or None if they are not all known.
+
+A primitive that may call a function which it is given counts as a call too.
+"""
 
 _Monads: TypeAlias = defaultdict[GraphOp, set[Attribute]]
 
@@ -64,11 +61,12 @@ def thread_graphs(
 
     The `fixed` graphs have callers that are not known, so they keep their signatures.
     """
-    callers = defaultdict[GraphOp, list[CallOp]](list)
+    callers = defaultdict[GraphOp, list[NodeOp]](list)
     for call, targets in calls.items():
         for target in targets or ():
             callers[target].append(call)
-    monads = _monads_by_graph(graphs, calls, callers)
+    reads = RefReads()
+    monads = _monads_by_graph(graphs, calls, callers, reads)
     ordered = [graph for graph in graphs if monads[graph]]
     if not ordered:
         return
@@ -76,7 +74,7 @@ def thread_graphs(
         [*fixed, *(g for g in graphs if g.weights)], calls, callers
     )
 
-    needs: dict[Operation, Sequence[Attribute]] = {}
+    needs: dict[NodeOp, Sequence[Attribute]] = {}
     opaque: set[Operation] = set()
     for call, targets in calls.items():
         needs[call] = MONADS if targets is None else _in_order(monads, targets)
@@ -86,12 +84,14 @@ def thread_graphs(
     for graph in ordered:
         if not graph.is_declaration:
             takes = graph not in fixed and (not graph.is_public or bool(callers[graph]))
-            body = _Body(graph, _in_order(monads, [graph]), takes, rewriter)
+            body = BodyThreader(
+                graph, _in_order(monads, [graph]), takes, reads, rewriter
+            )
             body.thread(needs, opaque)
     inside = set(graphs)
     for call, needed in needs.items():
         if needed and call.parent_op() not in inside:
-            splice(cast(CallOp, call), needed, rewriter)
+            splice(call, needed, rewriter)
     _keep_signatures({g: _in_order(monads, [g]) for g in called_roots}, graphs, names)
 
 
@@ -100,23 +100,34 @@ def _in_order(monads: _Monads, graphs: Iterable[GraphOp]) -> list[Attribute]:
 
 
 def _monads_by_graph(
-    graphs: Collection[GraphOp], calls: Targets, callers: Mapping[GraphOp, list[CallOp]]
+    graphs: Collection[GraphOp],
+    calls: Targets,
+    callers: Mapping[GraphOp, list[NodeOp]],
+    reads: RefReads,
 ) -> _Monads:
     """A graph needs what its callees need, and what any that shares a call needs."""
     monads: _Monads = defaultdict(set)
+    pure: set[int] = set()
     for graph in graphs:
         if graph.is_declaration:
             monads[graph].add(IOMONAD)
             continue
-        for op in graph.block.ops:
-            is_unknown_call = isinstance(op, CallOp) and calls.get(op, ()) is None
-            monads[graph].update(MONADS if is_unknown_call else monads_needed(op))
+        primitives = (op for op in graph.block.ops if type(op) is PrimitiveOp)
+        # Most nodes share their primitive with others, and few primitives have effects.
+        for op in primitives:
+            if id(primitive := op.properties["prim"]) not in pure:
+                monads[graph].update(needed := monads_needed(op))
+                if not needed and not _depends_on_operands(op):
+                    pure.add(id(primitive))
+    for call, targets in calls.items():
+        if targets is None:
+            monads[cast(GraphOp, call.parent_op())].update(MONADS)
     if any(UMONAD in needed for needed in monads.values()):
         for graph in graphs:
-            if any(map(_refs_read, graph.body.ops if graph.body.blocks else ())):
+            if any(map(reads.of, graph.body.walk())):
                 monads[graph].add(UMONAD)
     work = [(graph, monad) for graph in graphs for monad in monads[graph]]
-    seen: set[tuple[CallOp, Attribute]] = set()
+    seen: set[tuple[NodeOp, Attribute]] = set()
     while work:
         callee, monad = work.pop()
         for call in callers.get(callee, ()):
@@ -129,11 +140,17 @@ def _monads_by_graph(
     return monads
 
 
+def _depends_on_operands(op: PrimitiveOp) -> bool:
+    """Whether another application of its primitive may differ in needing monads."""
+    definition = definition_of(op.prim)
+    return has_effect(op) or (definition is not None and bool(definition.may_write))
+
+
 def _sharing_calls_with(
-    graphs: list[GraphOp], calls: Targets, callers: Mapping[GraphOp, list[CallOp]]
+    graphs: list[GraphOp], calls: Targets, callers: Mapping[GraphOp, list[NodeOp]]
 ) -> set[GraphOp]:
     """The arms of a switch share one call, so they share a signature."""
-    found, seen = set(graphs), set[CallOp]()
+    found, seen = set(graphs), set[NodeOp]()
     while graphs:
         for call in callers.get(graphs.pop(), ()):
             if call not in seen:
@@ -141,117 +158,6 @@ def _sharing_calls_with(
                 graphs += (more := set(calls[call] or ()) - found)
                 found |= more
     return found
-
-
-def _holds_ref(value: SSAValue) -> bool:
-    parts = value.owner.operands if isinstance(value.owner, MakeTupleOp) else (value,)
-    return any(isinstance(part.type, RefType) for part in parts)
-
-
-def _refs_read(op: Operation) -> list[int]:
-    """The operands of which `op` takes the present value, and not the Ref itself."""
-    if isinstance(op, SwitchOp):
-        return [0] if _holds_ref(op.condition) else []
-    if not isinstance(op, PrimitiveOp):
-        return []
-    refs = [index for index, value in enumerate(op.operands) if _holds_ref(value)]
-    if not refs:
-        return []
-    definition = definition_of(op.prim)
-    is_unknown = definition is None or definition.kernel is None
-    if is_unknown and UMONAD in monads_needed(op):
-        return []  # It may write any of them.
-    if definition is None:
-        return refs
-    if definition.raw or definition.view:
-        return []
-    return [i for i in refs if i not in (*definition.writes, *definition.may_write)]
-
-
-class _Body:
-    """Walks down one graph with the latest state of each of its monads."""
-
-    def __init__(
-        self,
-        graph: GraphOp,
-        monads: Sequence[Attribute],
-        takes_monads: bool,
-        rewriter: PatternRewriter | None,
-    ) -> None:
-        self._block, self._rewriter = graph.block, rewriter
-        self._states: dict[Attribute, SSAValue] = {}
-        self._pending: dict[Attribute, list[NodeOp]] = {monad: [] for monad in monads}
-        """The effects and loads that the latest state does not follow yet."""
-        for monad in monads if takes_monads else ():
-            state = self._block.insert_arg(monad, len(self._block.args))
-            state.name_hint = monad_name(monad)
-            self._states[monad] = state
-
-    def thread(
-        self, calls: Mapping[Operation, Sequence[Attribute]], opaque: set[Operation]
-    ) -> None:
-        """An `opaque` call cannot be given monads, so its callee waits for them."""
-        for op in list(self._block.ops):
-            if isinstance(op, ReturnOp):
-                self._finish(op)
-                continue
-            needed = calls.get(op) or monads_needed(op)
-            if UMONAD in self._pending:
-                for index in _refs_read(op):
-                    op.operands[index] = self._load(op.operands[index], op)
-            for monad in needed:
-                state = self._state_before(op, monad)
-                if op in opaque:
-                    op.operands[0] = self._depend(op.operands[0], state, op)
-                else:
-                    op.operands = [*op.operands, state]
-                self._pending[monad].append(cast(NodeOp, op))
-
-    def _insert(self, node: NodeOp, before: Operation) -> SSAValue:
-        return insert(node, InsertPoint.before(before), self._rewriter)
-
-    def _depend(self, value: SSAValue, state: SSAValue, before: Operation) -> SSAValue:
-        depend = DependOp([value, state], value.type, location=before.location)
-        return self._insert(depend, before)
-
-    def _state_before(self, op: Operation, monad: Attribute) -> SSAValue:
-        state = self._states.get(monad) or self._insert(first_state(monad), op)
-        if pending := self._pending[monad]:
-            if len(pending) > 1:
-                type = sequence_type(node.result.type for node in pending)
-                self._insert(loads := MakeTupleOp(pending, type), op)
-                pending = [loads]
-            state = self._insert(update_state(state, pending), op)
-        self._states[monad], self._pending[monad] = state, []
-        return state
-
-    def _load(self, value: SSAValue, user: Operation) -> SSAValue:
-        if isinstance(source := value.owner, MakeTupleOp):
-            loaded = [
-                self._load(x, user) if isinstance(x.type, RefType) else x
-                for x in source.operands
-            ]
-            type = sequence_type((x.type for x in loaded), source.is_list)
-            rebuilt = MakeTupleOp(loaded, type, primitive=source.primitive)
-            return self._insert(rebuilt, user)
-        # Loads between two writes share a state, as their order does not matter.
-        pending = self._pending[UMONAD]
-        if pending and isinstance(pending[0], LoadOp):
-            state = self._states[UMONAD]
-        else:
-            state = self._state_before(user, UMONAD)
-        tensor = cast(RefType, value.type).tensor
-        load = LoadOp([value, state], tensor, location=user.location)
-        self._pending[UMONAD].append(load)
-        return self._insert(load, user)
-
-    def _finish(self, end: ReturnOp) -> None:
-        result = end.value
-        for monad, pending in list(self._pending.items()):
-            # The last effect need not wait for itself, so a tail call stays one.
-            if pending and pending != [result.owner]:
-                state = self._state_before(end, monad)
-                end.operands = [self._depend(end.value, state, end)]
 
 
 def _keep_signatures(

@@ -42,6 +42,7 @@ from ....dialect.nodes import constant_of
 from ...builder import Builder
 from ...canonicalization import ChooseArm
 from ...closures import captures_to_partials
+from ...monads import thread_state
 from ...symbols import GraphNames
 from .empty_values import fill_empty_values, make_sequence, wrap_monad_results
 from .nested_form import require_only_graphs
@@ -80,6 +81,7 @@ class AnfToMindsporePass(ModulePass):
 @paused_gc()
 def lower_for_backend(module: ModuleOp) -> None:
     require_only_graphs(module)
+    thread_state(module)
     captures_to_partials(module)
     # Inference would leave the arm that is not taken untyped, and the backend fail.
     _apply(module, ChooseArm(), ExpandConstant(module))

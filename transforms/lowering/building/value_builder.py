@@ -21,6 +21,17 @@ def _operator(name: str) -> PrimitiveAttr:
     return PrimitiveAttr(name, kind="PrimFunc", prim_type=None)
 
 
+def _elementwise_type(name: str, operands: Sequence[Value]) -> Type:
+    types = [operand.type.attribute for operand in operands]
+    type = infer_type(_operator(name), types)
+    if type is UNKNOWN:
+        # A primitive with no rule is taken to broadcast as `Add` does.
+        type, *others = types
+        for other in others:
+            type = infer_type(_operator("Add"), (type, other))
+    return Type.viewing(type)
+
+
 def _unwrapped(operand: Any) -> Any:
     if type(operand) in (tuple, list):
         return type(operand)(map(_unwrapped, operand))
@@ -34,6 +45,7 @@ class ValueBuilder:
         self.builder = builder
         self.kept: set[SSAValue] = set()
         """The nodes that stay even if nothing uses them."""
+        self._inferred: dict[tuple[object, ...], Type] = {}
 
     def constant(self, array: NDArray[Any]) -> Value:
         """A constant tensor."""
@@ -96,14 +108,11 @@ class ValueBuilder:
         return Value.of(node)
 
     def _elementwise(self, name: str, operands: Sequence[Value]) -> Value:
-        types = [operand.type.attribute for operand in operands]
-        type = infer_type(_operator(name), types)
-        if type is UNKNOWN:
-            # A primitive with no rule is taken to broadcast as `Add` does.
-            type, *others = types
-            for other in others:
-                type = infer_type(_operator("Add"), (type, other))
-        return self.primitive(name, operands, Type.viewing(type))
+        key = name, *[operand.type for operand in operands]
+        if (type := self._inferred.get(key)) is None:
+            type = self._inferred[key] = _elementwise_type(name, operands)
+        values = [operand.ssa for operand in operands]
+        return Value(type, self.builder.node(_operator(name), values, type.attribute))
 
     def _tensors(self, operands: Sequence[Value | float]) -> list[Value]:
         dtype = next(v.dtype for v in operands if isinstance(v, Value))
