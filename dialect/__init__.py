@@ -34,6 +34,7 @@ from .nodes import (
     AmbiguousOp,
     CallOp,
     ClosureOp,
+    ConstantMaterialization,
     ConstantOp,
     NodeOp,
     marker_of,
@@ -164,6 +165,7 @@ ANF = Dialect(
         UndeterminedType,
         UnknownType,
     ],
+    [ConstantMaterialization()],
 )
 
 __all__ = [

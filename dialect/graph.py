@@ -38,6 +38,7 @@ from .primitive import PrimitiveAttr
 from .provenance import Provenance
 from .tensors import TensorAttr
 from .text import decode, encode
+from .traits import GraphCallable
 from .values import DictAttr
 
 
@@ -90,7 +91,9 @@ class GraphOp(IRDLOperation):
     defaults = opt_prop_def(TupleAttr)
     """A tensor for each weight. The weights are the last parameters."""
 
-    traits = traits_def(SymbolOpInterface(), _DefinedAboveInBody(), HasParent(ModuleOp))
+    traits = traits_def(
+        SymbolOpInterface(), GraphCallable(), _DefinedAboveInBody(), HasParent(ModuleOp)
+    )
 
     def __init__(
         self,

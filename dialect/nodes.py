@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self, TypeAlias
 
+from xdsl.dialect_interfaces.constant_materialization import (
+    ConstantMaterializationInterface,
+)
 from xdsl.dialects.builtin import (
     FlatSymbolRefAttrConstr,
     IntegerAttr,
@@ -25,7 +28,14 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind, Pure
+from xdsl.traits import (
+    ConstantLike,
+    EffectInstance,
+    HasFolder,
+    MemoryEffect,
+    MemoryEffectKind,
+    Pure,
+)
 
 from . import syntax
 from .constants import is_exact, type_of
@@ -95,6 +105,14 @@ class _ConstantEffect(MemoryEffect):
         return set() if is_exact(op.properties["value"]) else fresh_result(op)
 
 
+class _ConstantFolder(HasFolder):
+    @classmethod
+    def fold(cls, op: Operation) -> Sequence[Attribute] | None:
+        """Not a placeholder, nor a value that the dump does not give in full."""
+        value = op.properties["value"]
+        return (value,) if is_exact(value) and "unused" not in op.properties else None
+
+
 @irdl_op_definition
 class ConstantOp(NodeOp):
     """A value known at compile time: `anf.constant (1, "a") -> type`.
@@ -108,7 +126,7 @@ class ConstantOp(NodeOp):
     value = prop_def(Attribute)
     unused = opt_prop_def(UnitAttr)
 
-    traits = traits_def(_ConstantEffect())
+    traits = traits_def(ConstantLike(), _ConstantFolder(), _ConstantEffect())
 
     def __init__(
         self,
@@ -140,6 +158,13 @@ class ConstantOp(NodeOp):
         if self.result.type != type_of(self.value):
             printer.print_string(" -> ")
             printer.print_attribute(self.result.type)
+
+
+class ConstantMaterialization(ConstantMaterializationInterface):
+    """Lets xDSL's folder make this dialect's constants."""
+
+    def materialize_constant(self, value: Attribute, type: Attribute) -> ConstantOp:
+        return ConstantOp(value, type)
 
 
 def constant_of(value: SSAValue) -> Attribute | None:

@@ -1,14 +1,21 @@
-"""The traits whose answers come from the passes and the registry of primitives.
+"""The traits through which xDSL's own passes and analyses understand the dialect.
 
-Like the traits of xDSL's own dialects, they import those when first asked. So every
-context has them, however it loaded the dialect.
+Like those of xDSL's dialects, they import passes and the registry of primitives when
+first asked. So every context has them, however it loaded the dialect.
 """
 
 from typing import Any, cast
 
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation, Region
 from xdsl.pattern_rewriter import RewritePattern
-from xdsl.traits import EffectInstance, HasCanonicalizationPatternsTrait, MemoryEffect
+from xdsl.traits import (
+    CallableOpInterface,
+    EffectInstance,
+    HasCanonicalizationPatternsTrait,
+    MemoryEffect,
+)
+
+from .types import UNKNOWN
 
 
 class PrimitiveEffects(MemoryEffect):
@@ -32,3 +39,22 @@ class Canonicalization(HasCanonicalizationPatternsTrait):
         from ..transforms.canonicalization import PATTERNS
 
         return (PATTERNS[op],)
+
+
+class GraphCallable(CallableOpInterface):
+    """A graph takes its captures, then its parameters, and gives one result."""
+
+    @classmethod
+    def get_callable_region(cls, op: Operation) -> Region:
+        return op.regions[0]
+
+    @classmethod
+    def get_argument_types(cls, op: Operation) -> tuple[Attribute, ...]:
+        block = op.regions[0].first_block
+        return () if block is None else tuple(block.arg_types)
+
+    @classmethod
+    def get_result_types(cls, op: Operation) -> tuple[Attribute, ...]:
+        block = op.regions[0].first_block
+        end = None if block is None else block.last_op
+        return (UNKNOWN,) if end is None else tuple(end.operand_types)

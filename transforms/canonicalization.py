@@ -1,14 +1,14 @@
-"""What xDSL's `canonicalize` does to the dialect. `driver` attaches the trait.
+"""What xDSL's `canonicalize` does to the dialect. No pattern touches a marked node.
 
-No pattern replaces a node directly: `Reach.replace` does, unless that would touch a
-marked node or cut the last path from the return to an effect.
+A node with an effect may lose its last use here. It stays in its block, and
+`state/reachability.py` brings it back in reach for the formats that need that.
 """
 
-from typing import cast
+from typing import TypeAlias, cast
 
 import numpy as np
-from xdsl.dialects.builtin import FloatAttr, IntegerAttr, SymbolRefAttr
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.dialects.builtin import SymbolRefAttr
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     RewritePattern,
@@ -26,24 +26,23 @@ from ..dialect import (
     PrimitiveOp,
     SwitchLayerOp,
     SwitchOp,
-    TensorAttr,
     TupleAttr,
     TupleGetItemOp,
     to_attribute,
-    to_python,
     type_of,
 )
 from ..dialect.constants import is_exact, leaves
 from ..dialect.dtypes import DTYPE_BY_TYPE
-from ..dialect.nodes import TARGETS
-from ..dialect.rounding import is_rounded
+from ..dialect.literals import SequenceAttr
+from ..dialect.nodes import MARKER, TARGETS, constant_of
 from ..dialect.types import UNKNOWN, as_tensor, shape_of
 from ..dialect.version import primitive_of
 from ..evaluator.errors import PrimitiveError
 from ..evaluator.primitives.application import application
-from ..evaluator.primitives.registry import lookup
-from ..evaluator.values import from_attribute
-from .analysis.effect_paths import Reach
+from ..evaluator.primitives.matching import array_of, definition_of, value_of
+from ..evaluator.values import Array
+
+_Read: TypeAlias = TupleGetItemOp | SwitchLayerOp
 
 _MAX_COPIED = 16
 """A partial with several users is merged into them only if it binds this few."""
@@ -54,52 +53,70 @@ def _is_scalar(type: Attribute) -> bool:
     return type in DTYPE_BY_TYPE if tensor is None else shape_of(tensor) == ()
 
 
-def _scalar(value: SSAValue) -> Attribute | None:
+def _scalar(value: SSAValue) -> Array | None:
     """What `value` holds, if it is a constant number or tensor of rank 0."""
     op = value.owner
     if not isinstance(op, ConstantOp) or op.unused is not None:
         return None
-    held: Attribute = op.value
-    is_number = isinstance(held, IntegerAttr | FloatAttr | TensorAttr)
-    known = is_number and _is_scalar(type_of(op.value)) and is_exact(op.value)
-    return (
-        op.value
-        if known and (value.type == UNKNOWN or _is_scalar(value.type))
-        else None
-    )
+    fits = value.type == UNKNOWN or _is_scalar(value.type)
+    return array_of(value) if fits and _is_scalar(type_of(op.value)) else None
 
 
 def _integer(value: SSAValue) -> int | None:
-    if (held := _scalar(value)) is None:
-        return None
-    number = np.asarray(to_python(held))
-    return int(number) if number.dtype.kind in "biu" else None
+    number = _scalar(value)
+    return int(number) if number is not None and number.dtype.kind in "biu" else None
 
 
-def _element(
-    op: Operation, sequence: SSAValue, position: SSAValue, rewriter: PatternRewriter
-) -> None:
+def _is_marked(*ops: Operation | Block) -> bool:
+    return any(isinstance(op, Operation) and MARKER in op.attributes for op in ops)
+
+
+def _forward_element(op: _Read, rewriter: PatternRewriter) -> None:
     """Replaces `op` by an element of a sequence that is built in sight."""
+    if _element(op) is None:
+        return
+    sequence, _ = _sequence_and_index(op)
+    reads = [op]
+    if _is_list(sequence):
+        # Any other user could change it. To ask that once, all the reads go together.
+        if not all(isinstance(use.operation, _Read) for use in sequence.uses):
+            return
+        reads = [*{cast(_Read, use.operation): None for use in sequence.uses}]
+    for read in reads:
+        if isinstance(element := _element(read), SSAValue):
+            rewriter.replace(read, [], [element])
+        elif element is not None:
+            rewriter.replace(read, ConstantOp(element, location=read.location))
+
+
+def _sequence_and_index(op: _Read) -> tuple[SSAValue, SSAValue]:
+    if isinstance(op, TupleGetItemOp):
+        return op.input, op.index
+    return op.branches, op.index
+
+
+def _is_list(sequence: SSAValue) -> bool:
+    if isinstance(source := sequence.owner, MakeTupleOp):
+        return source.is_list
+    return isinstance(constant_of(sequence), ListAttr)
+
+
+def _element(op: _Read) -> SSAValue | Attribute | None:
+    """What `op` reads, if nothing changes the sequence."""
+    sequence, position = _sequence_and_index(op)
     source = sequence.owner
     if isinstance(source, MakeTupleOp):
-        elements, is_list = source.operands, source.is_list
-    elif isinstance(source, ConstantOp) and isinstance(
-        source.value, TupleAttr | ListAttr
-    ):
-        elements, is_list = source.value.data, isinstance(source.value, ListAttr)
+        elements = source.operands
+    elif isinstance(source, ConstantOp) and isinstance(source.value, SequenceAttr):
+        elements = () if source.unused else source.value.data
     else:
-        return
+        return None
     index = _integer(position)
     if index is None or not -len(elements) <= index < len(elements):
-        return
-    reach = Reach.of(rewriter, op)
-    if is_list and not reach.is_only_read(sequence):
-        return
-    if isinstance(element := elements[index], SSAValue):
-        reach.replace(rewriter, op, element, through=[source])
-    elif cast(ConstantOp, source).unused is None and _stands_alone(element):
-        constant = ConstantOp(element, location=op.location)
-        reach.replace(rewriter, op, constant, through=[source])
+        return None
+    element = elements[index]
+    may_go = isinstance(element, SSAValue) or _stands_alone(element)
+    return element if may_go and not _is_marked(op, source) else None
 
 
 def _stands_alone(value: Attribute) -> bool:
@@ -118,7 +135,7 @@ class ForwardElement(RewritePattern):
     def match_and_rewrite(
         self, op: TupleGetItemOp, rewriter: PatternRewriter, /
     ) -> None:
-        _element(op, op.input, op.index, rewriter)
+        _forward_element(op, rewriter)
 
 
 class ChooseLayer(RewritePattern):
@@ -128,7 +145,7 @@ class ChooseLayer(RewritePattern):
     def match_and_rewrite(
         self, op: SwitchLayerOp, rewriter: PatternRewriter, /
     ) -> None:
-        _element(op, op.branches, op.index, rewriter)
+        _forward_element(op, rewriter)
 
 
 class ChooseArm(RewritePattern):
@@ -136,9 +153,8 @@ class ChooseArm(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: SwitchOp, rewriter: PatternRewriter, /) -> None:
-        if (condition := _integer(op.condition)) is not None:
-            chosen = op.if_true if condition else op.if_false
-            Reach.of(rewriter, op).replace(rewriter, op, chosen)
+        if (condition := _integer(op.condition)) is not None and not _is_marked(op):
+            rewriter.replace(op, [], [op.if_true if condition else op.if_false])
 
 
 class MergePartial(RewritePattern):
@@ -162,7 +178,7 @@ class MergePartial(RewritePattern):
             chain.append(inner)
             if shared:
                 break
-        if len(chain) == 1:
+        if len(chain) == 1 or _is_marked(*chain):
             return
         function = chain[-1].operands[0]
         arguments = [value for link in reversed(chain) for value in link.operands[1:]]
@@ -175,7 +191,7 @@ class MergePartial(RewritePattern):
                 operands, type, primitive=op.primitive, location=location
             )
         merged.attributes = {k: v for k, v in op.attributes.items() if k != TARGETS}
-        Reach.of(rewriter, op).replace(rewriter, op, merged, through=chain[1:])
+        rewriter.replace(op, merged)
 
 
 class FoldScalars(RewritePattern):
@@ -186,25 +202,21 @@ class FoldScalars(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: PrimitiveOp, rewriter: PatternRewriter, /) -> None:
-        operands = [_scalar(operand) for operand in op.operands]
-        if not operands or any(operand is None for operand in operands):
+        if not op.operands or any(_scalar(value) is None for value in op.operands):
             return
-        if any(map(is_rounded, op.operands)):
-            return
-        definition, type = lookup(op.prim.prim_name), op.result.type
+        definition, type = definition_of(op), op.result.type
         if definition is None or not is_side_effect_free(op):
             return
         if not (definition.uniform or (definition.fold is True and _is_scalar(type))):
             return
         try:
             with np.errstate(all="ignore"):
-                values = map(from_attribute, cast(list[Attribute], operands))
+                values = map(value_of, op.operands)
                 result = to_attribute(application(primitive_of(op))(*values))
         except (PrimitiveError, ArithmeticError, LookupError, TypeError, ValueError):
             return
         if type in (UNKNOWN, type_of(result)):
-            constant = ConstantOp(result, location=op.location)
-            Reach.of(rewriter, op).replace(rewriter, op, constant)
+            rewriter.replace(op, ConstantOp(result, location=op.location))
 
 
 PATTERNS: dict[type[Operation], RewritePattern] = {

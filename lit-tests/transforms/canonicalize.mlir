@@ -59,11 +59,11 @@ anf.graph @scalars() {
 
 // -----
 
-// Each of these is the last path from the return to an effect.
+// An effect that loses its last use stays in its place.
 // CHECK:      anf.graph @effects
-// CHECK:        %x = anf.tuple_getitem(%t, %zero)
-// CHECK:        %s = anf.switch(%no, %p, %x)
-// CHECK-NEXT:   anf.return %s
+// CHECK-NEXT:   %printed = anf.primitive "Print"(%a, %io)
+// CHECK-NEXT:   %called = anf.call %f()
+// CHECK-NEXT:   anf.return %a
 anf.graph @effects(%a, %f, %io: !anf.iomonad) {
   %zero = anf.constant 0
   %printed = anf.primitive "Print"(%a, %io)
@@ -75,33 +75,6 @@ anf.graph @effects(%a, %f, %io: !anf.iomonad) {
   %no = anf.constant false
   %s = anf.switch(%no, %p, %x)
   anf.return %s
-}
-
-// With another path, the read folds. A user that is itself out of reach is no path.
-// CHECK:      anf.graph @paths
-// CHECK:        %y = anf.tuple_getitem(%u, %zero)
-// CHECK:        %r = anf.make_tuple(%a, %y, %first)
-anf.graph @paths(%a, %f) {
-  %zero = anf.constant 0
-  %first = anf.call %f()
-  %t = anf.make_tuple(%a, %first)
-  %x = anf.tuple_getitem(%t, %zero)
-  %second = anf.call %f()
-  %u = anf.make_tuple(%a, %second)
-  %y = anf.tuple_getitem(%u, %zero)
-  %dead = anf.call %f(%second)
-  %r = anf.make_tuple(%x, %y, %first)
-  anf.return %r
-}
-
-// Text prints a captured node, which may be an effect, only where it is used.
-// CHECK:      anf.graph private @inner
-// CHECK:        anf.tuple_getitem
-anf.graph private @inner[%captured](%a) {
-  %zero = anf.constant 0
-  %t = anf.make_tuple(%a, %captured)
-  %x = anf.tuple_getitem(%t, %zero)
-  anf.return %x
 }
 
 // -----
@@ -121,10 +94,10 @@ anf.graph @lists(%a, %f) {
   anf.return %r
 }
 
-// A marked node is neither rewritten nor left out of reach.
+// A marked node is neither rewritten nor removed.
 // CHECK:      anf.graph @marked
 // CHECK:        %r = anf.call %p() {anf.marker = 0 : i64}
-// CHECK:        %x = anf.tuple_getitem(%t, %zero)
+// CHECK-NEXT:   %failed = anf.primitive "Neg"(%a) {anf.marker = 1 : i64}
 anf.graph @marked(%a, %f) {
   %zero = anf.constant 0
   %p = anf.partial(%f, %a)

@@ -3,11 +3,13 @@
 import numpy as np
 
 from support.corpus import corpus_paths, over_corpus
+from support.dat_dumps import dat_text
 from support.mlir import parse, run_passes
 from support.running import check_case, runnable_files
 from xdsl_anf.dialect import CallOp, NodeOp, graphs_of
 from xdsl_anf.driver import load
 from xdsl_anf.evaluator import random_inputs, run
+from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.transforms.analysis.effects import has_effect
 
 
@@ -46,6 +48,20 @@ def test_keeps_the_result_of_the_hard_cases(path):
     module = load(path)
     expected = outcome(module)
     np.testing.assert_equal(outcome(run_passes(module, "canonicalize,cse")), expected)
+
+
+def test_an_effect_that_loses_its_last_use_is_still_written():
+    module = parse(
+        """anf.graph @main(%a) {
+          %zero = anf.constant 0
+          %printed = anf.primitive "Print"(%a)
+          %t = anf.make_tuple(%a, %printed)
+          %x = anf.tuple_getitem(%t, %zero)
+          anf.return %x
+        }"""
+    )
+    assert effects_in_reach(run_passes(module, "canonicalize")) == 0
+    assert effects_in_reach(read_dat(dat_text(module))) == 1
 
 
 def test_a_long_chain_of_partials_becomes_one_call():

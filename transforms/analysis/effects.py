@@ -16,7 +16,7 @@ from ...dialect import (
     to_python,
 )
 from ...dialect.constants import leaves
-from ...dialect.nodes import constant_of, fresh_result
+from ...dialect.nodes import MARKER, constant_of, fresh_result
 from ...dialect.primitive import wrapped_name
 from ...evaluator.primitives.definition import PrimitiveDef
 from ...evaluator.primitives.matching import is_changed, is_state, match
@@ -105,7 +105,7 @@ def _marked_in_place(type: Attribute) -> bool:
 
 def memory_effects(op: PrimitiveOp) -> set[EffectInstance]:
     """What xDSL's own passes may do with an `anf.primitive`."""
-    if has_effect(op):
+    if has_effect(op) or MARKER in op.attributes:
         return {EffectInstance(MemoryEffectKind.WRITE)}
     if isinstance(op.result.type, RefType | ListType) or is_changed(op.result):
         return fresh_result(op)

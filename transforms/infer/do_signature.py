@@ -15,7 +15,8 @@ from ...evaluator.inference.do_signature import (
     precision_of,
     wrapped_primitive,
 )
-from .building import Builder, InformedPattern
+from ..builder import Builder
+from .informed import InformedPattern, untyped_cast
 
 
 class ExpandDoSignature(InformedPattern):
@@ -39,19 +40,20 @@ class ExpandDoSignature(InformedPattern):
         except (NotConstantError, PrimitiveError):
             # Inference has reported each objection in a node that can be reached.
             return
-        builder = Builder(rewriter, op, inner.prim_type is not None)
+        b = Builder.before(op, rewriter)
+        b.version = in_version(inner, b.version).version
         values: list[SSAValue] = []
         for argument in arguments:
             if argument.index is None:
-                value = builder.constant(argument.abstract.value)
+                value = b.constant(argument.abstract.value)
             else:
                 value = operands[argument.index]
             for dtype in argument.casts:
-                value = builder.cast(value, dtype)
+                value = untyped_cast(b, value, dtype)
             values.append(value)
         node = apply_primitive(inner, values, op.result.type, location=op.location)
         node.attributes.update(op.attributes)
-        self.replace(op, rewriter.insert(node).result, rewriter)
+        self.replace(op, b.add(node).result, rewriter)
 
     def _only_primitive(self, callee: SSAValue) -> PrimitiveAttr | None:
         function = self.values.get(callee)

@@ -4,10 +4,10 @@ from xdsl.pattern_rewriter import PatternRewriter, op_type_rewrite_pattern
 
 from ...dialect.applications import PrimitiveOp
 from ...dialect.conversion import scalar_attr
-from ...dialect.nodes import ConstantOp
 from ...evaluator.abstract import ANY, AbstractScalar
-from ...evaluator.primitives.registry import lookup
-from .building import InformedPattern
+from ...evaluator.primitives.matching import definition_of
+from ..builder import Builder
+from .informed import InformedPattern
 
 
 class FoldScalars(InformedPattern):
@@ -15,9 +15,9 @@ class FoldScalars(InformedPattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: PrimitiveOp, rewriter: PatternRewriter, /) -> None:
-        known, definition = self.values.get(op.result), lookup(op.prim.prim_name)
+        known, definition = self.values.get(op.result), definition_of(op)
         if not isinstance(known, AbstractScalar) or known.value is ANY:
             return
         if definition is not None and not definition.effect:
-            constant = ConstantOp(scalar_attr(known.value, known.type))
-            self.replace(op, rewriter.insert(constant).result, rewriter)
+            b = Builder.before(op, rewriter)
+            self.replace(op, b.constant(scalar_attr(known.value, known.type)), rewriter)

@@ -20,6 +20,7 @@ from ...evaluator.abstract import UNKNOWN, Abstract, AbstractUnused
 from ...evaluator.abstract.abstraction import from_type
 from ...evaluator.abstract.lattice import complete
 from ...evaluator.inference.engine import Facts, infer_module
+from ..in_place import set_type
 from .do_signature import ExpandDoSignature
 from .folding import FoldScalars
 from .mixed_precision import ExpandMixedPrecisionCast
@@ -84,5 +85,4 @@ def _write(facts: Facts) -> None:
         if (known := types.get(key := (abstract, id(old)))) is None:
             new = complete(abstract, from_type(old)).type
             known = types[key] = old, old if new == old else new
-        # xDSL's way to retype drops an argument's location, and is linear in its users.
-        value._type = known[1]  # pyright: ignore[reportPrivateUsage]
+        set_type(value, known[1])

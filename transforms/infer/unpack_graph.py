@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
@@ -10,15 +9,17 @@ from xdsl.pattern_rewriter import PatternRewriter, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint
 
 from ...dialect.applications import PrimitiveOp
-from ...dialect.graph import GraphOp, ReturnOp
+from ...dialect.graph import GraphOp
 from ...dialect.module import graphs_of
-from ...dialect.nodes import CallOp, ClosureOp, ConstantOp
-from ...dialect.text import encode
+from ...dialect.nodes import ClosureOp
 from ...dialect.types import UNKNOWN
+from ...dialect.version import primitive_of
 from ...evaluator.errors import NotConstantError, PrimitiveError
 from ...evaluator.inference.unpack_graph import argument_keys, is_unpack_graph
 from ...evaluator.messages import parameter_name
-from .building import InformedPattern
+from ..builder import Builder
+from ..symbols import GraphNames
+from .informed import InformedPattern
 
 
 @dataclass
@@ -30,6 +31,10 @@ class ExpandUnpackGraph(InformedPattern):
     @cached_property
     def _graphs(self) -> dict[str, GraphOp]:
         return graphs_of(self.module)
+
+    @cached_property
+    def _names(self) -> GraphNames:
+        return GraphNames.of(self.module)
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: PrimitiveOp, rewriter: PatternRewriter, /) -> None:
@@ -46,35 +51,33 @@ class ExpandUnpackGraph(InformedPattern):
             # Inference has reported each objection in a node that can be reached.
             return
         if any(keys):
-            wrapper = self._wrapper(graph, keys)
+            wrapper = self._wrapper(graph, keys, op)
             rewriter.insert(wrapper, InsertPoint.after(graph))
             new = ClosureOp(wrapper.reference, closure.operands, location=op.location)
             function = rewriter.insert(new).result
         self.replace(op, function, rewriter)
 
-    def _wrapper(self, graph: GraphOp, keys: list[str | None]) -> GraphOp:
-        names = (f"{graph.graph_name}_unpacked.{n}" for n in count(len(self._graphs)))
-        name = next(name for name in names if encode(name) not in self._graphs)
-        captures = graph.capture_count
-        types = [UNKNOWN] * (captures + len(keys))
-        wrapper = GraphOp(name, types, captures=captures, public=False)
+    def _wrapper(
+        self, graph: GraphOp, keys: list[str | None], op: PrimitiveOp
+    ) -> GraphOp:
+        """A graph that takes the keywords apart, and calls `graph`."""
+        name = self._names.fresh(f"{graph.graph_name}_unpacked.{len(self._graphs)}")
+        count = graph.capture_count
+        types = [UNKNOWN] * (count + len(keys))
+        wrapper = GraphOp(name, types, captures=count, public=False)
         self._graphs[wrapper.symbol] = wrapper
-        block = wrapper.block
+        b = Builder.at_end(wrapper)
+        b.version = primitive_of(op).version
         positional: list[SSAValue] = []
         by_name: dict[str, SSAValue] = {}
         for key, parameter in zip(keys, wrapper.parameters, strict=True):
             if key is None:
                 positional.append(parameter)
-                continue
-            block.add_op(constant := ConstantOp(key))
-            block.add_op(
-                node := PrimitiveOp("extract_keyword_arg", (constant, parameter))
-            )
-            by_name[key] = node.result
+            else:
+                by_name[key] = b.apply("extract_keyword_arg", key, parameter)
         named = [
             by_name[parameter_name(p)] for p in graph.parameters[len(positional) :]
         ]
-        callee = ClosureOp(graph.reference, wrapper.arguments[:captures])
-        call = CallOp(callee, positional + named)
-        block.add_ops((callee, call, ReturnOp(call)))
+        callee = b.add(ClosureOp(graph.reference, wrapper.arguments[:count])).result
+        b.finish(b.call(callee, *positional, *named))
         return wrapper
