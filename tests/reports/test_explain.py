@@ -100,6 +100,8 @@ def test_json():
         "file": "shape_error.py",
         "line": 18,
         "source": "return self.matmul(features, self.head)",
+        "layer": None,
+        "phase": None,
     }
 
 
