@@ -10,7 +10,17 @@ from ...dialect.primitive import PrimitiveAttr
 from ..abstract import NONE, Abstract, AbstractTuple
 from ..promotion import Promotion
 from ..values import Array, DType
-from .common.numbers import as_complex, floating, is_integral, sum_to, widen
+from .common.arithmetic import (
+    difference,
+    floored_quotient,
+    from_parts,
+    from_polar,
+    power,
+    quotient,
+    squared_distance,
+    truncated_quotient,
+)
+from .common.numbers import floating, sum_to, widen
 from .common.pointwise import (
     binary,
     bits,
@@ -36,66 +46,15 @@ from .common.shapes import (
 from .definition import PrimitiveDef, WhiteListed, primitive
 from .options import Choice, Number
 
-
-def _saturated(quotient: Array, x: Array, y: Array) -> Array:
-    """An integer divided by zero is the largest of its sign, or 0 if it is 0."""
-    if y.all() or x.dtype == bool:
-        return quotient
-    limits = np.iinfo(x.dtype)
-    low, high = (np.asarray(limit, x.dtype) for limit in (limits.min, limits.max))
-    return np.where((y == 0) & (x != 0), np.where(x > 0, high, low), quotient)
-
-
-def _truncated_quotient(x: Array, y: Array) -> Array:
-    if is_integral(x.dtype):
-        return _saturated((x - np.fmod(x, y)) // y, x, y)
-    return np.trunc(x / y)
-
-
-def _quotient(x: Array, y: Array) -> Array:
-    """Integers divide as in C."""
-    return _truncated_quotient(x, y) if is_integral(x.dtype) else x / y
-
-
-def _floored_quotient(x: Array, y: Array) -> Array:
-    """Floats round the quotient, where NumPy works from the remainder."""
-    return _saturated(x // y, x, y) if is_integral(x.dtype) else np.floor(x / y)
-
-
-def _power(x: Array, y: Array) -> Array:
-    """An integer's negative power is rounded towards zero."""
-    if x.dtype.kind != "i":
-        return x**y
-    return np.where(y < 0, np.where(np.abs(x) == 1, x ** (y & 1), 0), x ** np.abs(y))
-
-
-def _difference(x: Array, y: Array) -> Array:
-    return x != y if x.dtype == bool else x - y
-
-
-def _squared_difference(x: Array, y: Array) -> Array:
-    return (x - y) * np.conj(x - y)
-
-
-def _from_parts(real: Array, imag: Array) -> Array:
-    """Without arithmetic, which would turn an infinite part into NaNs."""
-    parts = np.stack(np.broadcast_arrays(real, imag), -1)
-    return parts.view(as_complex(parts.dtype))[..., 0]
-
-
-def _from_polar(length: Array, angle: Array) -> Array:
-    return _from_parts(length * np.cos(angle), length * np.sin(angle))
-
-
 add = binary("Add TensorAdd AddV2", np.add)
-sub = binary("Sub", _difference)
+sub = binary("Sub", difference)
 mul = binary("Mul Muls", np.multiply, promotion=Promotion.BY_RANK)
-real_div = binary("RealDiv", _quotient)
+real_div = binary("RealDiv", quotient)
 divs = binary("Divs", np.divide, inexact)
 floor_div = binary(
-    "FloorDiv FloorDivScalar", _floored_quotient, white_listed=["FloorDiv"]
+    "FloorDiv FloorDivScalar", floored_quotient, white_listed=["FloorDiv"]
 )
-truncate_div = binary("TruncateDiv", _truncated_quotient, prim_func=False)
+truncate_div = binary("TruncateDiv", truncated_quotient, prim_func=False)
 mod = binary(
     "Mod TruncateMod FmodTensor FmodScalar",
     np.fmod,
@@ -106,15 +65,15 @@ floor_mod = binary(
     "FloorMod RemainderTensorTensor RemainderTensorScalar RemainderScalarTensor",
     np.remainder,
 )
-pow_ = binary("Pow PowTensorScalar PowScalarTensor", _power, white_listed=["Pow"])
+pow_ = binary("Pow PowTensorScalar PowScalarTensor", power, white_listed=["Pow"])
 maximum = binary("Maximum", np.maximum, white_listed=True)
 minimum = binary("Minimum", np.minimum)
 squared_difference = binary(
-    "SquaredDifference", _squared_difference, prim_func=False, white_listed=True
+    "SquaredDifference", squared_distance, prim_func=False, white_listed=True
 )
 div_no_nan = binary(
     "DivNoNan",
-    lambda x, y: np.where(y == 0, 0, _quotient(x, y)),
+    lambda x, y: np.where(y == 0, 0, quotient(x, y)),
     prim_func=False,
     white_listed=True,
 )
@@ -141,8 +100,8 @@ atan2 = binary("Atan2 Atan2Ext", np.arctan2, inexact)
 hypot = binary("Hypot", np.hypot, inexact, prim_func=False)
 log_add_exp = binary("LogAddExp", np.logaddexp, inexact)
 log_add_exp2 = binary("LogAddExp2", np.logaddexp2, inexact)
-complex_ = binary("Complex", _from_parts, to_complex, white_listed=True)
-polar = binary("Polar", _from_polar, to_complex)
+complex_ = binary("Complex", from_parts, to_complex, white_listed=True)
+polar = binary("Polar", from_polar, to_complex)
 next_after = binary("NextAfter", np.nextafter, own)
 heaviside = binary("Heaviside", np.heaviside, prim_func=False)
 fmax = binary("Fmax", np.fmax, prim_func=False)
@@ -195,7 +154,7 @@ def add_ext(x: Array, y: Array, /, alpha: Number = 1) -> Array:
 
 @pointwise("SubExt SubScalar")
 def sub_ext(x: Array, y: Array, /, alpha: Number = 1) -> Array:
-    return _difference(x, _scaled(y, alpha))
+    return difference(x, _scaled(y, alpha))
 
 
 @pointwise(
@@ -209,7 +168,7 @@ def addcmul(x: Array, y: Array, z: Array, value: Array, /) -> Array:
     "Addcdiv AddcdivExt", promotion=Promotion.ALL_BUT_LAST, white_listed=["Addcdiv"]
 )
 def addcdiv(x: Array, y: Array, z: Array, value: Array, /) -> Array:
-    return x + _quotient(value * y, z)
+    return x + quotient(value * y, z)
 
 
 @pointwise("Lerp LerpScalar", inexact, Promotion.ALL_BUT_LAST, white_listed=["Lerp"])
@@ -254,7 +213,7 @@ def _div_rule(x: Abstract, y: Abstract, *, primitive: PrimitiveAttr) -> Abstract
 def div(x: Any, y: Any, /, *, primitive: PrimitiveAttr) -> Array:
     """Integers stay integers in 1.x, and become Float32 in 2.x."""
     dtype = _div_dtype(promoted((x, y), Promotion.BY_RANK), primitive)
-    return _operate(_quotient, dtype, x, y)
+    return _operate(quotient, dtype, x, y)
 
 
 class Rounding(Choice):
@@ -284,7 +243,7 @@ def div_mod(x: Any, y: Any, /, rounding_mode: Rounding | None = None) -> Array:
     if rounding_mode is None:
         return _operate(np.divide, floating(dtype), x, y)
     floor = rounding_mode is Rounding.FLOOR
-    return _operate(_floored_quotient if floor else _truncated_quotient, dtype, x, y)
+    return _operate(floored_quotient if floor else truncated_quotient, dtype, x, y)
 
 
 def _add_n_rule(xs: Abstract) -> Abstract:

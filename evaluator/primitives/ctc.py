@@ -63,7 +63,7 @@ class _Alignments:
         backwards = replace(self, logs=self.logs[::-1], labels=self.labels[::-1])
         alpha, beta = self.forward(), backwards.forward()[::-1, ::-1]
         visits = np.exp(alpha + beta - self.logs[:, self.states] + self.loss(alpha))
-        classes = self.states[:, None] == np.arange(self.logs.shape[1])
+        classes = np.eye(int(self.logs.shape[1]))[self.states]
         return np.exp(self.logs) - visits @ classes
 
 

@@ -141,7 +141,7 @@ def slice_to_indices(
     parts = zip((start, stop, step), init_by_none, strict=True)
     bounds = slice(*(None if is_none else part for part, is_none in parts))
     start, stop, step = bounds.indices(x.shape[axis])
-    indices = np.arange(start, stop, step, INT64)[:, None]
+    indices = np.arange(start, stop, step, dtype=INT64)[:, None]
     if stop < 0:
         # To those who use the bounds, -1 would be the last element.
         stop -= x.shape[axis]

@@ -68,7 +68,7 @@ class _Transform:
     ) -> Array:
         signal = x.astype(working(floating(x.dtype)), copy=False)
         result = getattr(scipy("fft"), self.function)(
-            signal.real if self.gives_half else signal,
+            np.real(signal) if self.gives_half else signal,
             s=lengths,
             axes=_axes(x.ndim, lengths, axes),
             norm=None if norm is None else norm.name.lower(),
@@ -252,7 +252,7 @@ def fft_shape_copy(dy: Array, shape: Any, /) -> Array:
 @primitive("IRFFTDouble", infer=like_first)
 def irfft_double(dy: Array, /, n: int, dim: int = -1) -> Array:
     """Doubles the frequencies whose mirror image a half spectrum leaves out."""
-    places = np.arange(dy.shape[dim])
+    places = np.arange(int(dy.shape[dim]))
     mirrored = (places > 0) & (places <= n - len(places))
     return np.where(along(mirrored, dim, dy.ndim), 2 * dy, dy)
 
@@ -262,7 +262,7 @@ def fft_ortho(x: Array, /, axes: Ints | None = None, forward: bool = True) -> Ar
     """Applies the factors that make a cosine transform orthogonal."""
     result = x
     for axis in _axes(x.ndim, None, axes):
-        length = x.shape[axis]
+        length = int(x.shape[axis])
         factors = np.sqrt(np.where(np.arange(length) == 0, 4, 2) * length)
         result = result * along(1 / factors if forward else factors, axis, x.ndim)
     return result.astype(x.dtype)

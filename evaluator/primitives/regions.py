@@ -136,7 +136,7 @@ def _cropped(
     inside = ((points >= 0) & (points <= sizes - 1)).all(-1, keepdims=True)
     if method is CropMethod.NEAREST:
         points = np.floor(points + 0.5)
-    return Samples(shape, images[:, None, None], points), inside
+    return Samples(shape, images[:, None, None], points), np.asarray(inside)
 
 
 def _crop_rule(

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, dropwhile
 from math import prod
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, cast
 
 import numpy as np
 
@@ -117,19 +117,36 @@ def _gather_orders(
     return there, back
 
 
+def _length(shape: Shape, axis: Shape) -> _Shapes:
+    return [[shape[axis_of(axis, len(shape))]]]
+
+
+def _size(shape: Shape) -> _Shapes:
+    return [[prod(shape)]]
+
+
+def _mask_shape(x: Shape, mask: Shape) -> _Shapes:
+    """The mask's, made to broadcast along the leading axes of `x`."""
+    return [mask + (1,) * (len(x) - len(mask))]
+
+
+def _transposition(shape: Shape) -> _Shapes:
+    return [_swapped(range(len(shape)))]
+
+
 _WITH_SETTING: dict[str, Callable[..., _Shapes]] = {
     "ReduceShape": _reduction,
     "BroadcastGradientArgs": _broadcast_axes,
 }
 _PURE: dict[str, Callable[..., _Shapes]] = {
-    "g_calc_num_segment": lambda shape, axis: [[shape[axis[0]]]],
+    "g_calc_num_segment": _length,
     "g_concat": _concat_offsets,
     "g_dense_shapecalc0": _dense,
-    "g_dyn_size": lambda shape: [[prod(shape)]],
-    "g_gather_drop_negative": lambda x, mask: [mask + (1,) * (len(x) - len(mask))],
+    "g_dyn_size": _size,
+    "g_gather_drop_negative": _mask_shape,
     "g_matmul_ext_bprop_bc_shapecalc": _matrix_batches,
     "g_matmul_ext_bprop_shapecalc": _matrix_product,
-    "g_matmul_ext_transpose_perm_shapecalc": lambda x: [_swapped(range(len(x)))],
+    "g_matmul_ext_transpose_perm_shapecalc": _transposition,
     "g_perms": _gather_orders,
     "g_prod_ext": _product,
     "g_reduce_prod": _product,
@@ -140,7 +157,7 @@ _PURE: dict[str, Callable[..., _Shapes]] = {
 
 def _function(functor: Any) -> Callable[..., _Shapes]:
     if callable(functor):
-        return functor
+        return cast(Callable[..., _Shapes], functor)
     if not isinstance(functor, Keyword):
         raise UnsupportedOptionError("only a .mindir file holds all of it")
     name = functor.key.removeprefix("ShapeCalc_")
@@ -166,7 +183,9 @@ def shape_calc(*operands: Any, functor: Functor, only_depend_shape: Ints) -> Any
     for x, by_shape in zip(operands, only_depend_shape, strict=True):
         if not by_shape:
             given.append(ints(x))
+        elif isinstance(x, tuple | list):
+            given.extend(map(np.shape, cast(Sequence[Any], x)))
         else:
-            given.extend(map(np.shape, x if isinstance(x, tuple | list) else (x,)))
+            given.append(np.shape(x))
     shapes = tuple(tuple(map(int, shape)) for shape in functor(*given))
     return shapes[0] if len(shapes) == 1 else shapes

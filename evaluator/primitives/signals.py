@@ -73,7 +73,7 @@ def log_space(
     base: Number = 10,
     dtype: ElementType = FLOAT32,
 ) -> Array:
-    return np.logspace(start.item(), end.item(), steps, base=base).astype(dtype)
+    return np.logspace(float(start), float(end), steps, base=base).astype(dtype)
 
 
 def _stft_rule(
@@ -117,7 +117,11 @@ def stft(
     spectra = np.fft.fft(frames, norm="ortho" if normalized else "backward")
     spectra = spectra[..., : n_fft // 2 + 1] if onesided else spectra
     spectra = spectra.swapaxes(-1, -2).astype(as_complex(frames.dtype))
-    return spectra if return_complex else np.stack([spectra.real, spectra.imag], -1)
+    return (
+        spectra
+        if return_complex
+        else np.stack([np.real(spectra), np.imag(spectra)], -1)
+    )
 
 
 class Extent(Choice):

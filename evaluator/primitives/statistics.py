@@ -51,10 +51,10 @@ def median(
     """The lower of two middle values, and its place. NaNs are sorted last."""
     if global_median or x.ndim == 0:
         x, axis, keep_dims = x.ravel(), 0, False
-    numbers = (x == x).sum(axis, keepdims=True)
-    middle = np.maximum(numbers - 1, 0) // 2
+    numbers: Array = (x == x).sum(axis, keepdims=True)
+    middle: Array = np.maximum(numbers - 1, 0) // 2
     if not ignore_nan:
-        middle = np.where(numbers < x.shape[axis], numbers, middle)
+        middle = np.where(numbers < int(x.shape[axis]), numbers, middle)
     places = np.take_along_axis(np.argsort(widen(x), axis, "stable"), middle, axis)
     values, places = np.take_along_axis(x, places, axis), places * (not global_median)
     if keep_dims:
@@ -154,7 +154,9 @@ def _bucketize_rule(x: Abstract) -> Abstract:
 
 @primitive("Bucketize", infer=_bucketize_rule, prim_func=False)
 def bucketize(x: Array, /, *, boundaries: Floats) -> Array:
-    return np.asarray(np.searchsorted(np.float32(boundaries), x, "right"), _INT32)
+    return np.asarray(
+        np.searchsorted(np.array(boundaries, FLOAT32), x, "right"), _INT32
+    )
 
 
 def _runs_rule(

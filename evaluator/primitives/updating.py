@@ -85,7 +85,7 @@ def reverse_sequence(
     x: Array, lengths: Array, /, *, seq_dim: int, batch_dim: int = 0
 ) -> Array:
     """Reverses the first `lengths[i]` elements of sequence `i`."""
-    size = x.shape[seq_dim]
+    size = int(x.shape[seq_dim])
     if (wrong := lengths[(lengths < 0) | (lengths > size)]).size:
         raise PrimitiveError(f"a length of {wrong[0]} does not fit a size of {size}")
     places = along(np.arange(size), seq_dim, x.ndim)

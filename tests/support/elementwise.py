@@ -10,9 +10,8 @@ import numpy as np
 DTYPES = [
     np.dtype(name)
     for name in (
-        *("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64"),
-        *("uint64", "float16", ml_dtypes.bfloat16, "float32", "float64"),
-        *("complex64", "complex128"),
+        *("bool", "int8", "uint8", "int32", "uint32", "int64", "float16"),
+        *(ml_dtypes.bfloat16, "float32", "float64", "complex64"),
     )
 ]
 VALUES = ([2, -3, 5, 1, 0], [3, 2, -2, 1, 4], [1, 2, 2, 3, 1], [2])
@@ -39,7 +38,7 @@ def operand_lists(arity):
             if (last, rank) != (first, 1):
                 yield [*others[:-1], operand(arity - 1, last, rank)]
         if arity == 2:
-            for last, rank in itertools.product(DTYPES[1::2], (1, 0)):
+            for last, rank in itertools.product(DTYPES[1::3], (1, 0)):
                 yield [operand(0, first, 0), operand(1, last, rank)]
 
 

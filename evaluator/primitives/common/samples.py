@@ -51,7 +51,7 @@ class Samples:
         result = np.zeros(self.points.shape, dy.dtype)
         for index, factors, slopes in self._corners():
             through = (dy * x[index]).sum(-1)
-            for axis in range(result.shape[-1]):
+            for axis in range(len(self.shape) - 2):
                 others = np.delete(factors, axis, -1).prod(-1)
                 result[..., axis] += through * others * slopes[..., axis]
         return result
