@@ -187,4 +187,4 @@ def codec_of(annotation: Any, *, plain: bool) -> Codec | None:
         return None
     if issubclass(annotation, Choice):
         return annotation.codec()
-    return _PLAIN.get(cast(type, annotation)) if plain else None
+    return _PLAIN.get(cast(object, annotation)) if plain else None

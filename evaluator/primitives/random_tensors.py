@@ -77,7 +77,7 @@ def _of_shape_ext(name: str, draw: _Draw) -> PrimitiveDef:
         offset: Any,
         /,
         dtype: ElementType | None = None,
-        device: Any = None,
+        device: str | None = None,
         *,
         random: Random,
     ) -> Array:
@@ -97,7 +97,7 @@ def _like_ext(name: str, draw: _Draw) -> PrimitiveDef:
         offset: Any,
         /,
         dtype: ElementType | None = None,
-        device: Any = None,
+        device: str | None = None,
         *,
         random: Random,
     ) -> Array:
@@ -144,7 +144,7 @@ def rand_int(
     offset: Any,
     /,
     dtype: ElementType | None = None,
-    device: Any = None,
+    device: str | None = None,
     *,
     random: Random,
 ) -> Array:

@@ -67,6 +67,30 @@ def test_no_generator_may_be_copied(call, copyable):
     assert may_copy(nodes(unused_twice(call), PrimitiveOp | ConstantOp)[0]) == copyable
 
 
+@pytest.mark.parametrize(("name", "copies"), [("Dropout", 1), ("Print", 2)])
+def test_specialising_does_not_copy_a_generator(name, copies):
+    module = parse(f"""
+anf.graph @main(%x) {{
+  %f = anf.closure @pair
+  %zero = anf.constant 0
+  %one = anf.constant 1
+  %s = anf.call %f(%x)
+  %t = anf.call %f(%x)
+  %a = anf.tuple_getitem(%s, %zero)
+  %b = anf.tuple_getitem(%t, %one)
+  %r = anf.make_tuple(%a, %b)
+  anf.return %r
+}}
+anf.graph private @pair(%x) {{
+  %y = anf.primitive "{name}"(%x)
+  %sin = anf.primitive "Sin"(%y)
+  %cos = anf.primitive "Cos"(%y)
+  %both = anf.make_tuple(%sin, %cos)
+  anf.return %both
+}}""")
+    assert str(run_passes(module, "anf-dce{specialize=true}")).count(name) == copies
+
+
 def test_embedding_rescales_the_rows_that_it_reads():
     module = parse("""
 anf.graph @main(%picks: tensor<1xi64>, %table: !anf.ref<tensor<2x2xf32>>) {

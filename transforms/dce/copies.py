@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ...dialect.module import defined_graphs
 from ..analysis.digraphs import reached_from
+from ..analysis.effects import may_copy
 from ..analysis.program import CALL, CLOSURE, CONSTANT, OPAQUE, PARTIAL, TUPLE, Graph
 from .demands import outline
 from .instances import Instance, Instances
@@ -121,10 +122,11 @@ def _group(liveness: Liveness, instances: Instances) -> dict[Instance, list[Inst
             mentioned_by[chosen.context.graph].add(instance.context.graph)
 
     outline_of = cache(outline)
+    unique = {graph for graph in by_graph if not _may_copy(liveness, graph)}
 
     def own_traits(instance: Instance) -> Hashable:
         graph = instance.context.graph
-        if not matters or _is_marked(liveness, graph):
+        if not matters or graph in unique:
             return None
         demands = enumerate(instances.parameter_demands(instance), graph.start)
         return (
@@ -151,7 +153,7 @@ def _group(liveness: Liveness, instances: Instances) -> dict[Instance, list[Inst
     pending = dict.fromkeys(by_graph)
     while pending:
         graph, _ = pending.popitem()
-        if counts[graph] == len(by_graph[graph]) or _is_marked(liveness, graph):
+        if counts[graph] == len(by_graph[graph]) or graph in unique:
             continue
         count = renumber(graph, list(map(mentions, by_graph[graph])))
         if count > counts[graph]:
@@ -166,9 +168,11 @@ def _group(liveness: Liveness, instances: Instances) -> dict[Instance, list[Inst
     return {instance: group for group in groups.values() for instance in group}
 
 
-def _is_marked(liveness: Liveness, graph: Graph) -> bool:
-    """A marker names one node, so its graph is never copied."""
-    return any(map(liveness.flow.program.is_marked, graph.effects))
+def _may_copy(liveness: Liveness, graph: Graph) -> bool:
+    """Not if it has a marker, which names one node, or a seeded generator."""
+    if any(map(liveness.flow.program.is_marked, graph.effects)):
+        return False
+    return graph.op is None or all(map(may_copy, graph.op.block.ops))
 
 
 def _carriers_of_savings(liveness: Liveness, instances: Instances) -> set[int]:
