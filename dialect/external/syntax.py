@@ -19,7 +19,7 @@ from xdsl.dialects.builtin import (
     StringAttr,
     i64,
 )
-from xdsl.ir import Attribute, Data, Region
+from xdsl.ir import Attribute, Data, Operation, Region
 from xdsl.irdl import IRDLOperation, irdl_op_definition
 from xdsl.parser import AttrParser, Parser, UnresolvedOperand
 from xdsl.printer import Printer
@@ -143,6 +143,26 @@ def print_clauses(
             separator = ", "
 
 
+def take_properties(kind: type[Operation], attributes: Properties) -> Properties:
+    """Removes from `attributes` those that are properties of such an op."""
+    if not attributes or not issubclass(kind, IRDLOperation):
+        return {}
+    known = kind.get_irdl_definition().properties
+    return {name: attributes.pop(name) for name in list(attributes) if name in known}
+
+
+class Word(Data[str]):
+    """An enumerator: `#linalg.type_fn<cast_signed>`."""
+
+    @classmethod
+    def parse_parameter(cls, parser: AttrParser) -> str:
+        with parser.in_angle_brackets():
+            return parser.parse_identifier()
+
+    def print_parameter(self, printer: Printer) -> None:
+        printer.print_string(f"<{self.data}>")
+
+
 class CustomOp(IRDLOperation):
     """An op in the shared syntax. One that starts otherwise overrides the `head`s."""
 
@@ -164,6 +184,10 @@ class CustomOp(IRDLOperation):
         print_clauses(printer, self.CLAUSES, left, ", " if self.operands else " ")
 
     @classmethod
+    def parse_attributes(cls, parser: Parser) -> Properties:
+        return parser.parse_optional_attr_dict()
+
+    @classmethod
     def parse(cls, parser: Parser) -> Self:
         properties: Properties = {}
         operands = cls.parse_head(parser, properties)
@@ -174,10 +198,8 @@ class CustomOp(IRDLOperation):
         cls, parser: Parser, operands: Sequence[UnresolvedOperand], found: Properties
     ) -> Self:
         """Reads the attributes, among which are the other properties, and the types."""
-        attributes = parser.parse_optional_attr_dict()
-        if attributes:
-            for name in attributes.keys() & cls.get_irdl_definition().properties:
-                found[name] = attributes.pop(name)
+        attributes = cls.parse_attributes(parser)
+        found |= take_properties(cls, attributes)
         start = parser.pos
         operand_types, result_types = cls.SIGNATURE.parse(parser, len(operands))
         return cls.create(
