@@ -32,6 +32,22 @@ JAX_DIALECTS: dict[str, Callable[[], Dialect]] = {
     "stablehlo": _lazy("dialect.external.stablehlo", "STABLEHLO"),
 }
 
+AMENDED_DIALECTS: dict[str, Callable[[], Dialect]] = {
+    name: _lazy(f"dialect.external.{name}", name.upper())
+    for name in (
+        "arith",
+        "func",
+        "linalg",
+        "math",
+        "ml_program",
+        "scf",
+        "tensor",
+        "tm_tensor",
+        "tosa",
+    )
+}
+"""As MLIR 22 has them. No plug-in may replace a dialect, so only `anf` uses these."""
+
 
 def _unclaimed_jax_dialects() -> dict[str, Callable[[], Dialect]]:
     """xDSL stops at a name that two plug-ins define, as xdsl-jax does `stablehlo`."""

@@ -44,7 +44,8 @@ _CONVOLUTION = "input weight bias input_zp weight_zp"
 _OPERATORS = (
     (
         "abs bitwise_not cast ceil clz cos erf exp floor identity log logical_not"
-        " reciprocal rsqrt sigmoid sin tanh exp2_shape log2_ceil_shape log2_floor_shape",
+        " reciprocal rsqrt sigmoid sin tanh"
+        " exp2_shape log2_ceil_shape log2_floor_shape",
         "input",
         "",
     ),
@@ -221,9 +222,12 @@ class IfOp(IRDLOperation):
         operands += [operand for _, operand in parse_assignments(parser)]
         parser.parse_punctuation(":")
         types = [parser.parse_type()]
-        types += parser.parse_optional_comma_separated_list(
-            parser.Delimiter.PAREN, parser.parse_type
-        ) or ()
+        types += (
+            parser.parse_optional_comma_separated_list(
+                parser.Delimiter.PAREN, parser.parse_type
+            )
+            or ()
+        )
         results = parse_result_types(parser)
         regions = [terminated(parser.parse_region(), YieldOp), Region()]
         if parser.parse_optional_keyword("else"):

@@ -5,6 +5,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.exceptions import ParseError
 
 from ...dialect.collector import paused_gc
+from ...dialect.external.func import bad_calls
 from ..source import ReadError, Source
 from .parser import ModuleParser
 
@@ -37,6 +38,8 @@ def read_mlir(
             module.verify()
     except Exception as error:
         raise _at_its_op(error, parser) from None
+    for call, cause in bad_calls(module) if verify else ():
+        raise source.error(parser.starts[call], f"{call.name}: {cause}")
     return module
 
 

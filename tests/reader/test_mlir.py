@@ -55,7 +55,7 @@ def test_ranges_metadata_and_other_scripts_in_locations():
         ('"test.op"() {a = ' + "[" * 200_000, "nested too deeply"),
         ('"test.op"() (' + '{ "test.op"() (' * 20_000, "nested too deeply"),
         ('"test.op"() : () -> () loc(#a)\n#a = loc(#a)', "nested too deeply"),
-        ("\n%y = tosa.exp %x : f32", "m.mlir:2:1: .*tosa.exp.*print-op-generic"),
+        ("\n%y = toy.exp %x : f32", "m.mlir:2:1: .*toy.exp.*print-op-generic"),
         (constant("dense<0x1FF800000>", "tensor<f32>"), "not the bits of a f32"),
         (constant("dense<[1, 2]>", "tensor<1x2xi32>"), "in its shape"),
         (constant("dense<[1 2]>", "tensor<1xi32>"), "in its shape"),

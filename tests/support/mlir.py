@@ -3,6 +3,7 @@
 from functools import cache
 from io import StringIO
 
+from xdsl.context import Context
 from xdsl.parser import Parser
 from xdsl.passes import PassPipeline
 from xdsl.printer import Printer
@@ -22,6 +23,14 @@ def parse(text):
     module = Parser(context(), text).parse_module()
     module.verify()
     return module
+
+
+def parse_with_xdsl_alone(text):
+    """With xDSL's own classes for its dialects, as `xdsl-opt` reads."""
+    stock = Context(allow_unregistered=True)
+    for name, factory in Universe.get_multiverse().all_dialects.items():
+        stock.register_dialect(name, factory)
+    return Parser(stock, text).parse_module()
 
 
 def show(module, *, locations=False, generic=False):

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 import numpy as np
-from xdsl.dialects import arith
+from xdsl.dialects.arith import CMPF_COMPARISON_OPERATIONS, CMPI_COMPARISON_OPERATIONS
 from xdsl.ir import Operation
 
 from .building import numbers
-from .building.constants import array_of
-from .building.converter import Converter
+from .building.constants import array_of, attribute_of, number_of
+from .building.converter import Converter, name_of
 from .building.numbers import signed, truncate, unsigned
 from .building.patterns import Lowerings
 from .building.values import BOOL, Unsupported, Value
@@ -17,21 +17,22 @@ LOWERINGS = Lowerings()
 
 LOWERINGS.primitives(
     {
-        arith.AddfOp: "Add",
-        arith.SubfOp: "Sub",
-        arith.MulfOp: "Mul",
-        arith.DivfOp: "Div",
-        arith.NegfOp: "Neg",
+        "arith.addf": "Add",
+        "arith.subf": "Sub",
+        "arith.mulf": "Mul",
+        "arith.divf": "Div",
+        "arith.remf": "Mod",
+        "arith.negf": "Neg",
     }
 )
 
 
-@LOWERINGS.of(arith.ConstantOp, elementwise=True)
-def _constant(b: Converter, op: arith.ConstantOp) -> Value:
-    return b.constant(array_of(op, op.value))
+@LOWERINGS.of("arith.constant", elementwise=True)
+def _constant(b: Converter, op: Operation) -> Value:
+    return b.constant(array_of(op, attribute_of(op, "value")))
 
 
-@LOWERINGS.formula(arith.SelectOp)
+@LOWERINGS.formula("arith.select")
 def _select(b: Converter, condition: Value, x: Value, y: Value) -> Value:
     return b.select(condition, x, y)
 
@@ -39,38 +40,34 @@ def _select(b: Converter, condition: Value, x: Value, y: Value) -> Value:
 _Binary = Callable[[Converter, str, Value, Value], Value]
 
 
-def _unsigned(b: Converter, name: str, x: Value, y: Value) -> Value:
-    return truncate(b, b.apply(name, unsigned(b, x), unsigned(b, y)), x.dtype)
-
-
 def _signed(b: Converter, name: str, x: Value, y: Value) -> Value:
     return truncate(b, b.apply(name, signed(b, x), signed(b, y)), x.dtype)
 
 
-_BINARY: dict[type[Operation], tuple[_Binary, str]] = {
-    arith.AddiOp: (numbers.wrapping, "Add"),
-    arith.SubiOp: (numbers.wrapping, "Sub"),
-    arith.MuliOp: (numbers.wrapping, "Mul"),
-    arith.AndIOp: (numbers.wrapping, "BitwiseAnd"),
-    arith.OrIOp: (numbers.wrapping, "BitwiseOr"),
-    arith.XOrIOp: (numbers.wrapping, "BitwiseXor"),
-    arith.ShLIOp: (_signed, "LeftShift"),
-    arith.ShRSIOp: (_signed, "RightShift"),
-    arith.ShRUIOp: (_unsigned, "RightShift"),
-    arith.MaxSIOp: (_signed, "Maximum"),
-    arith.MinSIOp: (_signed, "Minimum"),
-    arith.MaxUIOp: (_unsigned, "Maximum"),
-    arith.MinUIOp: (_unsigned, "Minimum"),
-    arith.MaximumfOp: (numbers.extreme, "Maximum"),
-    arith.MinimumfOp: (numbers.extreme, "Minimum"),
-    arith.MaxnumfOp: (numbers.extreme_number, "Maximum"),
-    arith.MinnumfOp: (numbers.extreme_number, "Minimum"),
+_BINARY: dict[str, tuple[_Binary, str]] = {
+    "arith.addi": (numbers.wrapping, "Add"),
+    "arith.subi": (numbers.wrapping, "Sub"),
+    "arith.muli": (numbers.wrapping, "Mul"),
+    "arith.andi": (numbers.wrapping, "BitwiseAnd"),
+    "arith.ori": (numbers.wrapping, "BitwiseOr"),
+    "arith.xori": (numbers.wrapping, "BitwiseXor"),
+    "arith.shli": (_signed, "LeftShift"),
+    "arith.shrsi": (_signed, "RightShift"),
+    "arith.shrui": (numbers.on_unsigned, "RightShift"),
+    "arith.maxsi": (_signed, "Maximum"),
+    "arith.minsi": (_signed, "Minimum"),
+    "arith.maxui": (numbers.on_unsigned, "Maximum"),
+    "arith.minui": (numbers.on_unsigned, "Minimum"),
+    "arith.maximumf": (numbers.extreme, "Maximum"),
+    "arith.minimumf": (numbers.extreme, "Minimum"),
+    "arith.maxnumf": (numbers.extreme_number, "Maximum"),
+    "arith.minnumf": (numbers.extreme_number, "Minimum"),
 }
 
 
 @LOWERINGS.of(*_BINARY, elementwise=True)
 def _binary(b: Converter, op: Operation, x: Value, y: Value) -> Value:
-    lower, name = _BINARY[type(op)]
+    lower, name = _BINARY[op.name]
     return lower(b, name, x, y)
 
 
@@ -98,13 +95,13 @@ def _ceiling(b: Converter, x: Value, y: Value) -> Value:
 
 
 _DIVISIONS = {
-    arith.DivSIOp.name: (_quotient, signed),
-    arith.DivUIOp.name: (_floor, unsigned),
-    arith.FloorDivSIOp.name: (_floor, signed),
-    arith.CeilDivSIOp.name: (_ceiling, signed),
-    arith.CeilDivUIOp.name: (_ceiling, unsigned),
-    arith.RemSIOp.name: (_remainder, signed),
-    arith.RemUIOp.name: (_remainder, unsigned),
+    "arith.divsi": (_quotient, signed),
+    "arith.divui": (_floor, unsigned),
+    "arith.floordivsi": (_floor, signed),
+    "arith.ceildivsi": (_ceiling, signed),
+    "arith.ceildivui": (_ceiling, unsigned),
+    "arith.remsi": (_remainder, signed),
+    "arith.remui": (_remainder, unsigned),
 }
 
 
@@ -114,15 +111,15 @@ def _divide(b: Converter, op: Operation, x: Value, y: Value) -> Value:
     return truncate(b, divide(b, read(b, x), read(b, b.guard(y, 1))), x.dtype)
 
 
-@LOWERINGS.formula(arith.AddUIExtendedOp)
+@LOWERINGS.formula("arith.addui_extended")
 def _add_extended(b: Converter, x: Value, y: Value) -> list[Value]:
     total = numbers.wrapping(b, "Add", x, y)
     return [total, b.apply("Less", unsigned(b, total), unsigned(b, x))]
 
 
-@LOWERINGS.of(arith.MulUIExtendedOp, arith.MulSIExtendedOp, elementwise=True)
+@LOWERINGS.of("arith.mului_extended", "arith.mulsi_extended", elementwise=True)
 def _multiply_extended(b: Converter, op: Operation, x: Value, y: Value) -> list[Value]:
-    is_signed = isinstance(op, arith.MulSIExtendedOp)
+    is_signed = op.name == "arith.mulsi_extended"
     if x.dtype.itemsize < 8:
         wide = np.dtype(np.int64)
         p, q = (numbers.convert(b, v, wide, is_signed=is_signed) for v in (x, y))
@@ -163,21 +160,17 @@ _RELATIONS = {
 _OPPOSITES = {"eq": "ne", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 
 
-def predicate_of(op: arith.CmpiOp | arith.CmpfOp) -> str:
+def predicate_of(op: Operation) -> str:
     """Such as `slt` or `oge`."""
-    is_float = isinstance(op, arith.CmpfOp)
-    names = (
-        arith.CMPF_COMPARISON_OPERATIONS
-        if is_float
-        else arith.CMPI_COMPARISON_OPERATIONS
-    )
-    if not 0 <= (number := op.predicate.value.data) < len(names):
+    is_float = op.name == "arith.cmpf"
+    names = CMPF_COMPARISON_OPERATIONS if is_float else CMPI_COMPARISON_OPERATIONS
+    if not 0 <= (number := number_of(op, "predicate")) < len(names):
         raise Unsupported(f"there is no predicate {number}")
     return names[number]
 
 
-@LOWERINGS.of(arith.CmpiOp, elementwise=True)
-def _compare_integers(b: Converter, op: arith.CmpiOp, x: Value, y: Value) -> Value:
+@LOWERINGS.of("arith.cmpi", elementwise=True)
+def _compare_integers(b: Converter, op: Operation, x: Value, y: Value) -> Value:
     predicate = predicate_of(op)
     if predicate not in ("eq", "ne"):
         read = signed if predicate[0] == "s" else unsigned
@@ -185,8 +178,8 @@ def _compare_integers(b: Converter, op: arith.CmpiOp, x: Value, y: Value) -> Val
     return b.apply(_RELATIONS[predicate[-2:]], x, y)
 
 
-@LOWERINGS.of(arith.CmpfOp, elementwise=True)
-def _compare_floats(b: Converter, op: arith.CmpfOp, x: Value, y: Value) -> Value:
+@LOWERINGS.of("arith.cmpf", elementwise=True)
+def _compare_floats(b: Converter, op: Operation, x: Value, y: Value) -> Value:
     def ordered(relation: str) -> Value:
         if relation != "ne":
             return b.apply(_RELATIONS[relation], x, y)
@@ -207,25 +200,29 @@ def _compare_floats(b: Converter, op: arith.CmpfOp, x: Value, y: Value) -> Value
             return b.apply("LogicalNot", ordered(_OPPOSITES[predicate[1:]]))
 
 
-_UNSIGNED_CASTS = (arith.ExtUIOp, arith.UIToFPOp, arith.FPToUIOp)
+_UNSIGNED_CASTS = ("arith.extui", "arith.uitofp", "arith.fptoui", "arith.index_castui")
 
 
 @LOWERINGS.of(
-    arith.ExtSIOp,
-    arith.TruncIOp,
-    arith.IndexCastOp,
-    arith.SIToFPOp,
-    arith.FPToSIOp,
-    arith.ExtFOp,
-    arith.TruncFOp,
+    "arith.extsi",
+    "arith.trunci",
+    "arith.index_cast",
+    "arith.sitofp",
+    "arith.fptosi",
+    "arith.extf",
+    "arith.truncf",
     *_UNSIGNED_CASTS,
     elementwise=True,
 )
 def _convert(b: Converter, op: Operation, x: Value) -> Value:
-    is_signed = not isinstance(op, _UNSIGNED_CASTS)
+    if op.get_attr_or_prop("roundingmode") is not None and number_of(
+        op, "roundingmode"
+    ):
+        raise Unsupported("MindSpore rounds only to the nearest even number")
+    is_signed = name_of(op) not in _UNSIGNED_CASTS
     return numbers.convert(b, x, b.result_of(op).dtype, is_signed=is_signed)
 
 
-@LOWERINGS.of(arith.BitcastOp, elementwise=True)
+@LOWERINGS.of("arith.bitcast", elementwise=True)
 def _bitcast(b: Converter, op: Operation, x: Value) -> Value:
     return numbers.bitcast(b, x, b.result_of(op).dtype)

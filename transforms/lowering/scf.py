@@ -1,6 +1,7 @@
 """`scf`: each region is a graph, chosen by a switch. A loop is a tail call."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from xdsl.dialects import scf
 from xdsl.ir import Operation, Region
@@ -16,14 +17,16 @@ LOWERINGS = Lowerings()
 LOWERINGS.terminators(scf.YieldOp, scf.ConditionOp, scf.ReduceOp, scf.ReduceReturnOp)
 
 
-def region_arm(b: Converter, op: Operation, role: str, region: Region) -> Value:
+def region_arm(
+    b: Converter, op: Operation, role: str, region: Region, inputs: Sequence[Value] = ()
+) -> Value:
     """A region of `op` that gives its results, as a function of no arguments."""
     block = region.first_block
     return control.arm(
         b,
         role,
         Type.packed(b.types_of(op.results)),
-        lambda: b.pack(()) if block is None else b.run(block, ()),
+        lambda: b.pack(()) if block is None else b.run(block, inputs),
     )
 
 

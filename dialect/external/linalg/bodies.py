@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import (
-    I64, DictionaryAttr, IndexType, IntegerAttr,
+    I64,
     ArrayAttr,
     DenseArrayBase,
+    DictionaryAttr,
+    IndexType,
+    IntegerAttr,
     StringAttr,
     i64,
 )
@@ -82,7 +85,7 @@ class GenericOp(linalg.GenericOp):
 
 
 class _PayloadOp(IRDLOperation):
-    """Its body is written `(%a: f32, %b: f32) { ... }`, or first as `{ arith.addf }`."""
+    """Its body is written `(%a: f32, %b: f32) { ... }`, or as `{ arith.addf }`."""
 
     CLAUSES: ClassVar[Clauses] = {}
 

@@ -206,6 +206,7 @@ OPS: list[type[Operation]] = [
     *family(
         NamedOp,
         "linalg",
-        f"{ELEMENTWISE} {CONTRACTIONS} {CONVOLUTIONS} {POOLINGS} elementwise fill_rng_2d",
+        f"{ELEMENTWISE} {CONTRACTIONS} {CONVOLUTIONS} {POOLINGS}",
     ),
+    *family(NamedOp, "linalg", "elementwise fill_rng_2d"),
 ]

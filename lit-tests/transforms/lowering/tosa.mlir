@@ -5,8 +5,7 @@
 func.func @main(%x: tensor<1x2x3xf32>, %w: tensor<1x3x4xf32>, %c: tensor<i1>) -> tensor<1x2x1xf32> {
   %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
   %shift = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
-  // CHECK-NEXT: anf.constant false
-  // CHECK-NEXT: %y = anf.primitive "BatchMatMul"(%x, %w,
+  // CHECK:      %y = anf.primitive "BatchMatMul"(%x, %w,
   %y = tosa.matmul %x, %w, %zero, %zero : (tensor<1x2x3xf32>, tensor<1x3x4xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x2x4xf32>
   // CHECK-NEXT: %square = anf.primitive "Mul"(%y, %y)
   %square = tosa.mul %y, %y, %shift : (tensor<1x2x4xf32>, tensor<1x2x4xf32>, tensor<1xi8>) -> tensor<1x2x4xf32>

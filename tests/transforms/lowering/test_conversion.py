@@ -125,9 +125,9 @@ def test_a_body_asserts_only_at_the_points_that_reach_the_assertion():
 
 def test_refusals_are_all_listed_and_change_nothing():
     text = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
-      %a = "tosa.exp"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+      %a = "toy.exp"(%x) : (tensor<2xf32>) -> tensor<2xf32>
       %b = arith.addf %a, %a : tensor<2xf32>
-      %c = "tosa.exp"(%b) : (tensor<2xf32>) -> tensor<2xf32>
+      %c = "toy.exp"(%b) : (tensor<2xf32>) -> tensor<2xf32>
       %d = arith.constant 1 : i4
       %e = arith.constant dense_resource<__elided__> : tensor<2xf32>
       return %c : tensor<2xf32>
@@ -137,7 +137,7 @@ def test_refusals_are_all_listed_and_change_nothing():
     with pytest.raises(FaultError) as caught:
         convert_to_anf(module)
     first, second, third = caught.value.faults[0].notes
-    assert first == "tosa.exp (2 ops, the first at m.mlir:2:7): no lowering"
+    assert first == "toy.exp (2 ops, the first at m.mlir:2:7): no lowering"
     assert second == "arith.constant (1 op at m.mlir:5:7): MindSpore has no type for i4"
     assert "no data for dense_resource<__elided__" in third
     assert show(module, locations=True) == before

@@ -12,7 +12,7 @@ from xdsl.interpreters.scf import ScfFunctions
 
 from support.fuzzing import case_count
 from support.lowering import lowered
-from support.mlir import parse, run_passes
+from support.mlir import parse_with_xdsl_alone, run_passes
 from xdsl_anf.evaluator import run
 
 TYPES = ("i32", "i64", "f64")
@@ -165,7 +165,7 @@ class Program:
 def test_agrees_with_xdsl(seed):
     program = Program(seed)
     text = "\n".join(program.lines)
-    reference = Interpreter(parse(text))
+    reference = Interpreter(parse_with_xdsl_alone(text))
     for functions in (ArithFunctions, FuncFunctions, ScfFunctions):
         reference.register_implementations(functions())
     plain = run_passes(lowered(text), "anf-validate{strict=true}")

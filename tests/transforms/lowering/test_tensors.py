@@ -169,9 +169,7 @@ def test_convolution(name):
           ins(%x, %w : $x, $w) outs(%o : $o) -> $r"""
         w = np.einsum(f"gfchw->{kernel}", w)
         used = check(body, y + 1, unknown, x=x, w=w, o=np.ones_like(y))
-        assert ("Conv2D" in used) == (
-            groups == 1 and dtype == np.float32 and not unknown
-        )
+        assert ("Conv2D" in used) == (dtype == np.float32 and not unknown)
 
 
 @pytest.mark.parametrize(

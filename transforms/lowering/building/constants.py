@@ -1,11 +1,13 @@
 """The data of builtin attributes, as arrays."""
 
 import math
+import re
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects.builtin import (
+    DenseArrayBase,
     DenseIntOrFPElementsAttr,
     DenseResourceAttr,
     FloatAttr,
@@ -74,3 +76,31 @@ def _unpack(data: bytes, dtype: DType, shape: Shape) -> NDArray[Any]:
 def integers(attribute: Any) -> tuple[int, ...]:
     """The numbers of an `array<...>` or a `dense<...>`."""
     return tuple(attribute.get_values())
+
+
+def attribute_of(op: Operation, name: str) -> Any:
+    """A property or attribute that `op` must have, however the op was defined."""
+    if (attribute := op.get_attr_or_prop(name)) is None:
+        raise Unsupported(f"it has no {name}")
+    return attribute
+
+
+def number_of(op: Operation, name: str) -> Any:
+    """An integer, a float or a bool."""
+    if not isinstance(attribute := attribute_of(op, name), IntegerAttr | FloatAttr):
+        raise Unsupported(f"its {name} is not a number")
+    return attribute.value.data
+
+
+def integers_of(op: Operation, name: str) -> tuple[int, ...]:
+    attribute = attribute_of(op, name)
+    if not isinstance(attribute, DenseArrayBase | DenseIntOrFPElementsAttr):
+        raise Unsupported(f"its {name} is not a list of numbers")
+    return integers(attribute)
+
+
+def word_of(op: Operation, name: str, default: str = "") -> str:
+    """An enumerator: `IGNORE` for `#tosa.nan_mode<IGNORE>`."""
+    attribute = op.get_attr_or_prop(name)
+    words = re.findall(r"\w+", "" if attribute is None else str(attribute))
+    return words[-1] if words else default

@@ -85,7 +85,7 @@ def while_loop(
             passed = carried
         go_on = arm(b, "body", type, lambda: b.call(loop, b.inline(body, passed)))
         leave = arm(b, "exit", type, lambda: b.pack(passed))
-        return branch(b, condition, go_on, leave)
+        return branch(b, shapes.reshape(b, condition, ()), go_on, leave)
 
     loop = b.new_graph("loop", b.types_of(test.args), type, header)
     return b.unpack(b.call(loop, initial), len(op.results))

@@ -6,6 +6,7 @@ An MLIR integer has no sign: each op reads it as it likes. Here it is stored sig
 
 import numpy as np
 
+from . import shapes
 from .converter import Converter
 from .values import BOOL, DType, Type, Value, dtype_id, is_integer
 
@@ -86,6 +87,18 @@ def extreme_number(b: Converter, name: str, x: Value, y: Value) -> Value:
     """`Maximum` or `Minimum` of floats, where any number beats NaN."""
     wins = b.apply("Greater" if name == "Maximum" else "Less", x, y)
     return b.select(b.apply("LogicalOr", wins, b.apply("IsNan", y)), x, y)
+
+
+def on_unsigned(b: Converter, name: str, x: Value, y: Value) -> Value:
+    """A primitive on integers that are read as unsigned."""
+    return truncate(b, b.apply(name, unsigned(b, x), unsigned(b, y)), x.dtype)
+
+
+def offset(b: Converter, name: str, x: Value, zero_point: Value) -> Value:
+    """Adds or subtracts a zero point: a tensor of one element, which is usually 0."""
+    if (known := zero_point.splat) is None:
+        return b.apply(name, x, b.cast(shapes.reshape(b, zero_point, ()), x.dtype))
+    return b.apply(name, x, b.cast(b.constant(known), x.dtype)) if known else x
 
 
 def round_half_away(b: Converter, x: Value) -> Value:

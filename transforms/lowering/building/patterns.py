@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from xdsl.ir import Operation
@@ -45,13 +46,10 @@ class Lowerings:
 
         return register
 
-    def primitives(self, names: dict[type[Operation], str]) -> None:
+    def primitives(self, names: Mapping[Any, str]) -> None:
         """Lowers each op to the elementwise primitive that means the same."""
-
-        def rewrite(b: Converter, op: Operation, *operands: Value) -> Value:
-            return b.apply(names[type(op)], *operands)
-
-        self.of(*names, elementwise=True)(rewrite)
+        for op, primitive in names.items():
+            self.formula(op)(partial(_apply, primitive))
 
     def terminators(self, *ops: type[Operation] | str) -> None:
         """Declares the ops that give a region's results."""
@@ -60,3 +58,13 @@ class Lowerings:
             b.finish(b.pack(results))
 
         self.of(*ops)(rewrite)
+
+
+def _apply(primitive: str, b: Converter, *operands: Value) -> Value:
+    return b.apply(primitive, *operands)
+
+
+def named(dialect: str, mnemonics: Iterable[str] | str) -> list[str]:
+    """The names of some ops of one dialect: `named("tosa", "add sub")`."""
+    listed = mnemonics.split() if isinstance(mnemonics, str) else mnemonics
+    return [f"{dialect}.{mnemonic}" for mnemonic in listed]

@@ -1,21 +1,25 @@
 """Reductions of whole tensors and of lanes. A sum of products is a `MatMul`."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
-from . import shapes
+from . import numbers, shapes
 from .converter import Converter
-from .spaces import Labelled, Space
-from .values import Type, Unsupported, Value, highest, lowest
+from .spaces import Labelled, Space, along
+from .values import BOOL, Type, Unsupported, Value, highest, lowest
 
 
-def reduce_axes(b: Converter, kind: str, x: Value, axes: Sequence[int]) -> Value:
-    """`ReduceSum`, `ReduceMax` and so on, by `kind`. The axes stay, with size 1."""
+def reduce_axes(
+    b: Converter, kind: str, x: Value, axes: Sequence[int], *, keep: bool = True
+) -> Value:
+    """`ReduceSum`, `ReduceMax` and so on, by `kind`. Axes that it keeps have size 1."""
     if not all(0 <= axis < len(x.shape) for axis in axes):
         raise Unsupported(f"{x.type.attribute} has no axis {max(axes)}")
     if not axes:
         return x
     shape = [1 if axis in axes else size for axis, size in enumerate(x.shape)]
-    operands = [x, tuple(axes), True, *([False] if kind == "Sum" else [])]
+    if not keep:
+        shape = [size for axis, size in enumerate(shape) if axis not in axes]
+    operands = [x, tuple(axes), keep, *([False] if kind == "Sum" else [])]
     return b.primitive(f"Reduce{kind}", operands, Type.tensor(x.dtype, shape))
 
 
@@ -27,6 +31,36 @@ def reduce_lane(space: Space, kind: str, lane: Value, loops: Sequence[int]) -> V
     axes = [axis for axis, label in enumerate(tensor.labels) if label in loops]
     labels = tuple(None if label in loops else label for label in tensor.labels)
     return space.lane(Labelled(reduce_axes(space.b, kind, tensor.value, axes), labels))
+
+
+def sum_of_products(space: Space, x: Value, y: Value, loops: Iterable[int]) -> Value:
+    """The lane of `x * y` summed over `loops`. Bools are summed with `or`."""
+    products = numbers.wrapping(space.b, "Mul", x, y)
+    return reduce_lane(
+        space, "Any" if x.dtype == BOOL else "Sum", products, list(loops)
+    )
+
+
+def contract(
+    b: Converter,
+    x: Value,
+    x_labels: Iterable[Hashable],
+    y: Value,
+    y_labels: Iterable[Hashable],
+    labels: Iterable[Hashable],
+) -> Value:
+    """As `einsum`: the products, summed over the axes that `labels` leaves out."""
+    loops = {label: loop for loop, label in enumerate(labels)}
+    kept = range(len(loops))
+    operands = [
+        (value, along(loops.setdefault(label, len(loops)) for label in own))
+        for value, own in ((x, x_labels), (y, y_labels))
+    ]
+    space = Space.over(b, len(loops), operands)
+    if 0 in space.sizes:
+        return shapes.broadcast(b, b.scalar(0, x.dtype), space.sizes[: len(kept)])
+    x, y = (space.read(*operand) for operand in operands)
+    return space.fill(sum_of_products(space, x, y, range(len(kept), len(loops))), kept)
 
 
 def neutral(kind: str, x: Value) -> float:

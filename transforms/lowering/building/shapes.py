@@ -6,6 +6,10 @@ from typing import TypeAlias
 import numpy as np
 from xdsl.dialects.builtin import i64
 
+from ....evaluator.primitives.definition import PrimitiveDef
+from ....evaluator.primitives.padding import pad as pad_with_zeros
+from ....evaluator.primitives.reshaping import reverse_v2
+from ....evaluator.primitives.scattering import tensor_scatter_update
 from .converter import Converter
 from .values import INDEX, Shape, Type, Unsupported, Value, common_shape, dtype_id
 
@@ -45,6 +49,13 @@ def multiply(b: Converter, *sizes: Size) -> Size:
         elif size != 1:
             product = size if product == 1 else b.apply("Mul", product, size)
     return product
+
+
+def divide(b: Converter, x: Size, y: int) -> Size:
+    """Rounds down."""
+    if isinstance(x, int):
+        return x // y
+    return x if y == 1 else b.apply("FloorDiv", x, y)
 
 
 def size_of(b: Converter, x: Value, axis: int) -> Size:
@@ -93,6 +104,22 @@ def reshape(b: Converter, x: Value, sizes: Sequence[Size]) -> Value:
     inferable = shape.count(-1) == 1 and 0 not in shape
     operand = shape if inferable else _scalars(b, sizes)
     return b.primitive("Reshape", [x, operand], Type.tensor(x.dtype, shape))
+
+
+def insert_axis(b: Converter, x: Value, axis: int) -> Value:
+    sizes = sizes_of(b, x)
+    return reshape(b, x, [*sizes[:axis], 1, *sizes[axis:]])
+
+
+def remove_axis(b: Converter, x: Value, axis: int) -> Value:
+    """`x` without an axis of size 1."""
+    sizes = sizes_of(b, x)
+    return reshape(b, x, sizes[:axis] + sizes[axis + 1 :])
+
+
+def reverse(b: Converter, x: Value, axes: Iterable[int]) -> Value:
+    longer = tuple(axis for axis in axes if size_of(b, x, axis) not in (0, 1))
+    return b.apply(reverse_v2, x, axis=longer) if longer else x
 
 
 def transpose(b: Converter, x: Value, order: Sequence[int]) -> Value:
@@ -153,21 +180,6 @@ def concatenate(b: Converter, values: Sequence[Value], axis: int) -> Value:
     return b.primitive("Concat", [b.make_tuple(values), axis], type)
 
 
-def pad(
-    b: Converter, x: Value, low: Sequence[Size], high: Sequence[Size], fill: Value
-) -> Value:
-    for axis, amounts in enumerate(zip(low, high, strict=True)):
-        if any(isinstance(amount, int) and amount < 0 for amount in amounts):
-            raise Unsupported("its padding is negative")
-        sizes = sizes_of(b, x)
-        before, after = (
-            [broadcast(b, fill, [*sizes[:axis], n, *sizes[axis + 1 :]])] if n else []
-            for n in amounts
-        )
-        x = concatenate(b, [*before, x, *after], axis)
-    return x
-
-
 def take(b: Converter, x: Value, indices: Value, axis: int) -> Value:
     """`x` with one axis replaced by the axes of `indices`."""
     shape = (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :])
@@ -200,6 +212,56 @@ def section(
     return b.primitive("StridedSlice", [x, *bounds, 0, 0, 0, 0, 0], type)
 
 
+def narrow(b: Converter, x: Value, axis: int, start: Size, size: Size) -> Value:
+    """`size` elements along one axis, from `start` on."""
+    rank, sizes = len(x.shape), sizes_of(b, x)
+    starts: list[Size] = [0] * rank
+    starts[axis], sizes[axis] = start, size
+    return section(b, x, starts, sizes, [1] * rank)
+
+
+def pad(
+    b: Converter, x: Value, low: Sequence[Size], high: Sequence[Size], fill: Value
+) -> Value:
+    """`x` with `fill` before and after it. A negative number cuts elements off."""
+    known = [n for n in (*low, *high) if isinstance(n, int) and n >= 0]
+    is_zero = fill.splat is not None and not any(fill.splat.tobytes())
+    if (
+        is_zero
+        and x.dtype.kind == "f"
+        and len(known) == 2 * len(x.shape)
+        and any(known)
+    ):
+        return b.apply(pad_with_zeros, x, paddings=tuple(zip(low, high, strict=True)))
+    for axis, amounts in enumerate(zip(low, high, strict=True)):
+        cuts = [-n if isinstance(n, int) and n < 0 else 0 for n in amounts]
+        sizes = sizes_of(b, x) if any(amounts) else []
+        before, after = (
+            [broadcast(b, fill, [*sizes[:axis], n, *sizes[axis + 1 :]])]
+            if n and not cut
+            else []
+            for n, cut in zip(amounts, cuts, strict=True)
+        )
+        x = concatenate(b, [*before, x, *after], axis)
+        if any(cuts):
+            x = narrow(b, x, axis, cuts[0], add(b, size_of(b, x, axis), -sum(cuts)))
+    return x
+
+
+def dilate(b: Converter, x: Value, factors: Sequence[int], fill: Value) -> Value:
+    """`x` with `factor - 1` times `fill` between its elements, along each axis."""
+    for axis, factor in enumerate(factors):
+        if factor == 1 or x.shape[axis] in (0, 1):
+            continue
+        sizes, none = sizes_of(b, x), [0] * (len(x.shape) + 1)
+        after = [factor - 1 if n == axis + 1 else 0 for n in range(len(none))]
+        spaced = pad(b, insert_axis(b, x, axis + 1), none, after, fill)
+        sizes[axis] = multiply(b, sizes[axis], factor)
+        x = reshape(b, spaced, sizes)
+        x = narrow(b, x, axis, 0, add(b, sizes[axis], 1 - factor))
+    return x
+
+
 def gather(b: Converter, x: Value, indices: Sequence[Value]) -> Value:
     """`x[i, j, ...]` for index tensors that broadcast together."""
     if len(indices) != len(x.shape):
@@ -212,8 +274,14 @@ def gather(b: Converter, x: Value, indices: Sequence[Value]) -> Value:
     return b.primitive("GatherNd", [x, points], type)
 
 
-def scatter(b: Converter, x: Value, indices: Sequence[Value], updates: Value) -> Value:
-    """A copy of `x` with `x[i, j, ...] = updates`. No two points may be the same."""
+def scatter(
+    b: Converter,
+    x: Value,
+    indices: Sequence[Value],
+    updates: Value,
+    by: PrimitiveDef = tensor_scatter_update,
+) -> Value:
+    """A copy of `x` with `x[i, j, ...] = updates`, or combined `by` a primitive."""
     if len(indices) != len(x.shape):
         raise Unsupported(f"{len(indices)} indices do not fit {x.type.attribute}")
     if not indices:
@@ -223,4 +291,4 @@ def scatter(b: Converter, x: Value, indices: Sequence[Value], updates: Value) ->
     points = stack(b, [broadcast(b, index, sizes) for index in indices])
     points = reshape(b, points, [count, len(indices)])
     updates = reshape(b, broadcast(b, updates, sizes), [count])
-    return b.primitive("TensorScatterUpdate", [x, points, updates], x.type)
+    return b.apply(by, x, points, updates)

@@ -216,3 +216,19 @@ def _never_repeats(index: AffineExpr) -> bool:
         for part in parts
         if isinstance(part, AffineBinaryOpExpr)
     )
+
+
+def rearrange(b: Converter, x: Value, layout: str, groups: Sequence[str]) -> Value:
+    """`x`, whose axes are the letters of `layout`, with an axis for each of `groups`.
+
+    `rearrange(b, x, "hwcm", ["cm", "", "h", "w"])` merges two axes and adds one.
+    """
+    if len(layout) != len(x.shape):
+        raise Unsupported(f"{x.type.attribute} has not {len(layout)} axes")
+    axes = [[layout.index(a) for a in group if a in layout] for group in groups]
+    moved = shapes.transpose(b, x, [axis for group in axes for axis in group])
+    if all(len(group) == 1 for group in axes):
+        return moved
+    sizes = shapes.sizes_of(b, x)
+    merged = [shapes.multiply(b, *(sizes[axis] for axis in group)) for group in axes]
+    return shapes.reshape(b, moved, merged)

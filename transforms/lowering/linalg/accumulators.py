@@ -9,51 +9,51 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from xdsl.dialects import arith
 from xdsl.dialects.builtin import AnyFloat, i1
 from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 
-from .arith import predicate_of
-from .building import numbers, shapes
-from .building.converter import Converter
-from .building.reductions import is_neutral, neutral, reduce_lane
-from .building.spaces import Space
-from .building.values import BOOL, INDEX, Value, highest, is_integer
+from ..arith import predicate_of
+from ..building import numbers, shapes
+from ..building.converter import Converter
+from ..building.reductions import is_neutral, neutral, reduce_lane
+from ..building.spaces import Space
+from ..building.values import BOOL, INDEX, Value, highest, is_integer
 
 Reducer: TypeAlias = Callable[[Converter, Space], Value]
 
 _Reduced: TypeAlias = Mapping[SSAValue, tuple[SSAValue, list[int]]]
 """For each accumulator: its next value, and the loops over which it is reduced."""
 
-_KINDS: dict[type[Operation], str] = {
-    arith.AddfOp: "Sum",
-    arith.AddiOp: "Sum",
-    arith.SubfOp: "Sum",
-    arith.SubiOp: "Sum",
-    arith.MulfOp: "Prod",
-    arith.MuliOp: "Prod",
-    arith.MaximumfOp: "Max",
-    arith.MaxnumfOp: "Max",
-    arith.MaxSIOp: "Max",
-    arith.MaxUIOp: "Max",
-    arith.MinimumfOp: "Min",
-    arith.MinnumfOp: "Min",
-    arith.MinSIOp: "Min",
-    arith.MinUIOp: "Min",
+_KINDS: dict[str, str] = {
+    "arith.addf": "Sum",
+    "arith.addi": "Sum",
+    "arith.subf": "Sum",
+    "arith.subi": "Sum",
+    "arith.mulf": "Prod",
+    "arith.muli": "Prod",
+    "arith.maximumf": "Max",
+    "arith.maxnumf": "Max",
+    "arith.maxsi": "Max",
+    "arith.maxui": "Max",
+    "arith.minimumf": "Min",
+    "arith.minnumf": "Min",
+    "arith.minsi": "Min",
+    "arith.minui": "Min",
 }
-_KINDS_ON_BOOLS: dict[type[Operation], str] = {
-    arith.AndIOp: "All",
-    arith.MuliOp: "All",
-    arith.MinUIOp: "All",
-    arith.MaxSIOp: "All",
-    arith.OrIOp: "Any",
-    arith.MaxUIOp: "Any",
-    arith.MinSIOp: "Any",
+_KINDS_ON_BOOLS: dict[str, str] = {
+    "arith.andi": "All",
+    "arith.muli": "All",
+    "arith.minui": "All",
+    "arith.maxsi": "All",
+    "arith.ori": "Any",
+    "arith.maxui": "Any",
+    "arith.minsi": "Any",
 }
-_SUBTRACT = (arith.SubfOp, arith.SubiOp)
-_SKIP_NAN = (arith.MaxnumfOp, arith.MinnumfOp)
-_UNSIGNED = (arith.MaxUIOp, arith.MinUIOp)
+_COMPARISONS = ("arith.cmpf", "arith.cmpi")
+_SUBTRACT = ("arith.subf", "arith.subi")
+_SKIP_NAN = ("arith.maxnumf", "arith.minnumf")
+_UNSIGNED = ("arith.maxui", "arith.minui")
 
 
 def match_accumulators(
@@ -101,15 +101,15 @@ class _Fold:
         def reduce(kind: str, lane: Value) -> Value:
             return reduce_lane(space, kind, lane, self.loops)
 
-        if isinstance(op, _SKIP_NAN):
+        if op.name in _SKIP_NAN:
             missing = b.apply("IsNan", terms)
             best = reduce(kind, b.select(missing, neutral(kind, terms), terms))
             result = b.select(reduce("All", missing), np.nan, best)
-        elif isinstance(op, _UNSIGNED) and terms.dtype != BOOL:
+        elif op.name in _UNSIGNED and terms.dtype != BOOL:
             result = b.cast(reduce(kind, numbers.unsigned(b, terms)), terms.dtype)
         else:
             result = reduce(kind, terms)
-            if is_neutral(kind, b[self.total]) and not isinstance(op, _SUBTRACT):
+            if is_neutral(kind, b[self.total]) and op.name not in _SUBTRACT:
                 return result
         return _step(b, [op], {self.term: result})
 
@@ -119,11 +119,11 @@ def _fold(total: SSAValue, reduced: _Reduced, carried: set[SSAValue]) -> _Fold |
     op = following.owner
     if not isinstance(op, Operation):
         return None
-    kind = (_KINDS_ON_BOOLS if total.type == i1 else _KINDS).get(type(op))
+    kind = (_KINDS_ON_BOOLS if total.type == i1 else _KINDS).get(op.name)
     if kind is None:
         return None
     first, term = op.operands
-    if term is total and not isinstance(op, _SUBTRACT):
+    if term is total and op.name not in _SUBTRACT:
         first, term = term, first
     if first is not total or term in carried:
         return None
@@ -150,11 +150,11 @@ def _contest(
     total: SSAValue, reduced: _Reduced, carried: set[SSAValue]
 ) -> _Contest | None:
     select = reduced[total][0].owner
-    if not isinstance(select, arith.SelectOp):
+    if not isinstance(select, Operation) or select.name != "arith.select":
         return None
     condition, prize, otherwise = select.operands
     compare = condition.owner
-    if not isinstance(compare, arith.CmpfOp | arith.CmpiOp):
+    if not isinstance(compare, Operation) or compare.name not in _COMPARISONS:
         return None
     predicate = predicate_of(compare)
     reading, relation = predicate[0], predicate[1:]
@@ -187,7 +187,7 @@ def _pick(total: SSAValue, reduced: _Reduced, carried: set[SSAValue]) -> Reducer
         _fold(contest.best, reduced, carried),
         _contest(contest.best, reduced, carried),
     )
-    if fold is not None and not isinstance(fold.op, _SKIP_NAN + _UNSIGNED):
+    if fold is not None and fold.op.name not in _SKIP_NAN + _UNSIGNED:
         tracked = fold.kind, fold.term
     elif own is not None and own.best is contest.best and own.prize is own.term:
         tracked = own.kind, own.term

@@ -9,18 +9,18 @@ from typing import TypeAlias
 
 from xdsl.ir import Block, Operation, SSAValue
 
+from ..building import control, shapes
+from ..building.converter import Converter
+from ..building.shapes import Size
+from ..building.spaces import Access, Space, along
+from ..building.values import Type, Unsupported, Value
 from .accumulators import match_accumulators
-from .building import control, shapes
-from .building.converter import Converter
-from .building.shapes import Size
-from .building.spaces import Access, Space, along
-from .building.values import Type, Unsupported, Value
 
-_Operands: TypeAlias = Sequence[tuple[Value, Access]]
+Operands: TypeAlias = Sequence[tuple[Value, Access]]
 
 
 def lower_generic(
-    b: Converter, space: Space, body: Block, inputs: _Operands, outputs: _Operands
+    b: Converter, space: Space, body: Block, inputs: Operands, outputs: Operands
 ) -> list[Value]:
     *ops, terminator = body.ops
     if len(terminator.operands) != len(outputs):
@@ -67,7 +67,7 @@ def _dependents(
 
 
 def _loop(
-    b: Converter, space: Space, body: Block, inputs: _Operands, outputs: _Operands
+    b: Converter, space: Space, body: Block, inputs: Operands, outputs: Operands
 ) -> list[Value]:
     """One step for each point of the reduction dimensions, in their order."""
     loops = space.absent_from(outputs[0][1])
