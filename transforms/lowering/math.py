@@ -3,7 +3,6 @@
 import ml_dtypes
 import numpy as np
 
-from .building import numbers
 from .building.converter import Converter
 from .building.numbers import (
     bitcast,

@@ -1,7 +1,6 @@
 """`scf`: each region is a graph, chosen by a switch. A loop is a tail call."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from xdsl.dialects import scf
 from xdsl.ir import Operation, Region
