@@ -27,8 +27,8 @@ from ...dialect.graph import GraphOp
 from ...dialect.nodes import AmbiguousOp, CallOp, ClosureOp, ConstantOp, NodeOp
 from ...dialect.primitive import PrimitiveAttr
 from ...dialect.types import RefType
-from ..primitives.registry import lookup
 from ..values import Closure, Missing, Ref, from_attribute
+from .mutation import is_written
 
 Action = Callable[..., Any]
 
@@ -200,12 +200,7 @@ def _is_changed_later(op: NodeOp) -> bool:
     """Whether its type, or a user, says that the result is written in place."""
     if isinstance(op.result.type, RefType):
         return True
-    for use in op.result.uses:
-        if isinstance(user := use.operation, ApplyOp):
-            definition = lookup(user.primitive.prim_name)
-            if definition is not None and use.index in definition.writes:
-                return not isinstance(op, LoadOp)
-    return False
+    return not isinstance(op, LoadOp) and is_written(op.result)
 
 
 def _as_ref(action: Action) -> Action:

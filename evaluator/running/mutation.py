@@ -22,9 +22,8 @@ def is_written(value: SSAValue, *, operators_only: bool = False) -> bool:
                 continue
             if use.index in definition.writes:
                 return True
-            is_view = definition.view and use.index in definition.may_write
-            if is_view and isinstance(user.result.type, RefType):
-                return True
-            if is_view:
+            if definition.view and use.index in definition.may_write:
+                if isinstance(user.result.type, RefType):
+                    return True
                 aliases.append(user.result)
     return False
