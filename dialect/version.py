@@ -48,10 +48,10 @@ def primitive_of(op: ApplyOp) -> PrimitiveAttr:
 
 def spelled_versions(module: ModuleOp) -> set[Version]:
     """The versions that its primitives would follow if it had no record."""
-    return {primitive.version for primitive in _primitives(module)}
+    return {primitive.version for primitive in computing_primitives(module)}
 
 
-def _primitives(module: ModuleOp) -> Iterator[PrimitiveAttr]:
+def computing_primitives(module: ModuleOp) -> Iterator[PrimitiveAttr]:
     """Those that compute something, applied or passed as values."""
     for op in module.walk():
         if isinstance(op, ApplyOp | ConstantOp):

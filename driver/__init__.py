@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from .arrays import load_weights
     from .context import make_context
     from .files import load, save, to_text
-    from .folders import find_failure, find_final_stage, find_stages
+    from .folders import find_failure, find_final_stage, find_stages, load_stages
     from .pipeline import PipelineError, apply_passes
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "find_final_stage",
     "find_stages",
     "load",
+    "load_stages",
     "load_weights",
     "make_context",
     "save",

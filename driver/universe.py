@@ -84,6 +84,7 @@ UNIVERSE = Universe(
         "anf-inline": _lazy("transforms.simplify", "AnfInlinePass"),
         "anf-simplify": _lazy("transforms.simplify", "AnfSimplifyPass"),
         "anf-sink": _lazy("transforms.simplify", "AnfSinkPass"),
+        "anf-upgrade": _lazy("transforms.export.upgrade", "AnfUpgradePass"),
         "anf-validate": _lazy("transforms.validate", "AnfValidatePass"),
         "convert-to-anf": _lazy("transforms.lowering", "ConvertToAnfPass"),
     },

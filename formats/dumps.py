@@ -4,9 +4,14 @@ import re
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialect.faults import Fault, FaultError
 from ..dialect.primitive import Version
 from ..dialect.rounding import has_printed_floats, holds_floats, mark_rounded
-from ..dialect.version import set_version, spelled_versions, version_of
+from ..dialect.version import (
+    computing_primitives,
+    set_version,
+    version_of,
+)
 
 IR_START = re.compile(
     r"^(?:# ?IR entry *+:|subgraph (?:attr:|instance: |@))", re.MULTILINE
@@ -32,12 +37,25 @@ def meaning_lines(module: ModuleOp, spelled: set[Version]) -> list[str]:
     """
     lines: list[str] = []
     stated = version_of(module)
-    followed = spelled_versions(module) if stated is None else {stated}
-    if followed and spelled and followed != spelled:
+    followed = _unstated_versions(module) if stated is None else {stated}
+    if followed and spelled and followed != spelled and (stated or len(spelled) == 1):
+        if len(followed) > 1:
+            cause = "its scalar arithmetic is partly that of 1.x and partly that of 2.x"
+            raise FaultError(Fault(f"{cause}; anf-upgrade makes it all one"))
         lines.append(f"{_VERSION_HEADING}{min(followed)}")
     if not has_printed_floats(module) and any(map(holds_floats, module.walk())):
         lines.append(_EXACT)
     return lines
+
+
+def _unstated_versions(module: ModuleOp) -> set[Version]:
+    """Those of its scalar primitives, whose results alone depend on the version."""
+    return {
+        primitive.version
+        for primitive in computing_primitives(module)
+        if primitive.prim_name.lower().startswith("scalar")
+        and not primitive.is_operator
+    }
 
 
 def record_meaning(module: ModuleOp, above: str, spelled: Version | None) -> None:

@@ -5,14 +5,16 @@ Each subcommand of `anf` has a function of its name here. None changes its modul
 
 from ..transforms.analysis.selection import SelectionError
 from .check import Check, Finding, check
+from .comparison.aspects import Aspect
 from .cost import Cost, CostRow, LoopCost, Uncounted, cost
 from .dead import DeadCode, DeadLine, dead
-from .diff import Aspect, Change, Difference, Stage, Stages, diff, diff_stages
+from .diff import Change, Difference, Uncompared, diff
 from .draw import AnfDotTarget, RenderError, draw, render
 from .explain import Explanation, Operand, Suspect, explain
 from .find import Found, FoundNode, find
 from .first_nan import FirstNan, first_nan
 from .report import Report, Site
+from .stages import Stage, Stages, diff_stages
 from .stats import Stats, stats
 from .view import View, view
 from .why import Liveness, why
@@ -43,6 +45,7 @@ __all__ = [
     "Stages",
     "Stats",
     "Suspect",
+    "Uncompared",
     "Uncounted",
     "View",
     "check",

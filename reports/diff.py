@@ -1,36 +1,26 @@
 """What differs between two programs, whatever their numbering."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import BlockArgument
 
-from ..dialect import CallOp
+from ..dialect import entry_of
 from ..dialect.collector import paused_gc
-from ..dialect.labels import shorten
+from ..dialect.dump_constants import DumpConstant, left_out_constants, rounded_constants
+from ..dialect.labels import value_text
 from ..dialect.names import Names
+from ..dialect.sources import Place
+from .comparison.aspects import Aspect, compared
+from .comparison.consequences import causes
 from .comparison.matching import match
 from .comparison.outline import Item, Outline
 from .report import Line, Report, Site, counted
-from .stats import stats
 
-_MAX_OPERANDS = 6
-"""How many operands that came or went are named for one node."""
-
-
-@dataclass(frozen=True)
-class Aspect:
-    """One thing that changed in a node. None means that it had or has none."""
-
-    what: str
-    """`primitive`, `attribute NAME`, `type`, `operand N`, `graph` and so on."""
-    before: str | None
-    after: str | None
-
-    def __str__(self) -> str:
-        sides = (shorten(side or "(none)", 200) for side in (self.before, self.after))
-        return f"{self.what}: {' -> '.join(sides)}"
+_MAX_FOLLOWERS = 3
+"""How many of the changes that follow from one are shown under it."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +28,16 @@ class Change:
     before: Site
     after: Site
     aspects: tuple[Aspect, ...]
+    follows: int | None = None
+    """The index in `changed` of the change that this one is a consequence of."""
+
+
+@dataclass(frozen=True)
+class Uncompared:
+    """A constant whose data neither file has, and the node that uses it."""
+
+    site: Site
+    constant: str
 
 
 @dataclass(frozen=True)
@@ -48,156 +48,106 @@ class Difference(Report):
     added: tuple[Site, ...]
     removed: tuple[Site, ...]
     changed: tuple[Change, ...]
+    uncompared: tuple[Uncompared, ...] = ()
+    weights_without_data: int = 0
+    rounded_floats: int = 0
+    """How many floats both files give to six digits only."""
 
     def lines(self) -> Iterator[Line]:
         yield from (Line(f"- {site}", "bad") for site in self.removed)
         yield from (Line(f"+ {site}", "good") for site in self.added)
+        followers = defaultdict[int | None, list[Change]](list)
         for change in self.changed:
-            yield Line(f"~ {change.after}", "changed")
-            yield from (Line(f"      {aspect}") for aspect in change.aspects)
-        counts = len(self.added), len(self.removed), len(self.changed)
-        yield Line("No difference." if self.same else f"{_tally(*counts)}.", "strong")
+            followers[change.follows].append(change)
+        for index, change in enumerate(self.changed):
+            if change.follows is None:
+                yield from _change_lines(change, followers[index])
+        gaps = list(self._gaps())
+        yield from gaps
+        if self.same:
+            yield Line(f"No difference{' in the rest' if gaps else ''}.", "strong")
+            return
+        own = len(followers[None])
+        text = tally(len(self.added), len(self.removed), own)
+        if own < len(self.changed):
+            text += f", and {len(self.changed) - own:,} more as a consequence"
+        yield Line(f"{text}.", "strong")
+
+    def _gaps(self) -> Iterator[Line]:
+        for gap in self.uncompared:
+            yield Line(f"? {gap.site}")
+            yield Line(
+                f"      neither file has the data of its constant {gap.constant}"
+            )
+        if count := self.weights_without_data:
+            yield Line(f"? neither file has the data of {counted(count, 'weight')}")
+        if count := self.rounded_floats:
+            yield Line(f"? both files round {counted(count, 'float')} to six digits")
 
 
-@dataclass(frozen=True)
-class Stage:
-    """One dump of a compilation, against the one before it."""
-
-    name: str
-    graphs: int
-    nodes: int
-    first: bool
-    """Whether a compilation starts here, so that there is nothing to compare with."""
-    added: int = 0
-    removed: int = 0
-    changed: int = 0
+def _change_lines(change: Change, followers: list[Change]) -> Iterator[Line]:
+    yield Line(f"~ {change.after}", "changed")
+    yield from (Line(f"      {aspect}") for aspect in change.aspects)
+    for follower in followers[:_MAX_FOLLOWERS]:
+        aspects = "; ".join(map(str, follower.aspects))
+        yield Line(f"      so {follower.after.node}: {aspects}", "faint")
+    if (more := len(followers) - _MAX_FOLLOWERS) > 0:
+        yield Line(f"      and {more:,} more; --all shows them", "faint")
 
 
-@dataclass(frozen=True)
-class Stages(Report):
-    same: bool
-    stages: tuple[Stage, ...]
-
-    def lines(self) -> Iterator[Line]:
-        width = max((len(stage.name) for stage in self.stages), default=0)
-        for stage in self.stages:
-            counts = stage.added, stage.removed, stage.changed
-            size = f"{counted(stage.graphs, 'graph')}, {counted(stage.nodes, 'node')}"
-            name = stage.name.ljust(width)
-            if stage.first:
-                yield Line(f"{name}  start: {size}", "strong")
-            elif any(counts):
-                yield Line(f"{name}  {_tally(*counts)}: {size}", "changed")
-            else:
-                yield Line(f"{name}  no change", "faint")
-
-
-@paused_gc()
-def diff(before: ModuleOp, after: ModuleOp) -> Difference:
-    """Compares the structure of two programs.
-
-    Numbering, the names and order of graphs, addresses, debug names and source lines
-    are ignored.
-    """
-    return _difference(Outline(before), Outline(after))
-
-
-@paused_gc()
-def diff_stages(stages: Iterable[tuple[str, ModuleOp]]) -> Stages:
-    """Compares each named stage with the one before it, holding two at a time.
-
-    A name that starts with `00_` begins another compilation.
-    """
-    rows: list[Stage] = []
-    previous: Outline | None = None
-    for name, module in stages:
-        outline, size = Outline(module), stats(module)
-        if previous is None or name.startswith("00_"):
-            rows.append(Stage(name, size.graphs, size.nodes, True))
-        else:
-            found = _difference(previous, outline)
-            counts = len(found.added), len(found.removed), len(found.changed)
-            rows.append(Stage(name, size.graphs, size.nodes, False, *counts))
-        previous = outline
-    same = not any(row.added or row.removed or row.changed for row in rows)
-    return Stages(same, tuple(rows))
-
-
-def _tally(added: int, removed: int, changed: int) -> str:
+def tally(added: int, removed: int, changed: int) -> str:
     return f"{added:,} added, {removed:,} removed, {changed:,} changed"
 
 
-def _difference(old: Outline, new: Outline) -> Difference:
+@paused_gc()
+def diff(before: ModuleOp, after: ModuleOp, *, fold: bool = True) -> Difference:
+    """Compares the structure of two programs.
+
+    Numbering, the names and order of graphs, addresses, debug names and source lines
+    are ignored. With `fold`, each change says which other it follows from, if any.
+    """
+    old, new, names = Outline(before), Outline(after), Names()
     partners = match(old, new)
-    names = Names()
+    added, removed, changed = compared(old, new, partners, names)
+    cause_of = causes(changed, old.entry) if fold else {}
+    indexes = {item: index for index, item in enumerate(changed)}
+    places = {a.place: b.place for a, b in partners.items()}
 
-    def lone(outline: Outline, paired: Container[Item | None]) -> tuple[Site, ...]:
-        """The parameters and the return of a graph come and go with it."""
-        return tuple(
-            Site.of(item.place, names)
-            for item in outline.items
-            if item not in paired
-            and (item.kind in ("graph", "node") or item.graph in paired)
-        )
+    def site(item: Item) -> Site:
+        return Site.of(item.place, names)
 
-    changed = tuple(
-        Change(Site.of(a.place, names), Site.of(b.place, names), aspects)
-        for a in old.items
-        if (b := partners.get(a)) and (aspects := (*_aspects(a, b, partners, names),))
+    def change(item: Item) -> Change:
+        follows = indexes[cause_of[item]] if item in cause_of else None
+        return Change(site(item), site(partners[item]), changed[item], follows)
+
+    return Difference(
+        not (added or removed or changed),
+        tuple(map(site, added)),
+        tuple(map(site, removed)),
+        tuple(map(change, changed)),
+        tuple(
+            Uncompared(Site.of(constant.user, names), value_text(constant.value))
+            for constant in _shared(left_out_constants, before, after, places)
+        ),
+        len({places.get(w) for w in _without_data(before)} & _without_data(after)),
+        len(_shared(rounded_constants, before, after, places)),
     )
-    added, removed = lone(new, set(partners.values())), lone(old, partners)
-    return Difference(not (added or removed or changed), added, removed, changed)
 
 
-def _aspects(
-    a: Item, b: Item, partners: dict[Item, Item], names: Names
-) -> Iterator[Aspect]:
-    def text(operand: Item | str | None) -> str | None:
-        return names.label(operand.place) if isinstance(operand, Item) else operand
-
-    def listed(operands: list[Item | str]) -> str | None:
-        texts = [f"{text(operand)}" for operand in operands[:_MAX_OPERANDS]]
-        return ", ".join(texts + ["..."] * (len(operands) > len(texts))) or None
-
-    if a.facts != b.facts:
-        before, after = dict(a.facts), dict(b.facts)
-        for what in before | after:
-            if before.get(what) != after.get(what):
-                yield Aspect(what, before.get(what), after.get(what))
-    if a.graph and b.graph and partners.get(a.graph) is not b.graph:
-        yield Aspect("graph", names.short(a.graph.place), names.short(b.graph.place))
-    expected = [partners.get(x, x) if isinstance(x, Item) else x for x in a.inputs]
-    if expected == b.inputs:
-        return
-    if a.kind == "graph":
-        yield from _signature_aspects(a, b, partners, names)
-    elif len(a.inputs) == len(b.inputs):
-        for index, (x, y) in enumerate(zip(a.inputs, b.inputs, strict=True)):
-            if expected[index] != y:
-                yield Aspect(_operand_name(b, index), text(x), text(y))
-    else:
-        kept = set(expected) & set(b.inputs)
-        gone = [x for x, y in zip(a.inputs, expected, strict=True) if y not in kept]
-        come = [y for y in b.inputs if y not in kept]
-        sizes = (len(x.inputs) - isinstance(x.place, CallOp) for x in (a, b))
-        yield Aspect("operand count", *map(str, sizes))
-        if gone or come:
-            yield Aspect("operands", listed(gone), listed(come))
+def _shared(
+    find: Callable[[ModuleOp], list[DumpConstant]],
+    before: ModuleOp,
+    after: ModuleOp,
+    places: Mapping[Place, Place],
+) -> list[DumpConstant]:
+    """The constants of `after` that the corresponding node of `before` has too."""
+    olds = {(places.get(c.user), value_text(c.value)) for c in find(before)}
+    news = find(after) if olds else []
+    return [c for c in news if (c.user, value_text(c.value)) in olds]
 
 
-def _operand_name(item: Item, index: int) -> str:
-    if isinstance(item.place, CallOp):
-        return f"operand {index}" if index else "callee"
-    return f"operand {index + 1}"
-
-
-def _signature_aspects(
-    a: Item, b: Item, partners: dict[Item, Item], names: Names
-) -> Iterator[Aspect]:
-    """What is left to say of a graph, given that lone parameters are listed anyway."""
-    olds = [x for x in cast(list[Item], a.inputs) if x in partners]
-    kept = {partners[x] for x in olds}
-    news = [y for y in cast(list[Item], b.inputs) if y in kept]
-    if [partners[x] for x in olds] != news:
-        orders = (", ".join(names.label(x.place) for x in xs) for xs in (olds, news))
-        yield Aspect("parameter order", *orders)
+def _without_data(module: ModuleOp) -> set[BlockArgument]:
+    if (entry := entry_of(module)) is None:
+        return set()
+    pairs = zip(entry.arguments[::-1], entry.weights[::-1], strict=False)
+    return {parameter for parameter, weight in pairs if weight.data is None}

@@ -11,13 +11,15 @@ from .terminal import USAGE, show, working
 @click.command(short_help="Compare two programs, or the stages in a folder.")
 @click.argument("before", metavar="A", type=PATH)
 @click.argument("after", metavar="[B]", type=PATH, required=False)
+@click.option("--all", "unfolded", is_flag=True, help="Fold no change under its cause.")
 @json_option
-def diff(before: Path, after: Path | None, as_json: bool) -> None:
+def diff(before: Path, after: Path | None, unfolded: bool, as_json: bool) -> None:
     """List the nodes added, removed and changed from A to B.
 
     Numbering, graph ids, addresses and debug names are ignored. Given one folder of
-    dumps, show what each stage changed. Exits with 0 if nothing differs, 1 if something
-    does, and 2 if a file cannot be read.
+    dumps, show what each stage changed, and which input made a network compile again.
+    Exits with 0 if nothing differs, 1 if something does, and 2 if a file cannot be
+    read.
 
     \b
     Example:
@@ -25,17 +27,16 @@ def diff(before: Path, after: Path | None, as_json: bool) -> None:
       anf diff dumps/
     """
     from ... import reports
-    from ..folders import find_stages
+    from ..folders import load_stages
 
     if after is not None:
         modules = read(before, fault=USAGE), read(after, fault=USAGE)
         with working("comparing with", after, fault=USAGE):
-            report = reports.diff(*modules)
+            report = reports.diff(*modules, fold=not unfolded)
     elif before.is_file():
         raise click.UsageError("give two files, or one folder of dumps")
     else:
         with working("comparing", before, fault=USAGE):
-            paths = find_stages(before)
-            report = reports.diff_stages((p.name, read(p, fault=USAGE)) for p in paths)
+            report = reports.diff_stages(load_stages(before))
     show(report, as_json)
     click.get_current_context().exit(0 if report.same else 1)

@@ -1,9 +1,8 @@
 """Scalar arithmetic and logic, which are C++'s and not Python's.
 
 In 1.x `7 / 2` is 3, `-7 % 3` is -1, and an Int64 with a Float32 gives a Float64. In
-2.x they are 3.5, 2 and a Float32. In both, a
-division goes through Float32, equality is within an epsilon, and integer overflow is an
-error.
+2.x they are 3.5, 2 and a Float32. In both, a division goes through Float32, equality is
+within an epsilon, and integer overflow is an error.
 """
 
 import math
@@ -30,9 +29,9 @@ from ..values import (
     kind_name,
     make_scalar,
     read,
-    to_dtype,
 )
 from .definition import PrimitiveDef, WhiteListed, primitive
+from .options import ElementType
 
 _INT32, _FLOAT64 = np.dtype(np.int32), np.dtype(np.float64)
 _INT64_RANGE = range(-(1 << 63), 1 << 63)
@@ -48,10 +47,11 @@ def _number(value: Any) -> tuple[Any, DType]:
 
 
 @cache
-def _result_dtype(x: DType, y: DType, is_2x: bool) -> DType:
+def result_dtype(x: DType, y: DType, version: Version) -> DType:
+    """That of arithmetic on two scalars, but for a division in 2.x."""
     if x == y:
         return _INT32 if x == BOOL else x
-    if _FLOAT64 in (x, y) or ({x, y} == {INT64, FLOAT32} and not is_2x):
+    if _FLOAT64 in (x, y) or ({x, y} == {INT64, FLOAT32} and version is Version.V1):
         return _FLOAT64
     floats = x.kind not in "biu" or y.kind not in "biu"
     return FLOAT32 if floats else np.promote_types(x, y)
@@ -126,15 +126,13 @@ def _arithmetic(
     in_2x: _Operation | None = None,
     white_listed: WhiteListed = False,
 ) -> PrimitiveDef:
-    def result_dtype(x: DType, y: DType, is_2x: bool) -> DType:
-        is_true_division = is_2x and operation is _divide
-        return FLOAT32 if is_true_division else _result_dtype(x, y, is_2x)
+    def dtype(x: DType, y: DType, version: Version) -> DType:
+        is_true_division = version is Version.V2 and operation is _divide
+        return FLOAT32 if is_true_division else result_dtype(x, y, version)
 
     def infer(x: Abstract, y: Abstract, *, primitive: PrimitiveAttr) -> Abstract:
         first, second = _dtypes(x, y)
-        return AbstractScalar(
-            result_dtype(first, second, primitive.version is Version.V2)
-        )
+        return AbstractScalar(dtype(first, second, primitive.version))
 
     is_exact = operation in (operator.add, operator.sub, operator.mul)
 
@@ -142,13 +140,9 @@ def _arithmetic(
         are_ints = is_exact and type(x) is int and type(y) is int
         if are_ints and (result := operation(x, y)) in _INT64_RANGE:
             return result
-        (x, first), (y, second), is_2x = (
-            _number(x),
-            _number(y),
-            primitive.version is Version.V2,
-        )
-        compute = in_2x if is_2x and in_2x is not None else operation
-        return _narrow(compute(x, y), result_dtype(first, second, is_2x))
+        (x, first), (y, second), version = _number(x), _number(y), primitive.version
+        compute = (in_2x or operation) if version is Version.V2 else operation
+        return _narrow(compute(x, y), dtype(first, second, version))
 
     return _define(names, kernel, infer, white_listed=white_listed)
 
@@ -218,6 +212,17 @@ scalar_floor_div = _arithmetic(
 )
 scalar_max = _arithmetic("ScalarMax", max)
 scalar_min = _arithmetic("ScalarMin", min)
+ARITHMETIC = (
+    scalar_add,
+    scalar_sub,
+    scalar_mul,
+    scalar_div,
+    scalar_mod,
+    scalar_pow,
+    scalar_floor_div,
+    scalar_max,
+    scalar_min,
+)
 bit_and = _arithmetic("bit_and", lambda x, y: x & y)
 bit_or = _arithmetic("bit_or", lambda x, y: x | y)
 scalar_eq = _test("ScalarEq scalar_eq", _equal, white_listed=["scalar_eq"])
@@ -246,12 +251,17 @@ scalar_log = _unary(
 )
 
 
-def _infer_cast(x: Abstract, dtype: Abstract) -> Abstract:
-    return AbstractScalar(to_dtype(dtype.constant))
+def _infer_cast(x: Abstract, *, dtype: DType) -> Abstract:
+    return AbstractScalar(dtype)
 
 
 @primitive(
-    "ScalarCast", infer=_infer_cast, aliases=("scalar_cast",), raw=True, fold=True
+    "ScalarCast",
+    infer=_infer_cast,
+    inputs=2,
+    aliases=("scalar_cast",),
+    raw=True,
+    fold=True,
 )
-def scalar_cast(x: Any, dtype: Any) -> Any:
-    return _narrow(_number(x)[0], to_dtype(dtype))
+def scalar_cast(x: Any, /, dtype: ElementType) -> Any:
+    return _narrow(_number(x)[0], dtype)

@@ -2,19 +2,20 @@
 
 First both programs are walked in step. Where they are wired alike, that pairs all of
 them, whatever their primitives and types. What is left is paired as a patience diff
-pairs lines: items that are unique on both sides are anchors, and pairs spread from them
-to operands and users, the surest first. A poor pairing only makes the list of changes
-longer: the changes are read off the pairs, so none is ever missed.
+pairs lines: items that are unique on both sides, by what they compute or by their layer
+and source line, are anchors, and pairs spread from them to operands and users, the
+surest first. A poor pairing only makes the list of changes longer: the changes are read
+off the pairs, so none is ever missed.
 """
 
 import heapq
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count
 from typing import TypeVar, cast
 
-from ...dialect import GraphOp, Provenance
+from ...dialect.layers import Layers, phase_of
+from .keys import debug_name, deep_hashes, line_key, loose_use_key, name_key, use_key
 from .outline import Item, Outline
 
 _T = TypeVar("_T")
@@ -43,6 +44,7 @@ class _Matcher:
         self._deep: dict[Item, int] = {}
         self._proposals: list[tuple[int, int, Item, Item]] = []
         self._clock = count()
+        self._layers = Layers()
 
     def is_open(self) -> bool:
         """Whether both sides have an item without a partner."""
@@ -85,13 +87,19 @@ class _Matcher:
             self._propose_neighbours(a, b)
         for a, b in seeds:
             self._pair(a, b)
-        for key in (self._deep_hash, _name_key, _source_key):
+        for key in (
+            self._deep_hash,
+            name_key,
+            self._origin_key,
+            self._layer_key,
+            line_key,
+        ):
             for olds, news in _groups(key, *self._free()):
                 if len(olds) == len(news) == 1:
                     self._pair(olds[0], news[0])
             self._settle(_SAME)
         self._settle(_IN_ITS_PLACE)
-        for key in (self._wiring_key, self._deep_hash, _source_key):
+        for key in (self._wiring_key, self._deep_hash, self._origin_key):
             for olds, news in _groups(key, *self._free()):
                 for a, b in zip(olds, news, strict=False):
                     self._pair(a, b)
@@ -128,9 +136,10 @@ class _Matcher:
             [(user, position) for user, position in item.users if user not in paired]
             for item, paired in ((a, self.forward), (b, self.backward))
         )
-        for xs, ys in _groups(lambda use: (use[0].label, use[1]), olds, news):
-            if len(xs) == len(ys) == 1:
-                self._propose(xs[0][0], ys[0][0])
+        for key in (use_key, loose_use_key):
+            for xs, ys in _groups(key, olds, news):
+                if len(xs) == len(ys) == 1:
+                    self._propose(xs[0][0], ys[0][0])
 
     def _aligned_operands(self, a: Item, b: Item) -> Iterator[tuple[Item, Item]]:
         """By position or, if operands came or went, the free ones that look alike."""
@@ -150,7 +159,7 @@ class _Matcher:
         if a.label == b.label:
             self._push(_REWIRED if self._conflict(a, b) else _SAME, a, b)
         else:
-            self._push(_ALIKE if a.facts[:1] == b.facts[:1] else _IN_ITS_PLACE, a, b)
+            self._push(_ALIKE if a.operation == b.operation else _IN_ITS_PLACE, a, b)
 
     def _push(self, rank: int, a: Item, b: Item) -> None:
         if self._are_free(a, b):
@@ -169,7 +178,10 @@ class _Matcher:
             return False
         around = [(x, b) for x in a.inputs[:8]] + [(a, y) for y in b.inputs[:8]]
         for x, y in around:
-            if isinstance(x, str) or isinstance(y, str) or x.label != y.label:
+            if isinstance(x, str) or isinstance(y, str):
+                continue
+            resized = x.operation == y.operation and a.operation != b.operation
+            if x.label != y.label and not resized:
                 continue
             if self._are_free(x, y) and not self._conflict(x, y):
                 self._push(_SAME, x, y)
@@ -187,14 +199,22 @@ class _Matcher:
 
     def _deep_hash(self, item: Item) -> int:
         if not self._deep:
-            self._deep = _deep_hashes(self.old) | _deep_hashes(self.new)
+            self._deep = deep_hashes(self.old) | deep_hashes(self.new)
         return self._deep[item]
+
+    def _layer_key(self, item: Item) -> Hashable | None:
+        layer = self._layers.of(item.place) if item.kind == "node" else None
+        return layer and (item.operation, layer, phase_of(item.place))
+
+    def _origin_key(self, item: Item) -> Hashable | None:
+        line = line_key(item)
+        return line and (line, self._layer_key(item))
 
     def _wiring_key(self, item: Item) -> Hashable | None:
         """Its graph and operands, with each old item replaced by its partner."""
         wires = [item.graph, *(x for x in item.inputs if isinstance(x, Item))]
         partners = (self.forward.get(x, x) for x in wires if x is not None)
-        return (item.facts[:1], *partners) if item.kind == "node" else None
+        return (item.operation, *partners) if item.kind == "node" else None
 
 
 def _groups(
@@ -232,40 +252,6 @@ def _signature_pairs(a: Item, b: Item) -> list[tuple[Item, Item]]:
     if len(a.inputs) == len(b.inputs):
         return _operand_pairs(a, b)
     olds, news = (cast(list[Item], graph.inputs) for graph in (a, b))
-    named = _groups(_debug_name, olds, news)
+    named = _groups(debug_name, olds, news)
     unique = [(xs[0], ys[0]) for xs, ys in named if len(xs) == len(ys) == 1]
     return [*zip(olds[-1:], news[-1:], strict=False), *unique]
-
-
-def _deep_hashes(outline: Outline) -> dict[Item, int]:
-    """A hash of what each item computes. Each round looks into one more graph."""
-    hashes = {item: item.label for item in outline.items}
-    for _ in range(3):
-        earlier, hashes = hashes, {}
-        for item in sorted(outline.items, key=lambda item: item.kind == "graph"):
-            home = item.graph or item
-            operands = (
-                (hashes if x.graph is home else earlier)[x]
-                for x in item.inputs
-                if isinstance(x, Item)
-            )
-            hashes[item] = hash((item.label, *operands))
-    return hashes
-
-
-def _debug_name(item: Item) -> str | None:
-    return Provenance.of(item.place.location).name or None
-
-
-def _name_key(item: Item) -> Hashable | None:
-    """A graph's name without the numbers that each clone of it gets."""
-    if isinstance(item.place, GraphOp):
-        return re.sub(r"^(\d+_)+|[._]\d+$", "", item.place.graph_name)
-    return None
-
-
-def _source_key(item: Item) -> Hashable | None:
-    provenance = Provenance.of(item.place.location)
-    if item.kind != "node" or provenance.source is None:
-        return None
-    return item.label, provenance.source, provenance.scope

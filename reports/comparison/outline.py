@@ -14,15 +14,18 @@ from ...dialect import (
     ConstantOp,
     GraphOp,
     PrimitiveAttr,
+    PrimitiveOp,
     ReturnOp,
     StrAttr,
     SymbolicKeyAttr,
     entry_of,
+    version_of,
 )
 from ...dialect.constants import leaves
 from ...dialect.labels import type_text, value_text
 from ...dialect.sources import Place
 from ...printer.wiring import Wiring
+from ...transforms.export.older_meanings import differs
 
 Kind: TypeAlias = Literal["graph", "parameter", "node", "return"]
 Facts: TypeAlias = tuple[tuple[str, str], ...]
@@ -68,12 +71,21 @@ class Item:
     users: "list[tuple[Item, int]]" = field(default_factory=list[tuple["Item", int]])
     label: int = 0
     """A hash of all that it has by itself: its kind, facts and constant operands."""
+    index: int = 0
+    """Its place among the items of its outline."""
+
+    @property
+    def operation(self) -> object:
+        """What stays the same when sizes or options change: a node's primitive."""
+        return self.facts[0] if self.kind == "node" else self.kind
 
 
 class Outline:
     """The items of a module, graph by graph, each graph's in the order of its body."""
 
     def __init__(self, module: ModuleOp) -> None:
+        self.module = module
+        self._version = version_of(module)
         self._by_place: dict[Place, Item] = {}
         self._memo: dict[tuple[Callable[..., object], int], object] = {}
         wiring = Wiring(module)
@@ -97,6 +109,7 @@ class Outline:
 
     def _add(self, place: Place, kind: Kind, graph: Item | None, facts: Facts) -> Item:
         item = self._by_place[place] = Item(place, kind, graph, facts)
+        item.index = len(self._by_place)
         return item
 
     def _add_graph(self, graph: GraphOp, places: list[Place]) -> None:
@@ -116,6 +129,8 @@ class Outline:
     def _facts(self, op: Operation) -> Facts:
         if isinstance(op, ApplyOp):
             facts = self._once(_primitive, op.primitive)
+            if isinstance(op, PrimitiveOp) and differs(op, self._version):
+                facts += (("meaning", "that of MindSpore 1.x"),)
         else:
             facts = (("primitive", op.name.removeprefix("anf.")),)
         types = (self._once(_type, result.type) for result in op.results)

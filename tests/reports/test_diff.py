@@ -17,7 +17,7 @@ from xdsl_anf.dialect import (
     ReturnOp,
     make_module,
 )
-from xdsl_anf.driver import find_stages, load
+from xdsl_anf.driver import find_stages, load, save
 from xdsl_anf.reports import diff
 
 PROGRAM = """
@@ -225,3 +225,122 @@ def test_a_dump_folder_gets_a_line_for_each_stage():
     assert set(by_name) == {path.name for path in folder.iterdir()}
     assert by_name["02_event_method_0002.ir"] == "no change"
     assert "added" in by_name["opt_pass_12_cconv_0026.ir"]
+
+
+def layers(batch, width, *more):
+    body = f"""
+      %shape = anf.constant ({batch * 2}, {width // 2})
+      %scale = anf.constant {1 / batch} : f32
+      %0 = anf.primitive "MatMul"(%x, %w) : tensor<{batch}x{width}xf32>
+      %1 = anf.primitive "Muls"(%0, %scale) : tensor<{batch}x{width}xf32>
+      %2 = anf.primitive "Reshape"(%1, %shape) : tensor<{batch * 2}x{width // 2}xf32>"""
+    for index, name in enumerate(more, 3):
+        body += f'\n%{index} = anf.primitive "{name}"(%{index - 1})'
+    head = f"@main(%x: tensor<{batch}x5xf32>, %w: tensor<5x{width}xf32>)"
+    return parse(f"anf.graph {head} {{{body}\nanf.return %{2 + len(more)}\n}}")
+
+
+def own_changes(difference):
+    return [
+        change.after.node for change in difference.changed if change.follows is None
+    ]
+
+
+def test_another_batch_is_one_change():
+    difference = diff(layers(4, 8), layers(3, 8))
+    assert (own_changes(difference), len(difference.changed)) == (["%x"], 4)
+    assert "1 changed, and 3 more as a consequence" in str(difference)
+    assert len(own_changes(diff(layers(4, 8), layers(3, 8), fold=False))) == 4
+
+
+def test_a_change_of_its_own_is_not_folded():
+    assert own_changes(diff(layers(4, 8, "Neg"), layers(3, 8, "Abs"))) == [
+        "%x",
+        "%3 = Abs",
+    ]
+
+
+def test_sizes_and_structure_may_both_change():
+    difference = diff(layers(4, 8, "Neg"), layers(4, 6, "Neg", "Abs"))
+    assert [site.node for site in difference.added] == ["%4 = Abs"]
+    assert (own_changes(difference), difference.removed) == (["%w", "return"], ())
+
+
+def test_layers_tell_which_of_two_equal_nodes_went():
+    def network(width, *names):
+        nodes = "".join(
+            f'%v{i + 1} = anf.primitive "Tanh"(%v{i}) : tensor<{width}xf32>'
+            f' loc(fused["scope:Default/{name}-Tanh"])\n'
+            for i, name in enumerate(names)
+        )
+        return parse(f"anf.graph @main(%v0) {{\n{nodes}anf.return %v{len(names)}\n}}")
+
+    difference = diff(network(2, "a", "b", "c"), network(3, "a", "c"))
+    assert [site.layer for site in difference.removed] == ["b"]
+
+
+def test_data_that_neither_file_has_is_listed(tmp_path):
+    text = "anf.graph @m() {\n%c = anf.constant #anf.tensor<? : tensor<8xf32>>\nanf.return %c\n}"
+    (path := tmp_path / "a.mlir").write_text(text)
+    result = anf("diff", path, path)
+    assert result.exit_code == 0
+    assert "neither file has the data of its constant F32[8]" in result.stdout
+    assert "No difference." not in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ('anf.primitive "Neg"(%w)', 'anf.primitive "Assign"(%w, %x)', False),
+        ('anf.primitive "Assign"(%w, %x)', 'anf.primitive "AssignAdd"(%w, %x)', False),
+        ("anf.call %f()", 'anf.primitive "Assign"(%w, %x)', False),
+        ('anf.primitive "Print"(%x)', 'anf.primitive "Print"(%v)', False),
+        ('anf.primitive "Neg"(%v)', 'anf.primitive "Assign"(%w, %x)', True),
+        ('anf.primitive "Neg"(%w)', 'anf.primitive "Abs"(%w)', True),
+    ],
+)
+def test_the_order_counts_where_a_write_can_be_seen(first, second, same):
+    def program(*nodes):
+        ref = "!anf.ref<tensor<f32>>"
+        return parse(f"""
+        anf.graph @main(%x: tensor<f32>, %w: {ref}, %v: {ref}) {{
+          %f = anf.closure @read[%w]
+          {chr(10).join(nodes)}
+          %t = anf.make_tuple(%a, %b)
+          anf.return %t
+        }}
+        anf.graph private @read[%w: {ref}]() {{
+          %n = anf.primitive "Neg"(%w)
+          anf.return %n
+        }}""")
+
+    nodes = f"%a = {first}", f"%b = {second}"
+    assert diff(program(*nodes), program(*reversed(nodes))).same is same
+
+
+@pytest.mark.parametrize(
+    ("name", "type", "same"),
+    [
+        ("Div", "tensor<i32>", False),
+        ("ScalarMod", "i64", False),
+        ("MaximumGrad", "tensor<f32>", False),
+        ("Div", "tensor<f32>", True),
+        ("ScalarAdd", "i64", True),
+    ],
+)
+def test_one_name_may_have_two_meanings(name, type, same):
+    text = f'anf.graph @m(%x: {type}) {{\n%r = anf.primitive "{name}"(%x, %x) KIND\nanf.return %r\n}}'
+    old, new = (text.replace("KIND", kind) for kind in ("", '<kind = "PrimFunc">'))
+    assert diff(parse(old), parse(new)).same is same
+
+
+def test_a_folder_says_which_input_made_a_network_compile_again(tmp_path):
+    for start, batch in ((0, 4), (3, 3)):
+        for place, name in enumerate(("parse", "optimize", "validate")):
+            save(layers(batch, 8), tmp_path / f"0{place}_{name}_000{start + place}.ir")
+    lines = anf("diff", tmp_path).stdout.splitlines()
+    assert lines[1].endswith("no change")
+    assert lines[-2:] == [
+        "00_parse_0003.ir compiles the network of 00_parse_0000.ir again:",
+        "      input x: F32[4, 5] -> F32[3, 5]",
+    ]

@@ -28,6 +28,7 @@ from ....dialect import (
     NoneValueAttr,
     PartialOp,
     PrimitiveAttr,
+    PrimitiveOp,
     ProblemAttr,
     StructuralOp,
     TupleAttr,
@@ -39,11 +40,14 @@ from ....dialect import (
 from ....dialect.collector import paused_gc
 from ....dialect.constants import leaves
 from ....dialect.nodes import constant_of
+from ....evaluator.primitives.matching import definition_of
+from ....formats.mindir import kept
 from ...builder import Builder
 from ...canonicalization import ChooseArm
 from ...closures import captures_to_partials
 from ...monads import thread_state
 from ...symbols import GraphNames
+from ..upgrade import needs_upgrade, upgrade
 from .empty_values import fill_empty_values, make_sequence, wrap_monad_results
 from .nested_form import require_only_graphs
 
@@ -87,9 +91,19 @@ def lower_for_backend(module: ModuleOp) -> None:
     _apply(module, ChooseArm(), ExpandConstant(module))
     _apply(module, BindAtOnce(), last_first=True)
     _apply(module, CallPrimitiveByName(), WidenIndex())
+    if needs_upgrade(module) or not _is_best_left_to_loader(module):
+        upgrade(module)
     _apply(module, RenameStructure())
     wrap_monad_results(module)
     fill_empty_values(module)
+
+
+def _is_best_left_to_loader(module: ModuleOp) -> bool:
+    """An old export stays as it was. So do primitives whose options are not known."""
+    return kept.REST in module.attributes or any(
+        isinstance(op, PrimitiveOp) and op.prim.attrs and definition_of(op) is None
+        for op in module.walk()
+    )
 
 
 def _apply(
