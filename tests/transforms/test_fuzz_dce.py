@@ -148,7 +148,7 @@ SABOTAGE = {
     "no primitive has an effect": (program, "primitive_has_effect", nothing),
     "no untyped monad is followed": (impurity._Impurity, "_link_operands", nothing),
     "calls have no effects": (impurity._Impurity, "_link_callees", nothing),
-    "effects are not anchored": (patterns, "_cut_off", lambda *_: []),
+    "effects are not anchored": (patterns, "out_of_reach", lambda *_: []),
     "types are not updated": (plan._Planner, "_retype", nothing),
     "indexes are not updated": (plan._Planner, "_renumbered", nothing),
     "callees may disagree": (layout.Layout, "_find_kept_positions", lambda _: set()),

@@ -22,7 +22,9 @@ from ...dialect import (
 )
 from ...dialect.nodes import TARGETS
 from ..analysis.program import Program
+from ..in_place import set_arguments, set_type
 from ..rewriting import apply_to
+from ..state.reachability import out_of_reach
 from .liveness import analyse_liveness
 from .plan import GraphPlan, NewConstant, NewOperand, make_plan
 
@@ -45,8 +47,7 @@ def prune(module: ModuleOp) -> None:
 def _rewrite_graph(plan: GraphPlan) -> bool:
     """Says whether a partial has become a bare function."""
     for value, type in plan.types:
-        # xDSL's way makes a new value, which is quadratic in a wide tuple that uses it.
-        value._type = type  # pyright: ignore[reportPrivateUsage]
+        set_type(value, type)
     apply_to(ShrinkConstant(plan.values), plan.values)
     replace = ReplaceOperands(plan.operands)
     apply_to(replace, plan.operands)
@@ -130,30 +131,13 @@ class FinishGraph(RewritePattern):
         op.order = None
         if dead := self.plan.dead_arguments:
             op.capture_count -= sum(index < op.capture_count for index in dead)
-            kept = tuple(a for a in op.arguments if a.index not in dead)
-            for index, argument in enumerate(kept):
-                argument.index = index
-            # Erasing them one by one is quadratic in the length of the signature.
-            op.block._args = kept  # pyright: ignore[reportPrivateUsage]
+            set_arguments(op.block, [a for a in op.arguments if a.index not in dead])
             rewriter.notify_op_modified(op)
-        if self.plan.anchored:
+        if anchored := set(self.plan.anchored):
             end = op.return_op
-            for effect in _cut_off(op, set(self.plan.anchored)):
+            for effect in out_of_reach(op, lambda node: node in anchored):
                 depend = DependOp((end.value, effect.results[0]), end.value.type)
                 end.operands = rewriter.insert(depend, InsertPoint.before(end)).results
-
-
-def _cut_off(graph: GraphOp, effects: set[Operation]) -> list[Operation]:
-    """The fewest of `effects`, in order, through which all would be reached again."""
-    reached: set[object] = {graph.return_op}
-    missing: list[Operation] = []
-    for op in reversed(graph.block.ops):
-        if op not in reached and op in effects:
-            missing.append(op)
-            reached.add(op)
-        if op in reached:
-            reached.update(operand.owner for operand in op.operands)
-    return missing[::-1]
 
 
 @dataclass
