@@ -6,7 +6,7 @@ READY = $(VENV)/.installed
 MINDSPORE = .venv-mindspore
 FUZZ_CASES ?= 100000
 
-.PHONY: install demo test lint fuzz bench test-mindspore
+.PHONY: install demo test lint fuzz bench test-mindspore test-stablehlo
 
 install: $(READY)
 
@@ -32,6 +32,9 @@ lint: $(READY)
 
 fuzz: $(READY)
 	ANF_FUZZ_CASES=$(FUZZ_CASES) $(BIN)/pytest --quiet -n auto -k test_fuzz
+
+test-stablehlo: $(READY)
+	ANF_WHOLE_SUITE=1 $(BIN)/pytest --quiet -n auto tests/transforms/lowering/test_stablehlo_suite.py
 
 bench: $(READY)
 	$(BIN)/pip install --quiet --disable-pip-version-check -e '.[bench]'

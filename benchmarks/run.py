@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import suite
+import transformer_export
 from eliminators import ELIMINATORS, SHARED
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -29,6 +30,7 @@ SECTIONS = {
     "dumps": suite.real_dumps,
     "growth": suite.growth,
     "model": suite.running_a_model,
+    "export": transformer_export.rows,
     "start-up": suite.start_up,
 }
 

@@ -36,8 +36,12 @@ from .building.converter import Converter, Pattern, name_of
 from .building.patterns import Lowerings
 from .func import declare, is_public
 
-_DIALECTS = ("arith", "cf", "func", "linalg", "math", "scf", "tensor", "tosa")
-"""Each has a module here with its `LOWERINGS`, imported when it is first met."""
+_DIALECTS = {
+    **{name: name for name in ("arith", "cf", "func", "linalg", "math", "scf")},
+    **{name: name for name in ("tensor", "tosa")},
+    **dict.fromkeys(("stablehlo", "chlo", "sdy"), "stablehlo"),
+}
+"""The module here that has each one's `LOWERINGS`, imported when it is first met."""
 
 _ENTRY_POINTS = "xdsl_anf.lowerings"
 """Other packages list their `Lowerings` in this group, under their dialect's name."""
@@ -150,8 +154,8 @@ def _graphs_by_function(
 def _patterns(names: set[str], extra: Iterable[Lowerings]) -> dict[str, Pattern]:
     dialects = {name.partition(".")[0] for name in names}
     tables: list[Lowerings] = [
-        import_module(f".{dialect}", __package__).LOWERINGS
-        for dialect in _DIALECTS
+        import_module(f".{module}", __package__).LOWERINGS
+        for dialect, module in _DIALECTS.items()
         if dialect in dialects
     ]
     tables += [
