@@ -117,6 +117,26 @@ def _gather_orders(
     return there, back
 
 
+def _rows(shape: Shape) -> _Shapes:
+    return [(-1, shape[-1])]
+
+
+def _flat_rows(x: Shape, rows: Shape) -> _Shapes:
+    """The size of `x`, and the end and the step of the offsets of its rows."""
+    return [prod(x)], [rows[0] * x[-1]], [x[-1]]
+
+
+def _sorted_axis(axis: int, shape: Shape) -> _Shapes:
+    """Its length, and twice the order that exchanges it with the last axis."""
+    order = list(range(len(shape)))
+    order[axis], order[-1] = order[-1], order[axis]
+    return [shape[axis]], order, order
+
+
+def _sorted_rows(places: Shape, x: Shape) -> _Shapes:
+    return x, (-1, places[-1]), [x[-1]], [prod(x)], [prod(places[:-1]) * x[-1]]
+
+
 def _length(shape: Shape, axis: Shape) -> _Shapes:
     return [[shape[axis_of(axis, len(shape))]]]
 
@@ -136,6 +156,7 @@ def _transposition(shape: Shape) -> _Shapes:
 
 _WITH_SETTING: dict[str, Callable[..., _Shapes]] = {
     "ReduceShape": _reduction,
+    "Sort_1": _sorted_axis,
     "BroadcastGradientArgs": _broadcast_axes,
 }
 _PURE: dict[str, Callable[..., _Shapes]] = {
@@ -151,6 +172,9 @@ _PURE: dict[str, Callable[..., _Shapes]] = {
     "g_prod_ext": _product,
     "g_reduce_prod": _product,
     "g_select_broadcast": partial(_broadcast_axes, 0),
+    "g_sort_2": _sorted_rows,
+    "g_topk_1": _rows,
+    "g_topk_2": _flat_rows,
     "g_tile": _tiling,
 }
 

@@ -23,23 +23,26 @@ which never get mixed dtypes, are left to the kernel programs."""
 TOLERANCES = {"float16": 4e-3, "bfloat16": 3e-2}
 
 
-def is_known_fault(name, operands):
-    """Where MindSpore's CPU kernel is at fault, as the manual lists."""
-    kinds = {x.dtype.kind for x in operands}
-    return (
-        (name in ("LeftShift", "RightShift") and (operands[1] < 0).any())
-        or (name == "SeLU" and kinds == {"i"})
-        or (name == "Sinc" and kinds == {"b"})
-    )
+def is_comparable(name, operands):
+    """False at the elements where the manual lists MindSpore's kernel as different."""
+    x, y = operands[0], operands[-1]
+    if name in ("LeftShift", "RightShift"):
+        return y >= 0
+    if name.startswith(("BesselK", "BesselY", "Betainc", "Igamma")):
+        return x > 0
+    if (name, x.dtype.kind) in (("SeLU", "i"), ("Sinc", "b")):
+        return x > 0
+    return name != "NextAfter" or x.shape == y.shape
 
 
 def disagreement(name, operands, expected):
     actual = compute(name, *operands)
+    comparable = is_comparable(name.removeprefix("PrimFunc_"), operands)
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         return f"{actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
     rtol = TOLERANCES.get(expected.dtype.name, 1e-4)
     wide = actual.astype("complex128"), expected.astype("complex128")
-    if not np.allclose(*wide, rtol, rtol / 10, equal_nan=True):
+    if not np.isclose(*wide, rtol, rtol / 10, equal_nan=True).all(where=comparable):
         return f"{actual}, not {expected}"
     return None
 
@@ -55,7 +58,7 @@ def test_dtypes_and_values(name):
     faults = [
         f"{[(x.dtype.name, x.ndim) for x in operands]}: {fault}"
         for index, operands in enumerate(operand_lists(arity))
-        if index in results and not is_known_fault(name, operands)
+        if index in results
         if (fault := disagreement(spelling, operands, results[index]))
     ]
     assert not faults, "\n".join(faults[:4])
