@@ -228,18 +228,19 @@ def _div_mod_rule(
     rounding_mode: Rounding | None,
     primitive: PrimitiveAttr,
 ) -> Abstract:
-    result = broadcast_together((x, y), primitive)
+    result = broadcast_together((x, y), primitive, Promotion.BY_RANK)
     return retyped(result, floating(result.dtype)) if rounding_mode is None else result
 
 
 @elementwise(
     "DivMod",
+    Promotion.BY_RANK,
     infer=_div_mod_rule,
     aliases=["DivMods"],
     same_dtype=[("x", "y")],
 )
 def div_mod(x: Any, y: Any, /, rounding_mode: Rounding | None = None) -> Array:
-    dtype = promoted((x, y))
+    dtype = promoted((x, y), Promotion.BY_RANK)
     if rounding_mode is None:
         return _operate(np.divide, floating(dtype), x, y)
     floor = rounding_mode is Rounding.FLOOR

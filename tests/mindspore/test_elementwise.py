@@ -32,6 +32,13 @@ def is_comparable(name, operands):
         return x > 0
     if (name, x.dtype.kind) in (("SeLU", "i"), ("Sinc", "b")):
         return x > 0
+    kinds = {
+        (operand.dtype.itemsize, operand.dtype.kind, operand.ndim)
+        for operand in operands
+    }
+    if name == "Mul" and kinds in ({(1, kind, 1), (8, "i", 0)} for kind in "iu"):
+        # Outside a graph only, it stores Int64 products in the bytes of the result.
+        return False
     return name != "NextAfter" or x.shape == y.shape
 
 
@@ -41,8 +48,11 @@ def disagreement(name, operands, expected):
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         return f"{actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
     rtol = TOLERANCES.get(expected.dtype.name, 1e-4)
-    wide = actual.astype("complex128"), expected.astype("complex128")
-    if not np.isclose(*wide, rtol, rtol / 10, equal_nan=True).all(where=comparable):
+    dtype = "complex128" if expected.dtype.kind == "c" else "float64"
+    wide = actual.astype(dtype), expected.astype(dtype)
+    with np.errstate(invalid="ignore"):
+        close = np.isclose(*wide, rtol, rtol / 10, equal_nan=True)
+    if not close.all(where=comparable):
         return f"{actual}, not {expected}"
     return None
 

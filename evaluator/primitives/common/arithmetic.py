@@ -28,7 +28,9 @@ def quotient(x: Array, y: Array) -> Array:
 
 def floored_quotient(x: Array, y: Array) -> Array:
     """Floats round the quotient, where NumPy works from the remainder."""
-    return _saturated(x // y, x, y) if is_integral(x.dtype) else np.floor(x / y)
+    if is_integral(x.dtype):
+        return _saturated(x // y, x, y)
+    return np.floor(np.real(x / y))
 
 
 def power(x: Array, y: Array) -> Array:
