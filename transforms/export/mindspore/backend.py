@@ -47,6 +47,7 @@ from ...canonicalization import ChooseArm
 from ...closures import captures_to_partials
 from ...monads import thread_state
 from ...symbols import GraphNames
+from ..bitcasts import ExpandBitcast
 from ..upgrade import needs_upgrade, upgrade
 from .empty_values import fill_empty_values, make_sequence, wrap_monad_results
 from .nested_form import require_only_graphs
@@ -90,7 +91,7 @@ def lower_for_backend(module: ModuleOp) -> None:
     # Inference would leave the arm that is not taken untyped, and the backend fail.
     _apply(module, ChooseArm(), ExpandConstant(module))
     _apply(module, BindAtOnce(), last_first=True)
-    _apply(module, CallPrimitiveByName(), WidenIndex())
+    _apply(module, CallPrimitiveByName(), WidenIndex(), ExpandBitcast())
     if needs_upgrade(module) or not _is_best_left_to_loader(module):
         upgrade(module)
     _apply(module, RenameStructure())

@@ -15,6 +15,10 @@ Comparator: TypeAlias = Callable[[Sequence[Value], Sequence[Value]], Value]
 """Where elements of each tensor come before others. It works on whole tensors."""
 
 
+_NOT_SORTED = (BOOL, np.dtype(np.uint16), np.dtype(np.uint32))
+"""MindSpore's `Sort` does not take these."""
+
+
 class Key(NamedTuple):
     """-0 equals 0, and NaN is greater than any number."""
 
@@ -28,7 +32,7 @@ def sort_by_keys(
     """The first key decides, and each later one breaks ties."""
 
     def order_of(key: Value, descending: bool) -> Value:
-        key = b.cast(key, np.dtype(np.uint8)) if key.dtype == BOOL else key
+        key = b.cast(key, INDEX) if key.dtype in _NOT_SORTED else key
         return b.item(b.apply(sort, key, axis=axis, descending=descending), 1)
 
     order = order_of(*keys[-1])
