@@ -16,7 +16,6 @@ _Op = TypeVar("_Op", bound=Operation)
 _ENTRY = "anf.entry"
 _UNCLOSED = "anf.unclosed"
 _ERROR = "anf.error"
-_FOLDED = "anf.folded_weights"
 
 
 def make_module(
@@ -90,17 +89,6 @@ def error_text_of(module: ModuleOp) -> str | None:
     """The message of the failed compilation that left this dump, if it has one."""
     text = module.attributes.get(_ERROR)
     return text.data if isinstance(text, StrAttr) else None
-
-
-def folded_weights(module: ModuleOp) -> list[str]:
-    """The weights that a pass has made constants. No checkpoint can replace them."""
-    names = module.attributes.get(_FOLDED)
-    return list(to_python(names)) if isinstance(names, TupleAttr) else []
-
-
-def add_folded_weights(module: ModuleOp, names: Iterable[str]) -> None:
-    if merged := dict.fromkeys((*folded_weights(module), *names)):
-        module.attributes[_FOLDED] = TupleAttr(map(StrAttr, merged))
 
 
 def copy_of(op: _Op, values: dict[SSAValue, SSAValue] | None = None) -> _Op:

@@ -76,6 +76,7 @@ UNIVERSE = Universe(
         "anf-dce": _lazy("transforms.dce", "AnfDcePass"),
         "anf-fold": _lazy("transforms.simplify", "AnfFoldPass"),
         "anf-erase-state": _lazy("transforms.monads", "AnfEraseStatePass"),
+        "anf-freeze": _lazy("transforms.simplify", "AnfFreezePass"),
         "anf-infer": _lazy("transforms.infer", "AnfInferPass"),
         "anf-thread-state": _lazy("transforms.monads", "AnfThreadStatePass"),
         "anf-to-mindspore": _lazy(

@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..dialect import ApplyOp, GraphOp, RefType, entry_of, graphs_of
 from ..dialect.names import is_node
+from ..dialect.weights import constant_weights
 from .report import Line, Report, counted
 from .sizes import known_bytes
 
@@ -42,12 +43,12 @@ def stats(module: ModuleOp) -> Stats:
     """Counts the graphs, nodes, primitives and weights of `module`."""
     nodes = list(nodes_of(module))
     entry = entry_of(module)
-    weights = {} if entry is None else weights_of(entry)
+    weights = weights_of(module)
     return Stats(
         entry=None if entry is None else entry.graph_name,
         graphs=sum(not graph.is_declaration for graph in graphs_of(module).values()),
         nodes=len(nodes),
-        inputs=0 if entry is None else len(entry.parameters) - len(weights),
+        inputs=0 if entry is None else sum(p not in weights for p in entry.parameters),
         weights=len(weights),
         weight_bytes=known_bytes(weights.values()),
         primitives=count_primitives(nodes),
@@ -75,8 +76,17 @@ def count_primitives(nodes: Iterable[Operation]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
-def weights_of(entry: GraphOp) -> dict[SSAValue, Attribute]:
-    """With their types. A weight has a default value or, in a `.dat`, a Ref type."""
+def weights_of(module: ModuleOp) -> dict[SSAValue, Attribute]:
+    """The entry's and the frozen ones, with their types."""
+    entry = entry_of(module)
+    # The copies of a frozen weight in several graphs share their data.
+    frozen = {id(op.value): op.result for op, _ in constant_weights(module)}
+    weights = {} if entry is None else _parameters(entry)
+    return weights | {value: value.type for value in frozen.values()}
+
+
+def _parameters(entry: GraphOp) -> dict[SSAValue, Attribute]:
+    """A weight has a default value or, in a `.dat`, a Ref type."""
     count = len(entry.parameters) - len(entry.weights)
     inputs, others = entry.parameters[:count], entry.parameters[count:]
     weights: dict[SSAValue, Attribute] = {

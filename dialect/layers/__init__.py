@@ -7,6 +7,6 @@ for mixed precision are left out.
 """
 
 from .network import Layers
-from .scopes import Phase, is_within, phase_of, weight_name
+from .scopes import Phase, is_within, phase_of
 
-__all__ = ["Layers", "Phase", "is_within", "phase_of", "weight_name"]
+__all__ = ["Layers", "Phase", "is_within", "phase_of"]

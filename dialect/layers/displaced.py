@@ -22,7 +22,8 @@ from ..applications import DependOp, LoadOp, PrimitiveOp, UpdateStateOp
 from ..graph import GraphOp
 from ..nodes import constant_of
 from ..types import RefType, is_monad
-from .scopes import Path, Scope, common_path, scope_of, weight_name
+from ..weights import weight_of
+from .scopes import Path, Scope, common_path, scope_of
 
 
 @dataclass(frozen=True, order=True)
@@ -104,7 +105,8 @@ def _cell_around(scope: Scope, cell_class: str) -> Path | None:
 
 def _data(op: Operation) -> list[SSAValue]:
     operands = op.operands[:1] if isinstance(op, DependOp | LoadOp) else op.operands
-    return [v for v in operands if constant_of(v) is None and not is_monad(v.type)]
+    data = (v for v in operands if constant_of(v) is None or weight_of(v))
+    return [value for value in data if not is_monad(value.type)]
 
 
 def _anchors(
@@ -113,9 +115,9 @@ def _anchors(
     """The nodes that join a weight, or what is made of weights alone, to other data."""
     known = {scope.path: scope for scope in scopes.values()}
     weights: dict[SSAValue, Path] = {
-        value: (*wrappers, *weight_name(value).split(".")[:-1])
-        for value in graph.arguments
-        if isinstance(value.type, RefType)
+        value: (*wrappers, *weight.name.split(".")[:-1])
+        for value in (*graph.arguments, *(v for op in graph.block.ops for v in op.results))
+        if (weight := weight_of(value)) is not None
     }
     anchors: dict[Operation, _Anchor] = {}
     owners_seen: set[Path] = set()

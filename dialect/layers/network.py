@@ -11,9 +11,10 @@ from xdsl.ir import BlockArgument, Operation
 from ..module import entry_of, graphs_of
 from ..sources import Place, graph_of
 from ..types import RefType
+from ..weights import frozen_names, weight_name
 from .displaced import displaced_nodes
 from .gradients import forward_nodes
-from .scopes import Path, Scope, common_path, phase_of, scope_of, weight_name
+from .scopes import Path, Scope, common_path, phase_of, scope_of
 
 _OUTERMOST = Scope((), (), "forward")
 
@@ -63,6 +64,7 @@ class _Network:
     """What only the whole module tells of its layers."""
 
     def __init__(self, module: ModuleOp) -> None:
+        self._module = module
         self._entry, self._graphs = entry_of(module), graphs_of(module).values()
         self._nodes = [op for graph in self._graphs for op in graph.nodes()]
         self._shared: dict[int, Path] = {}
@@ -98,7 +100,8 @@ class _Network:
         A training step of the user's own holds the network as `net`, say, while its
         weights are still `head.bias` and not `net.head.bias`.
         """
-        names = map(weight_name, self._entry.parameters if self._entry else ())
+        parameters = self._entry.parameters if self._entry else ()
+        names = [*map(weight_name, parameters), *frozen_names(self._module)]
         first_cells = {name.partition(".")[0] for name in names if "." in name}
         paths = {scope.path for scope in map(scope_of, self._nodes) if scope}
         return _common_lead(paths, first_cells)

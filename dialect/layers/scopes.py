@@ -1,4 +1,4 @@
-"""What one node's scope says, and what one weight's name says."""
+"""What one node's scope says."""
 
 import re
 from collections.abc import Iterable
@@ -70,13 +70,6 @@ def phase_of(place: Place) -> Phase | None:
     """Which part of a training step it is in, or None if the file gives no scope."""
     scope = scope_of(place)
     return None if scope is None else scope.phase
-
-
-def weight_name(parameter: BlockArgument) -> str:
-    """The key that a checkpoint has for it, such as `layer3.1.conv2.weight`."""
-    if isinstance(parameter.type, RefType) and parameter.type.key.data:
-        return parameter.type.key.data
-    return Provenance.of(parameter.location).name
 
 
 def common_path(paths: Iterable[Path]) -> Path:

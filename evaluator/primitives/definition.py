@@ -73,6 +73,8 @@ class PrimitiveDef:
     """The option that turns on the mode in which it changes `may_write`."""
     view: bool = False
     """Whether its result shares memory with its first operand."""
+    pure: PrimitiveDef | None = None
+    """For a view or an in-place primitive, the one that gives a new tensor instead."""
     raw: bool = False
     """Whether operands and result pass untouched, as a container's do: Refs are not
     read, values may be missing or unknown, and a NumPy scalar stays a scalar."""

@@ -72,7 +72,7 @@ def _placed(base: Array, index: _Index, part: Array) -> Array:
     return result
 
 
-def _strided_index(
+def strided_index(
     limits: Sequence[Sequence[Any]],
     begin_mask: int = 0,
     end_mask: int = 0,
@@ -117,7 +117,7 @@ def _strided_rule(x: Abstract, *limits: Abstract, **masks: int) -> Abstract:
     entries = [found for limit in limits if (found := _entries(limit)) is not None]
     if len(entries) < len(limits):
         return AbstractTensor(tensor(x).dtype, None)
-    return _indexed(x, _strided_index(entries, **masks))
+    return _indexed(x, strided_index(entries, **masks))
 
 
 @primitive("StridedSlice", infer=_strided_rule)
@@ -134,7 +134,7 @@ def strided_slice(
     shrink_axis_mask: int = 0,
 ) -> Array:
     masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
-    return x[_strided_index((begin, end, strides), *masks)]
+    return x[strided_index((begin, end, strides), *masks)]
 
 
 @primitive(
@@ -147,7 +147,7 @@ def strided_slice(
 def strided_slice_grad(
     dy: Array, shape: Ints, begin: Ints, end: Ints, strides: Ints, /, **masks: int
 ) -> Array:
-    index = _strided_index((begin, end, strides), **masks)
+    index = strided_index((begin, end, strides), **masks)
     return _placed(np.zeros(shape, dy.dtype), index, dy)
 
 
@@ -155,10 +155,10 @@ def strided_slice_grad(
 def tensor_copy_slices(
     x: Array, value: Array, begin: Ints, end: Ints, strides: Ints, /
 ) -> Array:
-    return _placed(x, _strided_index((begin, end, strides)), value)
+    return _placed(x, strided_index((begin, end, strides)), value)
 
 
-def _block(length: int, start: int, size: int) -> slice:
+def block(length: int, start: int, size: int) -> slice:
     """A size of -1 reaches to the end."""
     if length >= 0 and not (0 <= start <= length and -1 <= size <= length - start):
         raise PrimitiveError(
@@ -170,7 +170,7 @@ def _block(length: int, start: int, size: int) -> slice:
 def _block_index(shape: Shape, begin: Ints, size: Ints) -> _Index:
     for entries in (begin, size):
         agree(len(shape), len(entries), "the rank and the number of entries")
-    return tuple(map(_block, shape, begin, size))
+    return tuple(map(block, shape, begin, size))
 
 
 def _slice_rule(x: Abstract, begin: Abstract, size: Abstract) -> Abstract:
@@ -195,20 +195,20 @@ def _on_axis(shape: Shape, axis: int, item: Any) -> _Index:
     return (*(slice(None),) * axis_of(axis, len(shape)), item)
 
 
-def _narrow_index(shape: Shape, axis: int, start: int, size: int) -> _Index:
+def narrow_index(shape: Shape, axis: int, start: int, size: int) -> _Index:
     length = shape[axis_of(axis, len(shape))]
     start += length if start < 0 <= length else 0
-    return _on_axis(shape, axis, _block(length, start, size))
+    return _on_axis(shape, axis, block(length, start, size))
 
 
 def _narrow_rule(x: Abstract, *, axis: int, start: int, size: int) -> Abstract:
-    _narrow_index(known_shape(x), axis, start, size)
+    narrow_index(known_shape(x), axis, start, size)
     return derive(lambda shape: put(shape, axis, size), x)
 
 
 @primitive("Narrow", infer=_narrow_rule)
 def narrow(x: Array, /, axis: int, start: int, size: int) -> Array:
-    return x[_narrow_index(x.shape, axis, start, size)]
+    return x[narrow_index(x.shape, axis, start, size)]
 
 
 def _range_rule(x: Abstract, *, axis: int, start: int, end: int, step: int) -> Abstract:

@@ -8,9 +8,8 @@ from xdsl.ir import BlockArgument
 
 from ...dialect.faults import Fault
 from ...dialect.graph import GraphOp
-from ...dialect.layers import weight_name
-from ...dialect.module import folded_weights
 from ...dialect.types import RefType
+from ...dialect.weights import frozen_names, weight_name
 from ..errors import InputError
 from ..messages import parameter_name
 from ..values import Array
@@ -41,7 +40,7 @@ def weight_inputs(
 
     Raises `InputError` if it names none, or one that a pass has folded away.
     """
-    if folded := [name for name in folded_weights(module) if name in checkpoint]:
+    if folded := [name for name in frozen_names(module) if name in checkpoint]:
         cause = "folded into this model's constants, where no checkpoint can reach"
         advice = "load the checkpoint into the model as it was before it was frozen"
         raise InputError(Fault(f"{_some(folded)}: {cause}", notes=(advice,)))

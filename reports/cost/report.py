@@ -153,7 +153,7 @@ def cost(module: ModuleOp, *, by: Grouping = "layer", depth: int | None = None) 
                 macs = runs * work.macs
                 table.add(op, CostRow(None, macs, 0, runs * work.activation_bytes))
                 by_phase[phase_of(op) or "forward"] += macs
-    weights = weights_of(entry) or _constant_weights(module)
+    weights = weights_of(module) or _constant_weights(module)
     readers = _first_readers(module)
     for weight, type in weights.items():
         with suppress(Uncountable):

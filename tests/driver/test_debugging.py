@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 from support.command import anf
 from support.corpus import CORPUS, needs_corpus
 from support.mlir import parse
-from xdsl_anf.dialect.module import add_folded_weights
+from xdsl_anf.dialect.weights import add_frozen_names
 from xdsl_anf.driver import load_weights, save
 from xdsl_anf.driver.arrays import load_arrays
 from xdsl_anf.formats.mindir.schema import CheckpointProto
@@ -87,7 +87,7 @@ def test_a_checkpoint_of_another_model_is_refused():
 
 
 def test_a_checkpoint_over_a_folded_weight_is_refused():
-    add_folded_weights(module := parse(STEP), ["unused"])
+    add_frozen_names(module := parse(STEP), ["unused"])
     save(module, "frozen.mlir")
     np.savez("w.npz", **WEIGHTS)
     result = anf("run", "frozen.mlir", "--random", "--weights", "w.npz")

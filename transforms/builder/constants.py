@@ -42,6 +42,8 @@ def is_copyable(value: Attribute) -> bool:
 def _is_splat(array: Array) -> bool:
     if not any(array.strides):
         return True
+    if array.flat[0].tobytes() != array.flat[-1].tobytes():
+        return False
     bits = np.ascontiguousarray(array).reshape(-1, 1).view(np.uint8)
     return bool((bits == bits[0]).all())
 

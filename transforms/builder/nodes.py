@@ -110,6 +110,8 @@ class NodeBuilder(builder.Builder):
             return value
         if not is_copyable(attribute := op.properties["value"]) or op.unused:
             return value
+        if op.attributes:  # It is a weight, with a name.
+            return value
         if (known := self._known_constant(attribute)) is not None:
             return known
         if op.parent is not None:

@@ -74,6 +74,7 @@ def view(definition: PrimitiveDef, *names: str, **facts: Unpack[Facts]) -> Primi
         fold=False,
         may_write=(0,),
         view=True,
+        pure=definition,
         derived=None,
         white_listed=False,
     )

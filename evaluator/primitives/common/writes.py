@@ -42,6 +42,7 @@ def in_place(
         infer=rule,
         fold=False,
         writes=(0,),
+        pure=definition,
         prim_func=gives_ref,
         white_listed=white_listed,
         # The result is cast to the variable's dtype, so the operands need not be.

@@ -1,0 +1,79 @@
+"""What the algebra's rules share."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+
+from ....dialect import UNKNOWN, PrimitiveOp, is_rounded, marker_of
+from ....evaluator.primitives.definition import PrimitiveDef
+from ....evaluator.primitives.matching import Match, definition_of, match
+from ...builder import Builder, shape_of
+from ..facts import Facts
+from ..mutation import may_be_changed
+
+
+@dataclass
+class Rule(RewritePattern):
+    """Rewrites a node of one of `primitives` that is plain arithmetic on tensors."""
+
+    primitives: ClassVar[Sequence[PrimitiveDef]]
+    facts: Facts
+
+    @abstractmethod
+    def rewrite(self, node: Match, b: Builder) -> SSAValue | None:
+        """Builds what replaces `node`. If it gives None, it has built nothing."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        _apply([self], op, rewriter)
+
+    def source(self, value: SSAValue, *primitives: PrimitiveDef) -> Match | None:
+        """The node that computes `value`, if it could as well do so anywhere below."""
+        node = match(value, *primitives)
+        if node is None or marker_of(node.op) is not None or node.op.result.type == UNKNOWN:
+            return None
+        if self.facts.calls.has_any_effect and (
+            self.facts.has_effect(node.op)
+            or any(map(may_be_changed, (value, *node.operands)))
+        ):
+            return None
+        return None if is_rounded(node.op) else node
+
+    def only_source(self, value: SSAValue, *primitives: PrimitiveDef) -> Match | None:
+        """Likewise, if nothing else uses `value`, so that the node would go."""
+        return self.source(value, *primitives) if value.has_one_use() else None
+
+
+class Rules(RewritePattern):
+    """Offers each node the rules for its primitive, and decodes it once for all."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._rules: dict[PrimitiveDef | None, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            for primitive in rule.primitives:
+                self._rules[primitive].append(rule)
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if isinstance(op, PrimitiveOp) and (rules := self._rules.get(definition_of(op))):
+            _apply(rules, op, rewriter)
+
+
+def _apply(rules: Sequence[Rule], op: Operation, rewriter: PatternRewriter) -> None:
+    if not isinstance(op, PrimitiveOp):
+        return
+    if (node := rules[0].source(op.result, *rules[0].primitives)) is None:
+        return
+    b = Builder.before(op, rewriter)
+    for rule in rules:
+        if (new := rule.rewrite(node, b)) is not None:
+            return rewriter.replace(op, [], [new])
+
+
+def rank_of(value: SSAValue) -> int:
+    """-1 for a tensor of unknown rank, and for all that is no tensor."""
+    shape = shape_of(value)
+    return -1 if shape is None else len(shape)
