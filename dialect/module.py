@@ -7,9 +7,8 @@ from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr, UnitAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import DiagnosticException
 
-from .conversion import to_python
 from .graph import GraphOp
-from .literals import StrAttr, TupleAttr
+from .literals import StrAttr
 
 _Op = TypeVar("_Op", bound=Operation)
 

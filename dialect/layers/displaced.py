@@ -21,7 +21,7 @@ from xdsl.ir import Operation, SSAValue
 from ..applications import DependOp, LoadOp, PrimitiveOp, UpdateStateOp
 from ..graph import GraphOp
 from ..nodes import constant_of
-from ..types import RefType, is_monad
+from ..types import is_monad
 from ..weights import weight_of
 from .scopes import Path, Scope, common_path, scope_of
 
@@ -116,7 +116,10 @@ def _anchors(
     known = {scope.path: scope for scope in scopes.values()}
     weights: dict[SSAValue, Path] = {
         value: (*wrappers, *weight.name.split(".")[:-1])
-        for value in (*graph.arguments, *(v for op in graph.block.ops for v in op.results))
+        for value in (
+            *graph.arguments,
+            *(v for op in graph.block.ops for v in op.results),
+        )
         if (weight := weight_of(value)) is not None
     }
     anchors: dict[Operation, _Anchor] = {}

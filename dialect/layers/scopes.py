@@ -7,11 +7,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Literal, NamedTuple, TypeAlias
 
-from xdsl.ir import BlockArgument
-
 from ..provenance import Provenance
 from ..sources import Place, shown_at
-from ..types import RefType
 
 Phase: TypeAlias = Literal["forward", "backward", "optimiser"]
 

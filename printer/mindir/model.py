@@ -29,6 +29,7 @@ from ...dialect import (
 from ...dialect.collector import paused_gc
 from ...dialect.module import copy_of
 from ...dialect.sources import Place
+from ...dialect.weights import weight_of
 from ...formats.mindir import kept, legacy
 from ...formats.mindir.attributes import decode_value, encode_entry, encode_value
 from ...formats.mindir.kept import without
@@ -183,7 +184,9 @@ class _ModelWriter:
         provenance = Provenance.of(argument.location)
         key = argument.type.key.data if isinstance(argument.type, RefType) else ""
         label = key or provenance.name or argument.name_hint or f"arg{argument.index}"
-        name = provenance.extra(kept.NAME) or join_name(label, to_text(graph.name))
+        weight = weight_of(argument)
+        shown = weight.label if weight is not None and weight.folded else label
+        name = provenance.extra(kept.NAME) or join_name(shown, to_text(graph.name))
         self._names[argument] = self._claim(name)
         original = originals.get(to_bytes(label))
         header = TensorProto() if original is None else without(original)

@@ -18,10 +18,12 @@ from xdsl.utils.exceptions import PassFailedException
 from ...dialect.collector import paused_gc
 from ..canonicalization import ChooseArm, ChooseLayer, ForwardElement, MergePartial
 from ..dce.patterns import prune
+from .algebra import algebra
 from .containers import FoldContainer
 from .cse import MergeEqualNodes
 from .facts import CopyBudget, Facts
 from .fold import FoldKnownShape, FoldPrimitive
+from .freeze import drop_idle_state, freeze_weights, functionalize
 from .inline import CallOnlyTarget, InlineCall
 from .motion import Mover
 from .propagate import PropagateConstants
@@ -30,7 +32,13 @@ from .sink import BindArgumentsToArms, CallInArms, SinkIntoArms, SwitchToBranch
 from .structure import DropEmptyDepend, FoldTuple, ReadThroughDepend
 from .unpack import unpack_arguments
 
-__all__ = ["AnfFoldPass", "AnfInlinePass", "AnfSimplifyPass", "AnfSinkPass"]
+__all__ = [
+    "AnfFoldPass",
+    "AnfFreezePass",
+    "AnfInlinePass",
+    "AnfSimplifyPass",
+    "AnfSinkPass",
+]
 
 Stage: TypeAlias = Callable[[Facts], bool]
 """Rewrites the module of the facts, and says whether it changed anything."""
@@ -139,6 +147,16 @@ class AnfSinkPass(ModulePass):
 
 
 @dataclass(frozen=True)
+class AnfFreezePass(ModulePass):
+    """Makes constants of the weights that nothing writes, and drops idle state."""
+
+    name = "anf-freeze"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        run_to_fixpoint(op, [freeze_weights, drop_idle_state, functionalize])
+
+
+@dataclass(frozen=True)
 class AnfSimplifyPass(ModulePass):
     """Inlines, folds, merges, sinks and eliminates, until nothing changes."""
 
@@ -158,11 +176,13 @@ class AnfSimplifyPass(ModulePass):
         run_to_fixpoint(op, self._stages(), self.max_growth)
 
     def _stages(self) -> list[Stage]:
-        return [self._rewrite_nodes, _resolve_calls, _sink]
+        freezing = [freeze_weights, drop_idle_state] if self.freeze else []
+        return [*freezing, functionalize, self._rewrite_nodes, _resolve_calls, _sink]
 
     def _rewrite_nodes(self, facts: Facts) -> bool:
         return facts.sweep(
             InlineCall(facts),
             *_folding(facts, self.max_elements),
             MergeEqualNodes(facts),
+            algebra(facts),
         )

@@ -1,7 +1,7 @@
 """Computes at compile time what does not depend on the inputs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, cast
@@ -20,6 +20,7 @@ from ...dialect import (
     MakeTupleOp,
     NodeOp,
     PrimitiveOp,
+    TensorAttr,
     TupleGetItemOp,
     is_rounded,
     primitive_of,
@@ -29,6 +30,7 @@ from ...dialect import (
 )
 from ...dialect.constants import is_exact
 from ...dialect.rounding import has_printed_floats, looks_rounded
+from ...dialect.weights import folded_from
 from ...evaluator.abstract import ANY, Abstract, AbstractTensor, AbstractTuple, is_vague
 from ...evaluator.abstract.abstraction import from_type
 from ...evaluator.abstract.lattice import join, leaves
@@ -94,8 +96,16 @@ class FoldPrimitive(RewritePattern):
         return result if stored <= stored_room else None
 
 
+def _parts(values: Iterable[SSAValue]) -> Iterator[SSAValue]:
+    """The values, with the elements of each that is a `make_tuple` in its place."""
+    for value in values:
+        yield from (
+            value.owner.operands if isinstance(value.owner, MakeTupleOp) else (value,)
+        )
+
+
 def _is_constant(value: SSAValue) -> bool:
-    parts = value.owner.operands if isinstance(value.owner, MakeTupleOp) else (value,)
+    parts = _parts([value])
     return all(isinstance(p.owner, ConstantOp) and not p.owner.unused for p in parts)
 
 
@@ -157,6 +167,8 @@ def replace_by_constant(
         if join(general, from_type(type), strict=False) != general:
             return
     constant = ConstantOp(value, type, location=op.location)
+    if isinstance(value, TensorAttr) and (weight := folded_from(_parts(op.operands))):
+        constant.attributes = weight.attributes
     if not may_be_changed(op.result) and not may_be_changed(constant.result):
         rewriter.replace(op, constant)
 

@@ -83,7 +83,9 @@ def region_of(node: Match) -> Region | None:
         index = [item for item in _index(node, shape) if item is not None]
         at = index.index(...) if ... in index else len(index)
         index[at : at + 1] = [slice(None)] * (len(shape) - len(index) + (... in index))
-        return tuple(_taken(item, size) for item, size in zip(index, shape, strict=True))
+        return tuple(
+            _taken(item, size) for item, size in zip(index, shape, strict=True)
+        )
     except (PrimitiveError, LookupError, ValueError):
         return None
 
@@ -109,9 +111,8 @@ def _index(node: Match, shape: Shape) -> tuple[Any, ...]:
 def _taken(item: int | slice, size: int) -> range | None:
     """Raises `LookupError` for what a `Region` cannot say."""
     if size < 0:
-        if isinstance(item, slice) and not item.start and item.stop is None:
-            if item.step in (None, 1):
-                return None
+        if item in (slice(None), slice(0, None, 1), slice(None, None, 1)):
+            return None
         raise LookupError
     taken = range(size)[item]
     if isinstance(taken, int):

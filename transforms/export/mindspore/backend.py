@@ -51,6 +51,7 @@ from ..bitcasts import ExpandBitcast
 from ..upgrade import needs_upgrade, upgrade
 from .empty_values import fill_empty_values, make_sequence, wrap_monad_results
 from .nested_form import require_only_graphs
+from .weights import thaw_weights
 
 _NOT_ELEMENTS = (
     NoneValueAttr,
@@ -87,6 +88,7 @@ class AnfToMindsporePass(ModulePass):
 def lower_for_backend(module: ModuleOp) -> None:
     require_only_graphs(module)
     thread_state(module)
+    thaw_weights(module)
     captures_to_partials(module)
     # Inference would leave the arm that is not taken untyped, and the backend fail.
     _apply(module, ChooseArm(), ExpandConstant(module))

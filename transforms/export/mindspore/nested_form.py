@@ -32,11 +32,13 @@ from ....dialect import (
 )
 from ....dialect.collector import paused_gc
 from ....dialect.module import copy_of, defined_graphs
+from ....dialect.weights import constant_weights
 from ...analysis.calls import Calls
 from ...analysis.effects import has_effect
 from ...analysis.free_variables import find_origins
 from ...closures import captures_to_partials
 from ...state.reachability import attach_to_result, touches_state
+from .weights import thaw_weights
 
 
 class NestedForm:
@@ -58,6 +60,9 @@ class NestedForm:
         require_only_graphs(module)
         self.module = self._given = module
         self._copies: dict[SSAValue, SSAValue] = {}
+        if any(constant_weights(module)):
+            self._copy_once()
+            thaw_weights(self.module)
         self._lift_varying_captures()
         self._attach_effects(keep)
 

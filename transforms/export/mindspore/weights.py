@@ -67,7 +67,10 @@ def thaw_weights(module: ModuleOp) -> None:
             graph.capture_count += len(captures)
             for closure in mentions.closures[graph]:
                 outer = added[_graph_of(closure)]
-                closure.operands = [*map(outer.__getitem__, captures), *closure.operands]
+                closure.operands = [
+                    *map(outer.__getitem__, captures),
+                    *closure.operands,
+                ]
 
 
 class _Mentions:

@@ -45,7 +45,11 @@ class FoldIntoLayer(Rule):
                 return layer if axis in (None, layer.axis) else None
             elif only_scaled and axis is None:
                 product = self.only_source(value, *PRODUCTS)
-                if product is None or len(product.operands) > 4 or "bias" in product.data:
+                if (
+                    product is None
+                    or len(product.operands) > 4
+                    or "bias" in product.data
+                ):
                     return None
                 value = product.x
             else:
@@ -87,7 +91,9 @@ class FoldIntoLayer(Rule):
         layer = self.layer_before(x, axis, only_scaled=term is None)
         if layer is None:
             return None
-        if any(v is not None and v.size not in (1, layer.channels) for v in (factor, term)):
+        if any(
+            v is not None and v.size not in (1, layer.channels) for v in (factor, term)
+        ):
             return None
         if factor is not None and not np.isfinite(factor).all():
             return None
@@ -104,14 +110,14 @@ def _axis_before(move: Match, axis: int) -> int | None:
     if old is None or new is None or -1 in new[axis:]:
         return None
     for candidate in range(len(old)):
-        if -1 not in old[candidate:] and old[candidate] == new[axis]:
-            if math.prod(old[candidate:]) == math.prod(new[axis:]):
-                return candidate
+        is_alike = old[candidate] == new[axis] and -1 not in old[candidate:]
+        if is_alike and math.prod(old[candidate:]) == math.prod(new[axis:]):
+            return candidate
     return None
 
 
 def with_constant(node: Match) -> tuple[SSAValue, int] | None:
-    """The operand that has the result's type, and the index of the other, a constant."""
+    """The operand of the result's type, and the index of the other, a constant."""
     for index in (1, 0) if node.definition in (add, mul) else (1,):
         x = node.operands[1 - index]
         if x.type == node.op.result.type and array_of(node.operands[index]) is not None:

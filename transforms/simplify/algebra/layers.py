@@ -3,7 +3,7 @@
 Each computes, for every output *channel* `c`, `sum(x * weight[c]) + bias[c]`. So it can
 take in a factor and a term for each channel:
 
-    (sum(x * w[c]) + b[c]) * s[c] + t[c]  =  sum(x * (w[c] * s[c])) + (b[c] * s[c] + t[c])
+    (sum(x * w) + b) * s + t  =  sum(x * (w * s)) + (b * s + t)
 """
 
 from collections.abc import Sequence
@@ -127,7 +127,8 @@ class Layer:
                 if (weight := storable(self.weight.array * scale, dtype, op)) is None:
                     return False
             if self.bias is not None or term is not None:
-                if (bias := storable(self._new_bias(factor, term), dtype, op)) is None:
+                bias = storable(self._new_bias(factor, term), dtype, op)
+                if bias is None:
                     return False
         point, location = b.insertion_point, b.location
         if weight is not None:
@@ -167,7 +168,9 @@ def as_layer(node: Match, bias: Slot | None = None) -> Layer | None:
     if rank < 1 or not is_float(op.result) or rank_of(op.operands[1]) < 2:
         return None
     if node.definition in PRODUCTS:
-        by_rows = node.options.get("transpose_b", node.definition is linear_algebra.dense)
+        by_rows = node.options.get(
+            "transpose_b", node.definition is linear_algebra.dense
+        )
         axis, weight_axis = rank - 1, -2 if by_rows else -1
     elif "data_format" in node.options:
         axis, weight_axis = channel_axis(node.data_format) % rank, 0

@@ -34,7 +34,11 @@ class Rule(RewritePattern):
     def source(self, value: SSAValue, *primitives: PrimitiveDef) -> Match | None:
         """The node that computes `value`, if it could as well do so anywhere below."""
         node = match(value, *primitives)
-        if node is None or marker_of(node.op) is not None or node.op.result.type == UNKNOWN:
+        if (
+            node is None
+            or marker_of(node.op) is not None
+            or node.op.result.type == UNKNOWN
+        ):
             return None
         if self.facts.calls.has_any_effect and (
             self.facts.has_effect(node.op)
@@ -58,7 +62,9 @@ class Rules(RewritePattern):
                 self._rules[primitive].append(rule)
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if isinstance(op, PrimitiveOp) and (rules := self._rules.get(definition_of(op))):
+        if isinstance(op, PrimitiveOp) and (
+            rules := self._rules.get(definition_of(op))
+        ):
             _apply(rules, op, rewriter)
 
 

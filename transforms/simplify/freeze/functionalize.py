@@ -52,7 +52,9 @@ def functionalize(facts: Facts) -> bool:
         return False
     shared, changed = Writes(facts.calls).written_elsewhere, False
     for graph, tensors in found.items():
-        order = {op: time for time, op in enumerate([*schedule(graph), graph.return_op])}
+        order = {
+            op: time for time, op in enumerate([*schedule(graph), graph.return_op])
+        }
         variables = (_Variable.of(t, order) for t in tensors if t not in shared)
         if chosen := [variable for variable in variables if variable is not None]:
             _rewrite(chosen, list(order))
@@ -63,9 +65,11 @@ def functionalize(facts: Facts) -> bool:
 def _makers(graph: GraphOp) -> Iterator[NodeOp]:
     """The nodes that make a new tensor which is then written or viewed."""
     for op in graph.block.ops:
-        if isinstance(op, NodeOp) and _is_new(op):
-            if isinstance(op.result.type, RefType) or is_changed(op.result):
-                yield op
+        if not isinstance(op, NodeOp):
+            continue
+        is_ref = isinstance(op.result.type, RefType) or is_changed(op.result)
+        if is_ref and _is_new(op):
+            yield op
 
 
 def _is_new(op: NodeOp) -> bool:

@@ -38,7 +38,9 @@ def as_write(op: Operation) -> Match | None:
     if definition in _COPIES or definition in _UPDATES:
         shape = static_shape_of(tensor)
         ranks = (len(shape_of(value) or ()) for value in others)
-        return node if shape is not None and max(ranks, default=0) <= len(shape) else None
+        return (
+            node if shape is not None and max(ranks, default=0) <= len(shape) else None
+        )
     pure = definition.pure
     if pure is None or pure.effect or lookup(pure.name) is not pure:
         return None
@@ -180,7 +182,9 @@ class _Sliced:
             places[taken] = size + np.arange(len(taken))
             return b.apply(gather, b.apply(concat, (whole, part), axis), places, axis)
         before, after = (
-            [movement.sliced(b, whole, movement.along(axis, r, len(shape)))] if r else []
+            [movement.sliced(b, whole, movement.along(axis, r, len(shape)))]
+            if r
+            else []
             for r in (range(taken.start), range(taken.stop, size))
         )
         return b.apply(concat, (*before, part, *after), axis)

@@ -1,10 +1,10 @@
 """Makes constants of the weights that nothing writes.
 
-    @main(%x, %w: ref "fc.weight") {        @main(%x) {
-      %v = load(%w, %u)                       %w = constant {anf.weight = "fc.weight"}
-      return MatMul(%x, %v)           ->      %v = load(%w, %u)
-    }                                         return MatMul(%x, %v)
-                                            }
+@main(%x, %w: ref "fc.weight") {        @main(%x) {
+  %v = load(%w, %u)                       %w = constant {anf.weight = "fc.weight"}
+  return MatMul(%x, %v)           ->      %v = load(%w, %u)
+}                                         return MatMul(%x, %v)
+                                        }
 """
 
 from collections.abc import Collection
@@ -50,7 +50,8 @@ def freeze_weights(facts: Facts) -> bool:
     }
     if not frozen:
         return False
-    names = [_replace_by_constant(p, data, entry) for p, data in frozen.items()]
+    start = InsertPoint.at_start(entry.block)
+    names = [_replace_by_constant(p, data, start) for p, data in frozen.items()]
     kept = [argument for argument in entry.arguments if argument not in frozen]
     set_arguments(entry.block, kept)
     left = [defaults[parameter] for parameter in kept if parameter in defaults]
@@ -77,7 +78,7 @@ def _keys_mentioned(module: ModuleOp) -> set[str]:
 
 
 def _replace_by_constant(
-    parameter: BlockArgument, data: TensorAttr, entry: GraphOp
+    parameter: BlockArgument, data: TensorAttr, point: InsertPoint
 ) -> str:
     """Gives the name of the weight."""
     name = weight_name(parameter) or parameter.name_hint or f"arg{parameter.index}"
@@ -85,7 +86,7 @@ def _replace_by_constant(
     constant = ConstantOp(data)
     constant.attributes = Weight(name, known is not None and known.folded).attributes
     constant.result.name_hint = parameter.name_hint
-    Rewriter.insert_op(constant, InsertPoint.at_start(entry.block))
+    Rewriter.insert_op(constant, point)
     parameter.replace_all_uses_with(constant.result)
     return name
 
