@@ -63,6 +63,20 @@ ROWS = [
         equation="b,a",
         gives=[[1, 2], [3, 6], [5, 10]],
     ),
+    case("PrimFunc_EinsumExt", "i,i", (f32([1, 2]), f32([3, 4])), gives=11),
+    case("Fmin", f32([np.nan, 1]), f32([2, 3]), gives=[2, 1]),
+    case(
+        "LARSUpdate",
+        f32([3, 4]),
+        f32([0, 5]),
+        f32(25),
+        f32(25),
+        f32(1),
+        f32(1),
+        hyperpara=2.0,
+        epsilon=0.0,
+        gives=[3, 9],
+    ),
     case("Median", f32([[4, 1, 3, 2]]), axis=1, gives=([2], i64([3]))),
     case("Histogram", f32([0, 1, 1, 3, 9]), bins=3, max=3.0, gives=[1, 2, 1]),
     case("PrimFunc_SearchSorted", f32([1, 2, 2]), f32([2, 5]), gives=i64([1, 3])),
@@ -128,6 +142,8 @@ def test_questions_about_shapes():
     assert compute("tuple_equal", (2, (3, 4)), (2, (3, 4))) is True
     assert compute("tuple_equal", (2, 3), (2, 3, 1)) is False
     assert compute("InSequence", 3, (2, 3)) is True
+    assert compute("shape_mul", (2, 3)) == 6
+    assert compute("TensorToList", i64([2, 3])) == [2, 3]
     assert compute("tuple_lt", (2, 3), (2, 4)) is True
 
 

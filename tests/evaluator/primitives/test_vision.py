@@ -74,6 +74,23 @@ ROWS = [
         output_size=(1, 1, -1),
         gives=image([[3, 4]]),
     ),
+    case(
+        "PrimFunc_UpsampleLinear1D",
+        f32([[[0, 4]]]),
+        (3,),
+        None,
+        True,
+        gives=[[[0, 2, 4]]],
+    ),
+    case(
+        "PrimFunc_UpsampleLinear1DGrad",
+        f32([[[1, 2, 4]]]),
+        (1, 1, 2),
+        (3,),
+        None,
+        True,
+        gives=[[[2, 5]]],
+    ),
     case("Im2Col", counting(1, 1, 1, 3), ksizes=(1, 2), gives=image([[0, 1], [1, 2]])),
     case(
         "Col2Im",
