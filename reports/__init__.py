@@ -5,6 +5,7 @@ Each subcommand of `anf` has a function of its name here. None changes its modul
 
 from ..transforms.analysis.selection import SelectionError
 from .check import Check, Finding, check
+from .compare import Agreement, Departure, OutputError, compare
 from .comparison.aspects import Aspect
 from .cost import Cost, CostRow, LoopCost, Uncounted, cost
 from .dead import DeadCode, DeadLine, dead
@@ -20,6 +21,7 @@ from .view import View, view
 from .why import Liveness, why
 
 __all__ = [
+    "Agreement",
     "AnfDotTarget",
     "Aspect",
     "Change",
@@ -28,6 +30,7 @@ __all__ = [
     "CostRow",
     "DeadCode",
     "DeadLine",
+    "Departure",
     "Difference",
     "Explanation",
     "Finding",
@@ -37,6 +40,7 @@ __all__ = [
     "Liveness",
     "LoopCost",
     "Operand",
+    "OutputError",
     "RenderError",
     "Report",
     "SelectionError",
@@ -49,6 +53,7 @@ __all__ = [
     "Uncounted",
     "View",
     "check",
+    "compare",
     "cost",
     "dead",
     "diff",

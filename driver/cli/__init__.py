@@ -5,6 +5,7 @@ import gc
 import click
 
 from .check import check
+from .compare import compare
 from .cost import cost
 from .dead import dead
 from .diff import diff
@@ -27,6 +28,7 @@ from .why import why
         dead,
         why,
         diff,
+        compare,
         stats,
         cost,
         find,

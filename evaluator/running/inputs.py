@@ -211,8 +211,15 @@ def _random(expected: Abstract, generator: np.random.Generator) -> Any:
         raise _UnfitError
     if expected.shape is None:
         expected = replace(expected, shape=(-1,))
-    open_sizes = [_RANDOM_SIZE if n < 0 else n for n in expected.shape or ()]
-    shape = open_sizes if expected.bounds is None else expected.bounds[1]
-    if expected.dtype.kind in "biu":
-        return generator.integers(0, 2, shape).astype(expected.dtype)
-    return generator.random(shape, np.float32).astype(expected.dtype)
+    shape = expected.shape if expected.bounds is None else expected.bounds[1]
+    return random_array(expected.dtype, shape or (), generator)
+
+
+def random_array(
+    dtype: DType, shape: Sequence[int], generator: np.random.Generator
+) -> Array:
+    """As `random_inputs` makes them. A size below 0 is open."""
+    sizes = [_RANDOM_SIZE if size < 0 else size for size in shape]
+    if dtype.kind in "biu":
+        return generator.integers(0, 2, sizes).astype(dtype)
+    return generator.random(sizes, np.float32).astype(dtype)

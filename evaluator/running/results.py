@@ -148,4 +148,4 @@ def is_inexact(array: Array) -> bool:
 
 def non_finite(array: Array) -> int:
     """How many of its elements are inf or NaN."""
-    return array.size - np.count_nonzero(np.isfinite(array)) if is_inexact(array) else 0
+    return int(np.sum(~np.isfinite(array))) if is_inexact(array) else 0

@@ -126,8 +126,8 @@ def _arithmetic(b: Builder, node: Match) -> SSAValue:
         return b.apply(node.definition, *(_scalar_cast(b, v, old) for v in (x, y)))
     if old.kind == "i":
         # A remainder has the sign of x. So has a modulo, once y is given that sign.
-        signs = b.apply(scalars.scalar_mul, _sign(b, x, old), _sign(b, y, old))
-        y = b.apply(scalars.scalar_mul, y, signs)
+        signs = b.apply(scalars.scalar_mul, _sign(b, x), _sign(b, y))
+        y = b.apply(scalars.scalar_mul, y, _scalar_cast(b, signs, old))
     return b.apply(scalars.scalar_mod, x, y)
 
 
@@ -138,8 +138,7 @@ def _scalar_cast(b: Builder, value: SSAValue, dtype: DType) -> SSAValue:
     return b.apply(scalars.scalar_cast, value, dtype)
 
 
-def _sign(b: Builder, value: SSAValue, dtype: DType) -> SSAValue:
+def _sign(b: Builder, value: SSAValue) -> SSAValue:
     """-1 below zero, and else 1."""
-    below = b.apply(scalars.scalar_lt, value, dtype.type(0))
-    twice = b.apply(scalars.scalar_mul, _scalar_cast(b, below, dtype), dtype.type(2))
-    return b.apply(scalars.scalar_sub, dtype.type(1), twice)
+    below = _scalar_cast(b, b.apply(scalars.scalar_lt, value, 0), INT64)
+    return b.apply(scalars.scalar_sub, 1, b.apply(scalars.scalar_mul, below, 2))

@@ -59,7 +59,7 @@ def upgrade(module: ModuleOp) -> None:
     version = version_of(module)
     set_version(module, Version.V2)
     older = KeepOlderMeaning(version), RefuseAsValue(version)
-    for pattern in (*older, NegateEquality(), MakeOperator()):
+    for pattern in (*older, NegateEquality(), MoveOptions(version)):
         PatternRewriteWalker(pattern, apply_recursively=False).rewrite_module(module)
 
 
@@ -129,15 +129,20 @@ class NegateEquality(RewritePattern):
             rewriter.replace(op, [], [b.apply(bool_not, equal)])
 
 
-class MakeOperator(RewritePattern):
+@dataclass
+class MoveOptions(RewritePattern):
     """`Softmax(x) [axis = 1]` becomes the operator `Softmax(x, (1))`.
 
+    A 1.x primitive that has no operator gets its attributes as 2.10 spells them.
     A node with an option that its definition cannot honour stays as it is.
     """
 
+    version: Version | None
+
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: PrimitiveOp, rewriter: PatternRewriter, /) -> None:
-        if not is_older(op):
+        is_1x = in_version(op.prim, self.version).version is Version.V1
+        if not is_older(op) and not (is_1x and _has_options(op)):
             return
         try:
             node = decode(op)
@@ -154,6 +159,11 @@ class MakeOperator(RewritePattern):
             instance_name=op.prim.instance_name,
         )
         rewriter.notify_op_modified(op)
+
+
+def _has_options(op: PrimitiveOp) -> bool:
+    signature = (definition := definition_of(op)) and definition.signature
+    return bool(signature and any(p.is_option for p in signature.parameters))
 
 
 def _arguments(node: Match) -> tuple[list[object], dict[str, object]]:
