@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ...dialect import Fault, FaultError
-from ...dialect.module import folded_weights
 from ...dialect.types import is_monad
+from ...dialect.weights import frozen_names
 from ...evaluator import InputError, random_inputs
 from ...evaluator.messages import parameter_name
 from ...evaluator.running.execution import Execution
@@ -59,7 +59,7 @@ class GraphModel:
         """The key and the name of each parameter that is no weight."""
 
     def bakes_in(self, weight: str) -> bool:
-        return weight in folded_weights(self.execution.module)
+        return weight in frozen_names(self.execution.module)
 
     def random(self, seed: int) -> dict[str, Any]:
         return random_inputs(self.execution.module, seed)
