@@ -107,7 +107,7 @@ class _Compilations:
             self._start = len(self._rows) - 1
         if self._start is None or (entry := entry_of(module)) is None:
             return
-        weights = weights_of(entry)
+        weights = weights_of(module)
         inputs = [value for value in entry.parameters if value not in weights]
         if any(value.type == UNKNOWN for value in inputs):
             return

@@ -46,20 +46,25 @@ class GraphModel:
         self.execution = execution
         entry = find_entry(execution.module, None)
         parameters, held = weights_of(entry), default_inputs(entry)
+        weights, self._frozen = (
+            set(parameters.values()),
+            set(frozen_names(execution.module)),
+        )
+        # A folded weight keeps its name, but not the value that others mean by it.
+        parameters = {n: p for n, p in parameters.items() if n not in self._frozen}
         self.keys = {name: f"arg{p.index}" for name, p in parameters.items()}
         self.own = {
             name: held[p.index] for name, p in parameters.items() if p.index in held
         }
-        weights = set(parameters.values())
         self.inputs = [
             (f"arg{p.index}", parameter_name(p))
             for p in entry.parameters
-            if p not in weights and not is_monad(p.type)
+            if p not in weights and p.index not in held and not is_monad(p.type)
         ]
         """The key and the name of each parameter that is no weight."""
 
     def bakes_in(self, weight: str) -> bool:
-        return weight in frozen_names(self.execution.module)
+        return weight in self._frozen
 
     def random(self, seed: int) -> dict[str, Any]:
         return random_inputs(self.execution.module, seed)

@@ -71,6 +71,7 @@ PROGRAMS = {
     ),
     "assign": (_ASSIGN, [FLOATS]),
     "quotient": _scalars("ScalarDiv", -7, 2, "i64"),
+    "quotient_i32": _scalars("ScalarDiv", np.int32(-7), np.int32(2), "i32"),
     "remainder": _scalars("scalar_mod", -7, 3, "i64"),
     "remainder_by_negative": _scalars("ScalarMod", 7, -3, "i64"),
     "remainder_i32": _scalars("ScalarMod", np.int32(-7), np.int32(-3), "i32"),

@@ -135,6 +135,8 @@ def _scalar_cast(b: Builder, value: SSAValue, dtype: DType) -> SSAValue:
     known = DTYPE_BY_TYPE.get(value.type)
     if known is not None and known.numpy == dtype:
         return value
+    if dtype.kind in "iu" and dtype != INT64:  # MindSpore's ScalarCast has no kernel.
+        return b.apply("TensorToScalar", b.apply("ScalarToTensor", value, dtype))
     return b.apply(scalars.scalar_cast, value, dtype)
 
 
