@@ -52,7 +52,7 @@ def _views_changed_tensor(op: PrimitiveOp) -> bool:
     return base_is_changed or is_changed(op.result)
 
 
-def _writes_in_its_mode(op: PrimitiveOp) -> bool:
+def writes_in_its_mode(op: PrimitiveOp) -> bool:
     """Whether it changes a Ref because of an option, as BatchNorm does in training."""
     definition = definition_of(op.prim)
     if definition is None or definition.writes_if is None:
@@ -92,7 +92,7 @@ def has_effect(op: Operation) -> bool:
             primitive_has_effect(op.prim)
             or any(map(is_state, op.operands))
             or _views_changed_tensor(op)
-            or _writes_in_its_mode(op)
+            or writes_in_its_mode(op)
         )
     if isinstance(op, NodeOp):
         return isinstance(op, CallOp)

@@ -1,0 +1,50 @@
+"""The steps that come before `structure`, the same for every exporter."""
+
+from collections.abc import Callable
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.pattern_rewriter import PatternRewriteWalker
+
+from ...dialect import UNKNOWN, GraphOp, PrimitiveOp
+from ...dialect.collector import paused_gc
+from ...dialect.faults import Fault
+from ...evaluator.primitives.matching import Match
+from ..infer import infer_types
+from ..monads import erase_state
+from ..simplify import AnfSimplifyPass
+from .decompositions import Decompose
+from .upgrade import upgrade
+
+
+@paused_gc()
+def prepare(
+    module: ModuleOp, takes: Callable[[Match], bool], simplify: AnfSimplifyPass
+) -> list[Fault]:
+    """Leaves `module` typed and simplified, with 2.x's meanings and with no monads.
+
+    A node that the target `takes` stays, and any other is decomposed if it can be. The
+    result is a fault for each node whose decomposition has refused it.
+    """
+    if _lacks_types(module):
+        infer_types(module)
+    upgrade(module)
+    simplify.apply(Context(), module)
+    decompose = Decompose(takes)
+    if PatternRewriteWalker(decompose).rewrite_module(module):
+        simplify.apply(Context(), module)
+        # Simplifying may have fused what the target does not take.
+        PatternRewriteWalker(decompose).rewrite_module(module)
+    faults = [Fault(cause, op) for op, cause in decompose.refused.items() if op.parent]
+    erase_state(module)
+    return faults
+
+
+def _lacks_types(module: ModuleOp) -> bool:
+    return any(
+        op.result.type == UNKNOWN
+        for graph in module.ops
+        if isinstance(graph, GraphOp)
+        for op in graph.nodes()
+        if isinstance(op, PrimitiveOp)
+    )

@@ -1,0 +1,246 @@
+"""Traces calls: nodes in their order, and tail calls as the jumps of a flow graph."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import takewhile
+from typing import Protocol, TypeGuard
+
+import numpy as np
+from xdsl.ir import Block, Operation, SSAValue
+
+from ....dialect import (
+    CallOp,
+    GraphOp,
+    NodeOp,
+    SwitchOp,
+)
+from ....dialect.faults import Fault
+from ....evaluator.errors import PrimitiveError
+from ....evaluator.primitives.binary import floor_mod, less
+from ...analysis.calls import Calls
+from ...analysis.control_flow import (
+    Bound,
+    Loop,
+    as_branch,
+    as_direct_call,
+    jumps,
+    tail_call,
+)
+from ...analysis.digraphs import postorder
+from .emitter import Emitter
+from .frame import Frame
+from .joins import Arm, Join, Jump, Jumps, as_flag, was_taken
+from .loops import While
+from .values import Refusal, Traced
+
+_BOOL, _INDEX = np.dtype(np.bool_), np.dtype(np.int64)
+
+_MAX_NESTED_ARMS = 8
+"""Further in, what follows a branch is put behind it, under a flag, and not inside."""
+
+MAX_NESTING = 48
+"""Of loops, branches and calls that stay in one function. It bounds the recursion here,
+and that of xDSL, which cannot print much deeper regions."""
+
+
+class Functions(Protocol):
+    """What the tracer needs to know of the whole module."""
+
+    calls: Calls
+    faults: list[Fault]
+
+    def is_function(self, graph: GraphOp) -> bool: ...
+    def loop_at(self, graph: GraphOp) -> Loop | None: ...
+    def call(self, emitter: Emitter, graph: GraphOp, arguments: Traced) -> Traced: ...
+
+
+class _FlowGraph:
+    """The graphs that one call reaches by tail calls."""
+
+    def __init__(self, entry: GraphOp, functions: Functions) -> None:
+        def successors(graph: GraphOp) -> list[GraphOp]:
+            targets = (jump.graph for jump in jumps(graph, functions.calls))
+            return [target for target in targets if not functions.is_function(target)]
+
+        order = list(postorder([entry], successors))[::-1]
+        self._positions = {graph: position for position, graph in enumerate(order)}
+        self.edges_into = Counter(
+            target
+            for graph in order
+            for target in successors(graph)
+            if self.rank(target) > self.rank(graph)
+        )
+        """Not counting the jumps back to the header of a loop."""
+
+    def rank(self, graph: GraphOp | None) -> int:
+        """A graph comes after those that jump to it, and the return comes last."""
+        return len(self._positions) if graph is None else self._positions[graph]
+
+
+class Tracer:
+    """Traces one call of `entry` in place, with all the graphs that it jumps to."""
+
+    def __init__(
+        self, emitter: Emitter, functions: Functions, entry: GraphOp, depth: int = 0
+    ) -> None:
+        self._emitter, self._functions = emitter, functions
+        self._entry, self._flow = entry, _FlowGraph(entry, functions)
+        self._depth = depth
+
+    def run(self, arguments: Traced) -> Traced:
+        with self._nested():
+            start: Jumps = {self._entry: Jump(arguments)}
+            return self._advance(start, None, in_arm=False)[None].arguments
+
+    @contextmanager
+    def _nested(self) -> Generator[None]:
+        if self._depth >= MAX_NESTING:
+            raise Refusal(f"loops, branches and calls nest over {MAX_NESTING} deep")
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    def _advance(self, pending: Jumps, loop: Loop | None, *, in_arm: bool) -> Jumps:
+        """Follows the jumps that stay within an iteration of `loop`, earliest first.
+
+        An arm follows only those to which no other path leads, so nothing is copied.
+        """
+
+        def may_follow(graph: GraphOp | None) -> TypeGuard[GraphOp]:
+            if graph is None or (in_arm and self._depth > _MAX_NESTED_ARMS):
+                return False
+            if loop is not None and (graph is loop.header or graph not in loop.graphs):
+                return False
+            return not in_arm or pending[graph].edges == self._flow.edges_into[graph]
+
+        while ready := list(filter(may_follow, pending)):
+            graph = min(ready, key=self._flow.rank)
+            enter = partial(self._enter, graph, pending[graph].arguments, loop)
+            if len(pending) == 1:
+                pending = enter()
+            else:
+                flag = as_flag(self._emitter, was_taken(self._emitter, pending, graph))
+                del pending[graph]
+                pending = self._branch(flag, self._arm(enter, loop), pending.copy)
+        return pending
+
+    def _arm(
+        self, start: Callable[[], Jumps], loop: Loop | None
+    ) -> Callable[[], Jumps]:
+        return lambda: self._advance(start(), loop, in_arm=True)
+
+    def _enter(self, graph: GraphOp, arguments: Traced, around: Loop | None) -> Jumps:
+        loop = around.inner.get(graph) if around else self._functions.loop_at(graph)
+        if loop is None:
+            return self._body(graph, arguments, around)
+
+        def iterate(current: Traced) -> Jumps:
+            with self._nested():
+                return self._advance(
+                    self._body(graph, current, loop), loop, in_arm=False
+                )
+
+        return While(self._emitter, loop).build(arguments, iterate)
+
+    def _body(self, graph: GraphOp, arguments: Traced, loop: Loop | None) -> Jumps:
+        """Traces the nodes of `graph`, up to its tail call if that is a jump."""
+        assert isinstance(arguments, tuple)
+        calls, frame = self._functions.calls, Frame(self._emitter)
+        for argument, value in zip(graph.arguments, arguments, strict=True):
+            frame.bind(argument, value)
+        tail = tail_call(graph, calls) if jumps(graph, calls) else None
+        for op in takewhile(lambda op: op is not tail, graph.block.ops):
+            if isinstance(op, NodeOp):
+                frame.bind(op.result, self._tried(op, frame))
+        if tail is None:
+            return {None: Jump(frame[graph.return_op.value])}
+
+        def go(target: Bound) -> Jumps:
+            if self._functions.is_function(target.graph):
+                return {None: Jump(self._result_of(target, frame))}
+            return {target.graph: Jump(frame.all_of(target.arguments))}
+
+        self._emitter.b.location = tail.location
+        if (branch := as_branch(tail, calls.graphs)) is None:
+            return go(jumps(graph, calls)[0])
+        arms = [self._arm(partial(go, arm), loop) for arm in branch.arms]
+        return self._choose(branch.choice, frame[branch.selector], arms)
+
+    def _tried(self, op: NodeOp, frame: Frame) -> Traced:
+        """A refusal is noted, so that all can be listed at once."""
+        self._emitter.b.location = op.location
+        try:
+            return self._value_of(op, frame)
+        except (Refusal, PrimitiveError) as reason:
+            self._functions.faults.append(Fault(str(reason), op))
+            return self._emitter.stand_in(op.result.type)
+
+    def _value_of(self, op: NodeOp, frame: Frame) -> Traced:
+        graphs = self._functions.calls.graphs
+        if isinstance(op, CallOp):
+            if (target := as_direct_call(op, graphs)) is not None:
+                return self._result_of(target, frame)
+            if (branch := as_branch(op, graphs)) is None:
+                raise Refusal("it calls a function value that stays unknown")
+            arms = [partial(self._result_of, arm, frame) for arm in branch.arms]
+            return self._chosen(branch.choice, frame[branch.selector], arms)
+        if (choice := frame.choice_of(op)) is not None:
+            selector, options = choice
+            arms = [partial(_itself, option) for option in options]
+            return self._chosen(op, selector, arms)
+        return frame.value_of(op)
+
+    def _result_of(self, target: Bound, frame: Frame) -> Traced:
+        arguments = frame.all_of(target.arguments)
+        if self._functions.is_function(target.graph):
+            return self._functions.call(self._emitter, target.graph, arguments)
+        inner = Tracer(self._emitter, self._functions, target.graph, self._depth)
+        return inner.run(arguments)
+
+    def _chosen(
+        self, choice: Operation, selector: Traced, arms: Sequence[Callable[[], Traced]]
+    ) -> Traced:
+        def returning(arm: Callable[[], Traced]) -> Callable[[], Jumps]:
+            return lambda: {None: Jump(arm())}
+
+        return self._choose(choice, selector, [*map(returning, arms)])[None].arguments
+
+    def _choose(
+        self, choice: Operation, selector: Traced, arms: Sequence[Callable[[], Jumps]]
+    ) -> Jumps:
+        """By a condition for a switch, else by an index, with a binary search."""
+        emitter = self._emitter
+        if isinstance(choice, SwitchOp):
+            return self._branch(emitter.number(selector, _BOOL), arms[0], arms[1])
+        index = emitter.b.apply(floor_mod, emitter.number(selector, _INDEX), len(arms))
+
+        def search(low: int, high: int) -> Jumps:
+            if high - low == 1:
+                return arms[low]()
+            middle = (low + high) // 2
+            halves = partial(search, low, middle), partial(search, middle, high)
+            return self._branch(emitter.b.apply(less, index, middle), *halves)
+
+        return search(0, len(arms))
+
+    def _branch(
+        self, flag: SSAValue, then: Callable[[], Jumps], otherwise: Callable[[], Jumps]
+    ) -> Jumps:
+        emitter, arms = self._emitter, list[Arm]()
+        location = emitter.b.location
+        for trace in (then, otherwise):
+            block, store = Block(), dict(emitter.store)
+            with self._nested(), emitter.at(block, store):
+                arms.append(Arm(block, store, trace()))
+        emitter.b.location = location
+        return Join(emitter, *arms).finish(flag, self._flow.rank)
+
+
+def _itself(value: Traced) -> Traced:
+    return value
