@@ -36,7 +36,17 @@ def _product_shape(x: Shape, y: Shape) -> Shape:
 
 def _product(x: Array, y: Array) -> Array:
     _product_shape(x.shape, y.shape)
+    if x.dtype.kind in "iu" and _is_exact_in_doubles(x, y):
+        # NumPy has a fast product only for floats.
+        product = np.matmul(x.astype(np.float64), y.astype(np.float64))
+        return np.asarray(product).astype(np.int64).astype(x.dtype)
     return np.asarray(np.matmul(widen(x), widen(y)), x.dtype)
+
+
+def _is_exact_in_doubles(x: Array, y: Array) -> bool:
+    """Whether every sum of products of these integers is below 2**53."""
+    a, b = (max(int(v.max(initial=0)), -int(v.min(initial=0))) for v in (x, y))
+    return a * b * x.shape[-1] < 2**53
 
 
 def _product_rule(x: Abstract, y: Abstract) -> AbstractTensor:

@@ -1,10 +1,12 @@
 """The pass: builds the graphs aside, and changes the module only if all went well."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import entry_points
+from typing import cast
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -12,7 +14,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
-from xdsl.rewriter import InsertPoint
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from ...dialect import (
     CallOp,
@@ -20,7 +22,6 @@ from ...dialect import (
     FaultError,
     GraphOp,
     NodeOp,
-    Provenance,
     Version,
     graphs_of,
     set_version,
@@ -28,20 +29,30 @@ from ...dialect import (
 from ...dialect.collector import paused_gc
 from ...dialect.module import set_entry
 from ...dialect.text import decode
+from ..analysis.digraphs import reached_from
 from ..builder import Builder
 from ..closures import OutOfScopeError, TooManyCapturesError
 from ..rewriting import apply_to
 from ..symbols import GraphNames
 from .building.converter import Converter, Pattern, name_of
 from .building.patterns import Lowerings
-from .func import declare, is_public
+from .func import declare, is_public, record_signature
+from .program import entry_name, references, symbol_of
+from .refusals import place, refusals
 
 _DIALECTS = {
-    **{name: name for name in ("arith", "cf", "func", "linalg", "math", "scf")},
-    **{name: name for name in ("tensor", "tosa")},
+    **{name: name for name in ("affine", "arith", "cf", "complex", "func", "linalg")},
+    **{name: name for name in ("math", "ml_program", "scf", "tensor", "tm_tensor")},
+    "tosa": "tosa",
     **dict.fromkeys(("stablehlo", "chlo", "sdy"), "stablehlo"),
 }
 """The module here that has each one's `LOWERINGS`, imported when it is first met."""
+
+_LEFT_OUT = (
+    "@%s cannot be lowered, and is left out since the entry does not need it;"
+    " convert-to-anf{entry=%s} says why"
+)
+_log = logging.getLogger(__name__)
 
 _ENTRY_POINTS = "xdsl_anf.lowerings"
 """Other packages list their `Lowerings` in this group, under their dialect's name."""
@@ -61,12 +72,12 @@ class ConvertToAnfPass(ModulePass):
 
 @dataclass
 class _ReplaceFunction(RewritePattern):
-    """Puts a function's graphs in its place."""
+    """Puts a function's graphs in its place. Other symbols just go."""
 
     graphs: Mapping[Operation, Sequence[GraphOp]]
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        rewriter.replace(op, self.graphs[op], [])
+        rewriter.replace(op, self.graphs.get(op, ()), [])
 
 
 @paused_gc()
@@ -75,6 +86,7 @@ def convert_to_anf(
 ) -> None:
     """Lowers `module` in place. After a `FaultError` it is as it was.
 
+    A function that the entry does not need is left out if it cannot be lowered.
     `lowerings` add to the installed patterns, and take precedence over them.
     """
     sources = [op for op in module.ops if not isinstance(op, GraphOp)]
@@ -82,38 +94,100 @@ def convert_to_anf(
         if entry is not None:
             set_entry(module, _named_graph(module, entry))
         return
-    names = {op: name_of(op) for source in sources for op in source.walk()}
-    patterns = _patterns(set(names.values()), lowerings)
-    functions = [op for op in sources if isinstance(op, FuncOp)]
-    symbols = {*map(decode, graphs_of(module)), *(f.sym_name.data for f in functions)}
-    aside = ModuleOp([])
-    builder = Builder(InsertPoint.at_end(aside.body.block))
-    builder.names, builder.defers = GraphNames(symbols), True
-    b = Converter(patterns, builder)
-    b.refused |= {
-        op: "no lowering" for op, name in names.items() if name not in patterns
-    }
-    for op in sources:
-        if not isinstance(op, FuncOp):
-            b.refused.setdefault(op, "it is not in a function")
-        elif (graph := declare(b, op)) is not None:
-            aside.body.block.add_op(graph)
-    for function in functions:
-        b.lower(function)
-    if b.refused:
-        raise FaultError(_refusals([op for op in names if op in b.refused], b.refused))
+    if isinstance(inner := module.ops.first, ModuleOp) and inner.next_op is None:
+        convert_to_anf(inner, entry=entry, lowerings=lowerings)
+        module.attributes |= inner.attributes
+        Rewriter.inline_block(inner.body.block, InsertPoint.before(inner))
+        Rewriter.erase_op(inner)
+        return
+    if strays := [op for op in sources if not _is_definition(op)]:
+        reasons = dict.fromkeys(strays, "it is not in a function")
+        raise FaultError(refusals(strays, reasons))
 
+    functions = [op for op in sources if isinstance(op, FuncOp)]
+    symbols = {name: op for op in sources if (name := symbol_of(op)) is not None}
     main = None
-    if entry is not None or not graphs_of(module) or "main" in b.functions:
-        main = _entry_name(functions, entry)
+    if entry is not None or not graphs_of(module) or "main" in symbols:
+        main = entry_name(functions, entry)
+    lower = _Attempt(module, symbols, references(sources, symbols), main, [*lowerings])
+    b, aside = lower(functions)
+    if b.refused:
+        b, aside = lower(lower.without_refused(functions, b.refused))
+    if b.refused:
+        raise FaultError(refusals([*b.refused], b.refused))
+    for op in sources:
+        if isinstance(op, ModuleOp):
+            _log.warning("the inner module %s is left out", place(op))
+
+    if main is not None:
         b.functions[main][1].sym_visibility = None
+    for function, graph in b.functions.values():
+        record_signature(graph, cast(FuncOp, function))
     _erase_unused_nodes(b)
     _close_graphs(b)
     if not graphs_of(module):
         set_version(module, Version.V2)
-    apply_to(_ReplaceFunction(_graphs_by_function(b, aside)), functions)
+    apply_to(_ReplaceFunction(_graphs_by_function(b, aside)), sources)
     if main is not None:
         set_entry(module, _named_graph(module, main))
+
+
+def _is_definition(op: Operation) -> bool:
+    return isinstance(op, ModuleOp) or symbol_of(op) is not None
+
+
+@dataclass
+class _Attempt:
+    """Lowers some functions of a module into graphs that are not yet a part of it."""
+
+    module: ModuleOp
+    symbols: Mapping[str, Operation]
+    mentions: Mapping[Operation, Sequence[Operation]]
+    entry: str | None
+    lowerings: Sequence[Lowerings]
+
+    def __call__(self, functions: Sequence[FuncOp]) -> tuple[Converter, ModuleOp]:
+        names = {op: name_of(op) for function in functions for op in function.walk()}
+        patterns = _patterns(set(names.values()), self.lowerings)
+        aside = ModuleOp([])
+        builder = Builder(InsertPoint.at_end(aside.body.block))
+        builder.names = GraphNames(
+            {*map(decode, graphs_of(self.module)), *self.symbols}
+        )
+        builder.defers = True
+        b = Converter(patterns, builder)
+        b.symbols, main = self.symbols, self.symbols.get(self.entry or "")
+        if not any(main in mentioned for mentioned in self.mentions.values()):
+            b.entry = self.entry
+        b.refused |= {
+            op: "no lowering" for op, name in names.items() if name not in patterns
+        }
+        for function in functions:
+            if (graph := declare(b, function)) is not None:
+                aside.body.block.add_op(graph)
+        for function in functions:
+            b.lower(function)
+        return b, aside
+
+    def without_refused(
+        self, functions: Sequence[FuncOp], refused: Mapping[Operation, str]
+    ) -> list[FuncOp]:
+        """Those that need no refused op. Raises `FaultError` if the entry needs one."""
+        faulty = {f: [op for op in f.walk() if op in refused] for f in functions}
+        roots = functions if self.entry is None else [self.symbols[self.entry]]
+        needed = reached_from(roots, self.mentions)
+        if blocking := [op for f in functions if f in needed for op in faulty[f]]:
+            raise FaultError(refusals(blocking, refused))
+        users = defaultdict[Operation, list[Operation]](list)
+        for user, mentioned in self.mentions.items():
+            for symbol in mentioned:
+                users[symbol].append(user)
+        lost = reached_from([f for f in functions if faulty[f]], users)
+        for function in filter(is_public, functions):
+            if function in lost:
+                name = function.sym_name.data
+                _log.warning(_LEFT_OUT, name, name)
+        return [function for function in functions if function not in lost]
 
 
 def _erase_unused_nodes(b: Converter) -> None:
@@ -173,45 +247,3 @@ def _named_graph(module: ModuleOp, name: str) -> GraphOp:
         if decode(symbol) == name and not graph.is_declaration:
             return graph
     raise FaultError(Fault(f"the entry @{name} is not a graph with a body"))
-
-
-def _entry_name(functions: Sequence[FuncOp], entry: str | None) -> str:
-    defined = {f.sym_name.data: f for f in functions if not f.is_declaration}
-    if entry is not None and entry not in defined:
-        raise FaultError(Fault(f"the entry @{entry} is not a function with a body"))
-    if entry is not None or "main" in defined:
-        return entry or "main"
-    public = [name for name, function in defined.items() if is_public(function)]
-    if len(candidates := public or list(defined)) == 1:
-        return candidates[0]
-    listed = ", ".join(f"@{name}" for name in candidates[:10]) or "none with a body"
-    raise FaultError(
-        Fault(
-            f"there is no @main, nor just one public function ({listed}):"
-            " name the entry, as in convert-to-anf{entry=f}"
-        )
-    )
-
-
-def _refusals(ops: Sequence[Operation], reasons: Mapping[Operation, str]) -> Fault:
-    alike = defaultdict[tuple[str, str], list[Operation]](list)
-    for op in ops:
-        alike[name_of(op), reasons[op]].append(op)
-    lines = tuple(
-        f"{name} ({len(found)} {'op' if len(found) == 1 else 'ops, the first'}"
-        f" {_place(found[0])}): {reason}"
-        for (name, reason), found in alike.items()
-    )
-    return Fault("these ops cannot be lowered to ANF:", notes=lines)
-
-
-def _place(op: Operation) -> str:
-    """Its location. xDSL's own parser gives it none, which leaves its names."""
-    if (source := Provenance.of(op.location).source) is not None:
-        return f"at {source}" + (f":{source.column}" if source.column else "")
-    function: Operation | None = op
-    while function is not None and not isinstance(function, FuncOp):
-        function = function.parent_op()
-    hint = op.results[0].name_hint if op.results else None
-    where = "the module" if function is None else f"@{function.sym_name.data}"
-    return f"in {where}" if hint is None else f"at %{hint} in {where}"

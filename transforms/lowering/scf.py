@@ -1,19 +1,28 @@
 """`scf`: each region is a graph, chosen by a switch. A loop is a tail call."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from xdsl.dialects import scf
-from xdsl.ir import Operation, Region
+from xdsl.ir import Operation, Region, SSAValue
 
-from .building import control, numbers
+from ...dialect.external.scf import ForallOp
+from ...dialect.external.tensor import ParallelInsertSliceOp
+from .building import control, numbers, shapes
 from .building.constants import integers
 from .building.converter import Converter
 from .building.patterns import Lowerings
-from .building.values import Type, Value
+from .building.values import Type, Unsupported, Value
+from .tensor import insert_slice, mixed
 
 LOWERINGS = Lowerings()
 
-LOWERINGS.terminators(scf.YieldOp, scf.ConditionOp, scf.ReduceOp, scf.ReduceReturnOp)
+LOWERINGS.terminators(
+    scf.YieldOp,
+    scf.ConditionOp,
+    scf.ReduceOp,
+    scf.ReduceReturnOp,
+    "scf.forall.in_parallel",
+)
 
 
 def region_arm(
@@ -84,17 +93,63 @@ def _parallel(b: Converter, op: scf.ParallelOp, *operands: Value) -> list[Value]
     rank = len(block.args)
     reductions = () if block.last_op is None else block.last_op.regions
 
-    def nest(indices: list[Value], totals: Sequence[Value]) -> list[Value]:
-        if (depth := len(indices)) < rank:
-            start, stop, step = operands[depth : 3 * rank : rank]
-            return control.counted_loop(
-                b,
-                (start, stop, step),
-                totals,
-                types,
-                lambda i, t: nest([*indices, i], t),
-            )
+    def step(indices: Sequence[Value], totals: Sequence[Value]) -> list[Value]:
         parts = zip(reductions, totals, b.inline(block, indices), strict=False)
         return [b.inline(region.block, (x, y))[0] for region, x, y in parts]
 
-    return nest([], operands[3 * rank :])
+    bounds = (operands[part * rank :][:rank] for part in range(3))
+    return _nest(b, list(zip(*bounds, strict=True)), operands[3 * rank :], types, step)
+
+
+@LOWERINGS.of("scf.forall")
+def _forall(b: Converter, op: Operation, *_: Value) -> list[Value]:
+    """The steps run in order, and each ends with its writes to the shared outputs."""
+    if not isinstance(op, ForallOp):
+        raise Unsupported("xDSL does not know it; use `anf opt`")
+    block = op.body.block
+    shared = block.args[len(op.staticStep) :]
+
+    def step(indices: Sequence[Value], outputs: Sequence[Value]) -> list[Value]:
+        b.inline(block, [*indices, *outputs])
+        latest: dict[SSAValue, Value] = dict(zip(shared, outputs, strict=True))
+        for write in [*block.ops][-1].regions[0].ops:
+            if not isinstance(write, ParallelInsertSliceOp) or write.dest not in latest:
+                raise Unsupported("a step may only end by writing to a shared output")
+            part, whole = b[write.source], latest[write.dest]
+            latest[write.dest] = insert_slice(b, write, part, whole)
+        return list(latest.values())
+
+    bounds = (
+        [shapes.as_value(b, n) for n in mixed(b, integers(known), given)]
+        for known, given in (
+            (op.staticLowerBound, op.starts),
+            (op.staticUpperBound, op.stops),
+            (op.staticStep, op.steps),
+        )
+    )
+    initial, types = [b[x] for x in op.outputs], b.types_of(op.results)
+    return _nest(b, list(zip(*bounds, strict=True)), initial, types, step)
+
+
+def _nest(
+    b: Converter,
+    ranges: Sequence[Sequence[Value]],
+    initial: Sequence[Value],
+    types: Sequence[Type],
+    step: Callable[[Sequence[Value], Sequence[Value]], list[Value]],
+) -> list[Value]:
+    """A loop for each start, stop and step, with `step(indices, carried)` innermost."""
+
+    def loops(indices: list[Value], carried: Sequence[Value]) -> list[Value]:
+        if len(indices) == len(ranges):
+            return step(indices, carried)
+        start, stop, stride = ranges[len(indices)]
+        return control.counted_loop(
+            b,
+            (start, stop, stride),
+            carried,
+            types,
+            lambda i, c: loops([*indices, i], c),
+        )
+
+    return loops([], initial)

@@ -1,26 +1,32 @@
 """`tensor`: whole-tensor primitives, with sizes known or not until run time."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from xdsl.dialects import tensor
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.ir import Operation, SSAValue
+from xdsl.ir.affine import AffineConstantExpr
 
-from .building import shapes
-from .building.constants import integers
+from ...dialect.external.tensor import ParallelInsertSliceOp
+from .building import numbers, shapes
+from .building.constants import integers, integers_of
 from .building.converter import Converter
 from .building.patterns import Lowerings
 from .building.shapes import Size
 from .building.spaces import Space, along
-from .building.values import INDEX, Type, Unsupported, Value
+from .building.values import INDEX, Type, Unsupported, Value, is_integer
 
 LOWERINGS = Lowerings()
 
-LOWERINGS.terminators(tensor.YieldOp)
+_SliceOp: TypeAlias = (
+    tensor.ExtractSliceOp | tensor.InsertSliceOp | ParallelInsertSliceOp
+)
+
+LOWERINGS.terminators(tensor.YieldOp, ParallelInsertSliceOp)
 
 
-def _mixed(
+def mixed(
     b: Converter, static: Iterable[int], dynamic: Sequence[SSAValue]
 ) -> list[Size]:
     """`static`, with each of its gaps filled by the next of `dynamic`."""
@@ -36,7 +42,7 @@ def _result_sizes(
     b: Converter, op: Operation, dynamic: Sequence[SSAValue]
 ) -> list[Size]:
     static = (DYNAMIC_INDEX if n < 0 else n for n in b.result_of(op).shape)
-    return _mixed(b, static, dynamic)
+    return mixed(b, static, dynamic)
 
 
 @LOWERINGS.of(tensor.EmptyOp)
@@ -56,6 +62,36 @@ def _from_elements(b: Converter, op: Operation, *elements: Value) -> Value:
         only = elements[0] if elements else b.scalar(0, b.result_of(op).dtype)
         return shapes.broadcast(b, only, b.result_of(op).shape)
     return shapes.reshape(b, shapes.stack(b, elements), b.result_of(op).shape)
+
+
+@LOWERINGS.of("tensor.generate")
+def _generate(b: Converter, op: Operation, *_: Value) -> Value:
+    sizes = _result_sizes(b, op, op.operands)
+    return shapes.broadcast(b, _tabulate(b, op, sizes), sizes)
+
+
+def _tabulate(b: Converter, op: Operation, sizes: Sequence[Size]) -> Value:
+    """What the body of `op` gives at each index, with rank 0 if all are the same."""
+    space, loops = Space(b, sizes), range(len(sizes))
+    with b.within(space):
+        [lane] = b.inline(op.regions[0].block, [space.index(i) for i in along(loops)])
+    return space.fill(lane, loops) if lane.shape else lane
+
+
+@LOWERINGS.of("tensor.bitcast")
+def _bitcast(b: Converter, op: Operation, x: Value) -> Value:
+    dtype = b.result_of(op).dtype
+    if is_integer(x.dtype) and is_integer(dtype):
+        return b.cast(x, dtype)
+    return numbers.bitcast(b, x, dtype)
+
+
+@LOWERINGS.formula("tensor.rank")
+def _rank(b: Converter, x: Value) -> Value:
+    if x.type.shape is not None:
+        return b.scalar(len(x.shape), INDEX)
+    sizes = b.primitive("TensorShape", [x], Type.tensor(INDEX, [-1]))
+    return shapes.as_value(b, shapes.size_of(b, sizes, 0))
 
 
 @LOWERINGS.of(tensor.DimOp, elementwise=True)
@@ -98,7 +134,7 @@ def _collapse(b: Converter, op: tensor.CollapseShapeOp, source: Value) -> Value:
 
 @LOWERINGS.of(tensor.ExpandShapeOp)
 def _expand(b: Converter, op: tensor.ExpandShapeOp, source: Value, *_: Value) -> Value:
-    sizes = _mixed(b, integers(op.static_output_shape), op.dynamic_output_shape)
+    sizes = mixed(b, integers(op.static_output_shape), op.dynamic_output_shape)
     return shapes.reshape(b, source, sizes)
 
 
@@ -121,6 +157,43 @@ def _extract(b: Converter, source: Value, *indices: Value) -> Value:
     return shapes.gather(b, source, [b.guard(index, 0) for index in indices])
 
 
+def _slices_at(
+    b: Converter, x: Value, indices: Value, axes: Sequence[int]
+) -> tuple[Space, list[Value]]:
+    """A loop for each axis of `indices` but the last, and for each other axis of `x`.
+
+    With them comes the index along each axis of `x`, which along `axes` is looked up.
+    """
+    *batch, _ = shapes.sizes_of(b, indices)
+    sizes = [1 if axis in axes else n for axis, n in enumerate(shapes.sizes_of(b, x))]
+    space = Space(b, [*batch, *sizes])
+    loops, indices = along(range(len(space.sizes))), b.cast(indices, INDEX)
+    return space, [
+        space.read(
+            indices, [*loops[: len(batch)], AffineConstantExpr(axes.index(axis))]
+        )
+        if axis in axes
+        else space.index(loop)
+        for axis, loop in enumerate(loops[len(batch) :])
+    ]
+
+
+@LOWERINGS.of("tensor.gather")
+def _gather(b: Converter, op: Operation, x: Value, indices: Value) -> Value:
+    axes = integers_of(op, "gather_dims")
+    space, places = _slices_at(b, x, indices, axes)
+    loops, first = range(len(space.sizes)), len(indices.shape) - 1
+    if len(b.result_of(op).shape) < len(loops):
+        loops = [loop for loop in loops if loop - first not in axes]
+    return space.fill(shapes.gather(b, x, places), loops)
+
+
+@LOWERINGS.of("tensor.scatter")
+def _scatter(b: Converter, op: Operation, part: Value, x: Value, at: Value) -> Value:
+    space, places = _slices_at(b, x, at, integers_of(op, "scatter_dims"))
+    return shapes.scatter(b, x, places, shapes.reshape(b, part, space.sizes))
+
+
 @LOWERINGS.of(tensor.InsertOp)
 def _insert(
     b: Converter, _: Operation, element: Value, into: Value, *at: Value
@@ -129,13 +202,13 @@ def _insert(
 
 
 def _section(
-    b: Converter, op: tensor.ExtractSliceOp | tensor.InsertSliceOp, whole: Value
+    b: Converter, op: _SliceOp, whole: Value
 ) -> tuple[list[Size], list[Size], list[Size]]:
     """The offsets, sizes and strides of a slice of `whole`."""
     parts = (
-        _mixed(b, integers(op.static_offsets), op.offsets),
-        _mixed(b, integers(op.static_sizes), op.sizes),
-        _mixed(b, integers(op.static_strides), op.strides),
+        mixed(b, integers(op.static_offsets), op.offsets),
+        mixed(b, integers(op.static_sizes), op.sizes),
+        mixed(b, integers(op.static_strides), op.strides),
     )
     if any(len(part) != len(whole.shape) for part in parts):
         raise Unsupported(f"its slice has not the rank of {whole.type.attribute}")
@@ -160,8 +233,8 @@ def _extract_slice(
 
 
 @LOWERINGS.of(tensor.InsertSliceOp)
-def _insert_slice(
-    b: Converter, op: tensor.InsertSliceOp, part: Value, into: Value, *_: Value
+def insert_slice(
+    b: Converter, op: _SliceOp, part: Value, into: Value, *_: Value
 ) -> Value:
     offsets, sizes, strides = _section(b, op, into)
     if len(part.shape) != len(sizes) or part.shape != shapes.static_shape(sizes):
@@ -187,8 +260,8 @@ def _overwrite(
 
 @LOWERINGS.of(tensor.PadOp)
 def _pad(b: Converter, op: tensor.PadOp, source: Value, *_: Value) -> Value:
-    low = _mixed(b, integers(op.static_low), op.low)
-    high = _mixed(b, integers(op.static_high), op.high)
+    low = mixed(b, integers(op.static_low), op.low)
+    high = mixed(b, integers(op.static_high), op.high)
     if not len(low) == len(high) == len(source.shape):
         raise Unsupported(f"its padding has not the rank of {source.type.attribute}")
     sizes = [
@@ -197,9 +270,6 @@ def _pad(b: Converter, op: tensor.PadOp, source: Value, *_: Value) -> Value:
             low, shapes.sizes_of(b, source), high, strict=True
         )
     ]
-    space, loops = Space(b, sizes), range(len(sizes))
-    with b.within(space):
-        [fill] = b.inline(op.region.block, [space.index(i) for i in along(loops)])
-    if not fill.shape:
+    if not (fill := _tabulate(b, op, sizes)).shape:
         return shapes.pad(b, source, low, high, fill)
-    return _overwrite(b, space.fill(fill, loops), source, low, [1] * len(low))
+    return _overwrite(b, fill, source, low, [1] * len(low))

@@ -23,9 +23,11 @@ _ALIGNMENT_BYTES = 4
 """A resource starts with its alignment."""
 
 
-def array_of(op: Operation, attribute: Attribute) -> NDArray[Any]:
-    """The value of the constant `op`, which `attribute` holds."""
-    type = Type.of(op.results[0].type)
+def array_of(
+    op: Operation, attribute: Attribute, type: Type | None = None
+) -> NDArray[Any]:
+    """The constant in `attribute`. It has the type of the result of `op`, or `type`."""
+    type = type or Type.of(op.results[0].type)
     dtype, shape = cast(DType, type.dtype), type.shape
     if shape is None or -1 in shape:
         raise Unsupported("the shape of a constant must be known")

@@ -53,6 +53,10 @@ class Converter(ValueBuilder):
         self.patterns = patterns
         self.refused: dict[Operation, str] = {}
         self.functions: dict[str, tuple[Operation, GraphOp]] = {}
+        self.symbols: Mapping[str, Operation] = {}
+        """The functions, globals and other symbols of the source."""
+        self.entry: str | None = None
+        """The name of the entry, unless something calls it."""
         self.block_graphs: dict[Block, GraphOp] = {}
         self.space: Points | None = None
         """The loop nest whose body is being lowered for all of its points at once."""

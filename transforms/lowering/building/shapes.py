@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 from xdsl.dialects.builtin import i64
 
-from ....evaluator.primitives.definition import PrimitiveDef
 from ....evaluator.primitives.padding import pad as pad_with_zeros
 from ....evaluator.primitives.reshaping import reverse_v2
 from ....evaluator.primitives.scattering import tensor_scatter_update
@@ -274,14 +273,8 @@ def gather(b: Converter, x: Value, indices: Sequence[Value]) -> Value:
     return b.primitive("GatherNd", [x, points], type)
 
 
-def scatter(
-    b: Converter,
-    x: Value,
-    indices: Sequence[Value],
-    updates: Value,
-    by: PrimitiveDef = tensor_scatter_update,
-) -> Value:
-    """A copy of `x` with `x[i, j, ...] = updates`, or combined `by` a primitive."""
+def scatter(b: Converter, x: Value, indices: Sequence[Value], updates: Value) -> Value:
+    """A copy of `x` with `x[i, j, ...] = updates`. No two points may be the same."""
     if len(indices) != len(x.shape):
         raise Unsupported(f"{len(indices)} indices do not fit {x.type.attribute}")
     if not indices:
@@ -291,4 +284,4 @@ def scatter(
     points = stack(b, [broadcast(b, index, sizes) for index in indices])
     points = reshape(b, points, [count, len(indices)])
     updates = reshape(b, broadcast(b, updates, sizes), [count])
-    return b.apply(by, x, points, updates)
+    return b.apply(tensor_scatter_update, x, points, updates)

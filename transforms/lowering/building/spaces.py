@@ -6,7 +6,7 @@ loops, with size 1 along each loop that it does not depend on.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -45,6 +45,27 @@ def loops_in(expression: AffineExpr) -> set[int]:
 
 def along(loops: Iterable[int]) -> Access:
     return [AffineDimExpr(loop) for loop in loops]
+
+
+def evaluate(
+    b: Converter, expression: AffineExpr, variable: Callable[[AffineExpr], Size]
+) -> Size:
+    """An affine expression, given the value of each of its dimensions and symbols."""
+    if isinstance(expression, AffineConstantExpr):
+        return expression.value
+    if not isinstance(expression, AffineBinaryOpExpr):
+        return variable(expression)
+    x, y = (evaluate(b, side, variable) for side in (expression.lhs, expression.rhs))
+    if expression.kind is AffineBinaryOpKind.Add:
+        return shapes.add(b, x, y)
+    if expression.kind is AffineBinaryOpKind.Mul:
+        return shapes.multiply(b, x, y)
+    if expression.kind is AffineBinaryOpKind.CeilDiv:
+        x = shapes.add(b, x, shapes.add(b, y, -1))
+    quotient = b.apply("FloorDiv", shapes.as_value(b, x), y)
+    if expression.kind is AffineBinaryOpKind.Mod:
+        return b.apply("Sub", x, b.apply("Mul", quotient, y))
+    return quotient
 
 
 class Space:
@@ -132,30 +153,15 @@ class Space:
 
     def index(self, index: AffineExpr) -> Value:
         """The lane of an affine function of the loop indices."""
-        return shapes.as_value(self.b, self._evaluate(index))
+        return shapes.as_value(self.b, evaluate(self.b, index, self._counter))
 
-    def _evaluate(self, index: AffineExpr) -> Size:
-        b = self.b
-        if isinstance(index, AffineConstantExpr):
-            return index.value
-        if isinstance(index, AffineDimExpr) and index.position < len(self.sizes):
-            loop = index.position
-            if self.sizes[loop] == 1:
-                return self.fixed.get(loop, 0)
-            return self.lane(Labelled(shapes.iota(b, self.sizes[loop]), (loop,)))
-        if not isinstance(index, AffineBinaryOpExpr):
+    def _counter(self, index: AffineExpr) -> Size:
+        if not isinstance(index, AffineDimExpr) or index.position >= len(self.sizes):
             raise Unsupported(f"{index} is not one of its loops")
-        x, y = self._evaluate(index.lhs), self._evaluate(index.rhs)
-        if index.kind is AffineBinaryOpKind.Add:
-            return shapes.add(b, x, y)
-        if index.kind is AffineBinaryOpKind.Mul:
-            return shapes.multiply(b, x, y)
-        if index.kind is AffineBinaryOpKind.CeilDiv:
-            x = shapes.add(b, x, shapes.add(b, y, -1))
-        quotient = b.apply("FloorDiv", shapes.as_value(b, x), y)
-        if index.kind is AffineBinaryOpKind.Mod:
-            return b.apply("Sub", x, b.apply("Mul", quotient, y))
-        return quotient
+        loop = index.position
+        if self.sizes[loop] == 1:
+            return self.fixed.get(loop, 0)
+        return self.lane(Labelled(shapes.iota(self.b, self.sizes[loop]), (loop,)))
 
     def read(self, value: Value, access: Access) -> Value:
         """The lane of the elements of `value` that the points read."""

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects.builtin import (
+    FunctionType,
     IndexType,
     IntegerType,
     Signedness,
@@ -21,7 +22,7 @@ from xdsl.utils.hints import isa
 from ....dialect import ConstantOp, PrimitiveOp, TensorAttr
 from ....dialect.dtypes import DTYPE_BY_NUMPY, DTYPE_BY_TYPE
 from ....dialect.nodes import NodeOp, constant_of
-from ....dialect.types import as_tensor, element_types, sequence_type, shape_of
+from ....dialect.types import FUNC, as_tensor, element_types, sequence_type, shape_of
 from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.common.shapes import broadcast
 from ...builder import tensor_of
@@ -86,6 +87,8 @@ class Type:
             return Type.tuple_of([Type.of(element) for element in source.types])
         if source.name == "stablehlo.token":
             return Type.tensor(BOOL, (0,))
+        if isinstance(source, FunctionType):
+            return Type.viewing(FUNC)
         tensor = as_tensor(source)
         element = source if tensor is None else tensor.element_type
         if isinstance(element, IndexType):

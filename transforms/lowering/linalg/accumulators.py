@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 from xdsl.dialects.builtin import AnyFloat, i1
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 
 from ..arith import predicate_of
@@ -56,6 +56,18 @@ _SKIP_NAN = ("arith.maxnumf", "arith.minnumf")
 _UNSIGNED = ("arith.maxui", "arith.minui")
 
 
+def dependents(
+    ops: Sequence[Operation], accumulators: Sequence[SSAValue]
+) -> tuple[set[SSAValue], set[Operation]]:
+    """The values, and the ops, that differ with what has been accumulated so far."""
+    values, steps = set(accumulators), set[Operation]()
+    for op in ops if accumulators else ():
+        if any(operand in values for inner in op.walk() for operand in inner.operands):
+            values.update(op.results)
+            steps.add(op)
+    return values, steps
+
+
 def match_accumulators(
     reduced: _Reduced, carried: set[SSAValue]
 ) -> dict[SSAValue, Reducer] | None:
@@ -86,7 +98,7 @@ def _step(
 
 
 @dataclass(frozen=True)
-class _Fold:
+class Fold:
     """`total = total + term`, or a product, a maximum and so on."""
 
     op: Operation
@@ -114,7 +126,7 @@ class _Fold:
         return _step(b, [op], {self.term: result})
 
 
-def _fold(total: SSAValue, reduced: _Reduced, carried: set[SSAValue]) -> _Fold | None:
+def _fold(total: SSAValue, reduced: _Reduced, carried: set[SSAValue]) -> Fold | None:
     following, loops = reduced[total]
     op = following.owner
     if not isinstance(op, Operation):
@@ -127,7 +139,17 @@ def _fold(total: SSAValue, reduced: _Reduced, carried: set[SSAValue]) -> _Fold |
         first, term = term, first
     if first is not total or term in carried:
         return None
-    return _Fold(op, kind, total, term, loops)
+    return Fold(op, kind, total, term, loops)
+
+
+def plain_fold(body: Block, total: SSAValue) -> Fold | None:
+    """How `body` folds a term into `total`, if by one of MindSpore's reductions."""
+    *ops, terminator = body.ops
+    carried, _ = dependents(ops, [total])
+    fold = _fold(total, {total: (terminator.operands[0], [])}, carried)
+    if fold is None or fold.op.name in _SUBTRACT + _SKIP_NAN + _UNSIGNED:
+        return None
+    return fold
 
 
 @dataclass(frozen=True)

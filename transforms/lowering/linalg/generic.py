@@ -7,14 +7,14 @@ not, the op loops over its reduction dimensions, and over those only.
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, SSAValue
 
 from ..building import control, shapes
 from ..building.converter import Converter
 from ..building.shapes import Size
 from ..building.spaces import Access, Space, along
 from ..building.values import Type, Unsupported, Value
-from .accumulators import match_accumulators
+from .accumulators import dependents, match_accumulators
 
 Operands: TypeAlias = Sequence[tuple[Value, Access]]
 
@@ -35,7 +35,7 @@ def lower_generic(
         )
         if (loops := space.absent_from(access))
     }
-    carried, steps = _dependents(ops, list(reduced))
+    carried, steps = dependents(ops, list(reduced))
     reducers = match_accumulators(reduced, carried)
     if reducers is None or not all(op.results and not op.regions for op in steps):
         return _loop(b, space, body, inputs, outputs)
@@ -52,18 +52,6 @@ def lower_generic(
     return [
         space.write(lane, *output) for lane, output in zip(lanes, outputs, strict=True)
     ]
-
-
-def _dependents(
-    ops: Sequence[Operation], accumulators: Sequence[SSAValue]
-) -> tuple[set[SSAValue], set[Operation]]:
-    """The values, and the ops, that differ with what has been accumulated so far."""
-    values, dependents = set(accumulators), set[Operation]()
-    for op in ops if accumulators else ():
-        if any(operand in values for inner in op.walk() for operand in inner.operands):
-            values.update(op.results)
-            dependents.add(op)
-    return values, dependents
 
 
 def _loop(
