@@ -1,6 +1,6 @@
 """The ops of `tensor` that xDSL lacks, or rejects when sizes are dynamic."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from xdsl.dialects import tensor
 from xdsl.dialects.builtin import (
@@ -23,6 +23,8 @@ from xdsl.irdl import (
     traits_def,
     var_operand_def,
 )
+from xdsl.parser import Parser
+from xdsl.printer import Printer
 from xdsl.traits import Pure, RecursiveMemoryEffect
 
 from .amending import amended, lenient
@@ -37,6 +39,26 @@ class BitcastOp(IRDLOperation):
     traits = traits_def(Pure())
 
     assembly_format = "$source attr-dict `:` type($source) `to` type($dest)"
+
+
+class EmptyOp(tensor.EmptyOp):
+    """xDSL's, with its attributes."""
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        sizes = [
+            parser.resolve_operand(n, IndexType()) for n in parser.parse_op_args_list()
+        ]
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        types = [parser.parse_type()]
+        return cls.create(operands=sizes, result_types=types, attributes=attributes)
+
+    def print(self, printer: Printer) -> None:
+        printer.print_operands(self.operands)
+        printer.print_op_attributes(self.attributes)
+        printer.print_string(" : ")
+        printer.print_attribute(self.tensor.type)
 
 
 @irdl_op_definition
@@ -126,6 +148,7 @@ TENSOR = amended(
     tensor.Tensor,
     [
         BitcastOp,
+        EmptyOp,
         GatherOp,
         GenerateOp,
         ParallelInsertSliceOp,

@@ -1,7 +1,7 @@
 // RUN: xdsl-opt %s --split-input-file -p convert-to-anf,anf-dce,anf-validate | filecheck %s
 
 // A block is a graph. The float that is carried round the loop is dead.
-// CHECK:      anf.graph @main(%n: tensor<i32>, %start: tensor<f32>)
+// CHECK:      anf.graph @main(%n: tensor<i32>, %start: tensor<f32>) attributes {anf.function_type = (i32, f32) -> i32}
 // CHECK-NOT:    f32
 // CHECK:      anf.graph private @main.head(%n: tensor<i32>, %i: tensor<i32>)
 // CHECK-NOT:    f32
@@ -28,7 +28,7 @@ func.func @main(%n: i32, %start: f32) -> i32 {
 
 // A switch picks a layer. An assertion survives, though no result needs it, and every
 // arm takes the monad if one does.
-// CHECK:      anf.graph @main(%k: tensor<i8>, %ok: tensor<i1>) {
+// CHECK:      anf.graph @main(%k: tensor<i8>, %ok: tensor<i1>)
 // CHECK:        anf.switch_layer
 // CHECK:      anf.graph private @main.out(%r: tensor<i8>, %io: !anf.iomonad)
 // CHECK:      anf.graph private @main.check({{.*}}, %io: !anf.iomonad)

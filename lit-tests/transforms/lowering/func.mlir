@@ -22,7 +22,7 @@ func.func @main(%a: i32, %b: f32, %i: index) -> (f32, i32) {
 // A declaration may do anything, so its calls stay, in order. `@pure` gets no monad.
 // CHECK:      anf.graph private @log{{$}}
 // CHECK:      anf.graph private @pure(%x: tensor<i32>) {
-// CHECK:      anf.graph @main(%x: tensor<i32>) {
+// CHECK:      anf.graph @main(%x: tensor<i32>)
 // CHECK:        %[[IO:.*]] = anf.constant #anf.io
 // CHECK-NEXT:   %[[FIRST:.*]] = anf.call %{{.*}}(%x, %[[IO]])
 // CHECK:        %io = anf.update_state(%[[IO]], %[[FIRST]])

@@ -29,6 +29,15 @@ def test_gives_the_expected_result(path):
     check_case(run_passes(module, "anf-dce,canonicalize,cse,anf-validate"), path.parent)
 
 
+@over_corpus("exports/linalg/*/program.mlir", "exports/tosa/*/program.mlir")
+def test_an_export_runs_as_it_is_printed(path):
+    module = run_passes(lower(path), "anf-validate{strict=true}")
+    check_case(module, path.parent)
+    module = through_text(module)
+    check_case(module, path.parent)
+    check_case(run_passes(module, "anf-simplify"), path.parent)
+
+
 @over_programs
 def test_is_valid_after_a_trip_through_anf_text(path):
     run_passes(read_dat(dat_text(lower(path))), "anf-validate")

@@ -5,43 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from support.lowering import lowered
-from support.mlir import run_passes
-from xdsl_anf.dialect import PrimitiveOp
-from xdsl_anf.evaluator import run
-
-
-def numbers(*shape, dtype=np.float32):
-    return np.random.default_rng(shape).integers(-9, 10, shape).astype(dtype)
-
-
-def type_of(array, unknown=False):
-    element = f"{array.dtype.kind}{array.itemsize * 8}"
-    sizes = ("?" if unknown else str(size) for size in array.shape)
-    return f"tensor<{'x'.join([*sizes, element])}>"
-
-
-def check(body, expected, unknown=False, **inputs):
-    """Runs `body`, which gives `%r`. `$x` is the type of `%x`; an int is an index."""
-    types = {
-        name: "index" if isinstance(value, int) else type_of(value, unknown)
-        for name, value in (inputs | {"r": expected}).items()
-    }
-    parameters = ", ".join(f"%{name}: {types[name]}" for name in inputs)
-    text = f"func.func @main({parameters}) -> $r {{\n{body}\nreturn %r : $r\n}}"
-    for name, type in types.items():
-        text = text.replace(f"${name}", type)
-    module = lowered(text)
-    arrays = [np.asarray(value) for value in inputs.values()]
-    [actual] = run(module, arrays).outputs
-    np.testing.assert_array_equal(actual, expected, strict=True)
-    run_passes(module, "anf-infer,anf-validate")
-    return {op.prim.prim_name for op in module.walk() if isinstance(op, PrimitiveOp)}
-
-
-either_way = pytest.mark.parametrize(
-    "unknown", [False, True], ids=["static", "dynamic"]
-)
+from support.lowering import outputs_of
+from support.tensor_ops import check, either_way, numbers
 
 
 @either_way
@@ -289,3 +254,87 @@ def test_parallel_loops_reduce():
       %r = tensor.from_elements %sum : $r"""
     x = numbers(2, 5, dtype=np.int32)
     check(body, np.array(100 + x[:, 1::2].sum(), np.int32), x=x, a=2, b=5)
+
+
+@either_way
+def test_gather_and_scatter_of_slices(unknown):
+    x, at = numbers(3, 4, 2), np.array([[2, 1], [0, 0]], np.int32)
+    text = "%r = tensor.gather %x[%i] gather_dims([0, 2]) : ($x, $i) -> $r"
+    check(text, x[at[:, 0], :, at[:, 1]], unknown, x=x, i=at)
+    part, expected = numbers(2, 4), x.copy()
+    expected[at[:, 0], :, at[:, 1]] = part
+    text = """%r = tensor.scatter %p into %x[%i] scatter_dims([0, 2]) unique
+      : ($p, $x, $i) -> $r"""
+    check(text, expected, unknown, x=x, i=at, p=part)
+
+
+def test_generate_with_an_affine_map():
+    text = """%r = tensor.generate %n {
+    ^bb0(%i: index):
+      %j = affine.apply affine_map<(i)[n] -> ((i - n) mod 3 + i ceildiv 2)>(%i)[%n]
+      %k = arith.index_cast %j : index to i64
+      tensor.yield %k : i64
+    } : $r"""
+    i = np.arange(5)
+    check(text, (i - 5) % 3 + -(-i // 2), True, n=5)
+
+
+def test_forall_writes_its_slices():
+    x = numbers(4, 3)
+    text = """%r = scf.forall (%i) = (0) to (4) step (2) shared_outs(%o = %x) -> $r {
+      %rows = tensor.extract_slice %x[%i, 0] [1, 3] [1, 1] : $x to tensor<3xf32>
+      %negated = arith.negf %rows : tensor<3xf32>
+      scf.forall.in_parallel {
+        tensor.parallel_insert_slice %negated into %o[%i, 0] [1, 3] [1, 1]
+          : tensor<3xf32> into $r
+      }
+    }"""
+    check(text, x * np.float32([[-1], [1], [-1], [1]]), x=x)
+
+
+def test_shapes_computed_at_run_time():
+    x = numbers(3, 4)
+    text = """%rows = tosa.dim %x {axis = 0 : i32} : ($x) -> !tosa.shape<1>
+      %two = tosa.const_shape {values = dense<2> : tensor<1xindex>}
+        : () -> !tosa.shape<1>
+      %bits = tosa.log2_ceil_shape %rows : (!tosa.shape<1>) -> !tosa.shape<1>
+      %half = tosa.div_ceil_shape %rows, %two
+        : (!tosa.shape<1>, !tosa.shape<1>) -> !tosa.shape<1>
+      %counts = tosa.concat_shape %bits, %half
+        : (!tosa.shape<1>, !tosa.shape<1>) -> !tosa.shape<2>
+      %r = tosa.tile %x, %counts : ($x, !tosa.shape<2>) -> $r"""
+    check(text, np.tile(x, (2, 2)), True, x=x)
+
+
+@pytest.mark.parametrize(
+    ("operation", "function"),
+    [
+        ("math.isnan %x : $x", np.isnan),
+        ("math.isinf %x : $x", np.isinf),
+        ("math.isnormal %x : $x", lambda x: np.isfinite(x) & (abs(x) > 1e-38)),
+        ("math.clampf %x to [%low, %high] : $x", lambda x: x.clip(-2, 3)),
+        ("arith.remf %x, %low : $x", lambda x: np.fmod(x, np.float32(-2))),
+        ("arith.cmpf ult, %x, %low : $x", lambda x: ~(x >= -2)),
+    ],
+)
+def test_floats_of_every_class(operation, function):
+    x = np.float32([np.nan, -np.inf, -5.5, 1e-40, 0, 7])
+    with np.errstate(invalid="ignore"):
+        expected = function(x)
+    low, high = np.full_like(x, -2), np.full_like(x, 3)
+    check(f"%r = {operation}", expected, x=x, low=low, high=high)
+
+
+def test_fourier_transforms():
+    x, y = numbers(1, 2, 4), numbers(4, 2, 1).T
+    text = """func.func @main(%x: $x, %y: $x) -> ($x, $x, $x, $x, $h, $h) {
+      %a:2 = tosa.fft2d %x, %y {inverse = false} : ($x, $x) -> ($x, $x)
+      %b:2 = tosa.fft2d %x, %y {inverse = true} : ($x, $x) -> ($x, $x)
+      %c:2 = tosa.rfft2d %x : ($x) -> ($h, $h)
+      return %a#0, %a#1, %b#0, %b#1, %c#0, %c#1 : $x, $x, $x, $x, $h, $h
+    }""".replace("$x", type_of(x)).replace("$h", "tensor<1x2x3xf32>")
+    z = x + 1j * y
+    spectra = np.fft.fft2(z), np.fft.ifft2(z, norm="forward"), np.fft.rfft2(x)
+    expected = [part for spectrum in spectra for part in (spectrum.real, spectrum.imag)]
+    for actual, part in zip(outputs_of(text, x, y), expected, strict=True):
+        np.testing.assert_allclose(actual, part, atol=1e-4)

@@ -50,9 +50,9 @@ def multiply(b: Converter, *sizes: Size) -> Size:
     return product
 
 
-def divide(b: Converter, x: Size, y: int) -> Size:
+def divide(b: Converter, x: Size, y: Size) -> Size:
     """Rounds down."""
-    if isinstance(x, int):
+    if isinstance(x, int) and isinstance(y, int):
         return x // y
     return x if y == 1 else b.apply("FloorDiv", x, y)
 

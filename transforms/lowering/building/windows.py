@@ -94,12 +94,13 @@ class Window:
 
 
 def convolve(
-    b: Converter, x: Value, filters: Value, window: Window, groups: int = 1
+    b: Converter, x: Value, filters: Value, window: Window, groups: Size = 1
 ) -> Value:
     """`x[N, C, ...]` with `filters[F, C / groups, ...]`, giving `[N, F, ...]`."""
     if not len(x.shape) == len(filters.shape) == window.rank + 2:
         raise Unsupported(f"it takes tensors of rank {window.rank + 2}")
-    if min(filters.shape) > 0 and x.shape[1] > 0 and window.is_native(x):
+    is_known = isinstance(groups, int) and min(x.shape[1], *filters.shape) > 0
+    if is_known and window.is_native(x):
         if window.rank == 1:
             x, filters = (shapes.insert_axis(b, v, 2) for v in (x, filters))
             plane = convolve(b, x, filters, window.as_plane(), groups)
@@ -114,7 +115,7 @@ _PLAIN_3D = (3, 1, 1, 1, 1)
 
 
 def _convolve_natively(
-    b: Converter, x: Value, filters: Value, window: Window, groups: int
+    b: Converter, x: Value, filters: Value, window: Window, groups: Size
 ) -> Value:
     amounts = [amount for pair in window.padding for amount in pair]
     options: dict[str, object] = {}
@@ -134,7 +135,7 @@ def _convolve_natively(
 
 
 def _convolve_by_product(
-    b: Converter, x: Value, filters: Value, window: Window, groups: int
+    b: Converter, x: Value, filters: Value, window: Window, groups: Size
 ) -> Value:
     """`y[n, g, f, o...] = sum of x[n, g, c, o * stride + k * gap] * w[g, f, c, k]`."""
     batch, _, *lengths = shapes.sizes_of(b, x)

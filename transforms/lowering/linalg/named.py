@@ -133,12 +133,10 @@ def _convolution(b: Converter, op: Operation, *values: Value) -> Value:
     x_layout, filter_layout, layout = _layouts(name_of(op).removeprefix("linalg."))
     space = _space_of(layout)
     size = dict(zip(filter_layout, shapes.sizes_of(b, filters), strict=False))
-    if not isinstance(groups := size.get("g", 1), int):
-        raise Unsupported("the number of its groups is not known")
     x = rearrange(b, x, x_layout, ["n", "gc", *space])
     filters = rearrange(b, filters, filter_layout, ["gf", "c", *space])
     window = _window(op, shapes.sizes_of(b, filters)[2:])
-    total = windows.convolve(b, x, filters, window, groups)
+    total = windows.convolve(b, x, filters, window, size.get("g", 1))
     total = _cropped(b, total, f"nf{space}", init, layout)
     batch, _, *counts = shapes.sizes_of(b, total)
     size |= dict(zip(f"n{space}", [batch, *counts], strict=True))

@@ -95,8 +95,7 @@ def _convolution(b: Converter, op: Operation, *operands: Value) -> Value:
     x = rearrange(b, _centred(b, x, x_zero, dtype), f"n{space}c", f"nc{space}")
     filters = _centred(b, filters, filter_zero, dtype)
     if name == "tosa.depthwise_conv2d":
-        if (groups := max(x.shape[1], *filters.shape[2:3])) < 0:
-            raise Unsupported("the number of its channels is not known")
+        groups = shapes.size_of(b, filters, 2)
         filters = rearrange(b, filters, "hwcm", ["cm", "", *space])
     else:
         filters = rearrange(b, filters, f"f{space}c", f"fc{space}")

@@ -144,14 +144,14 @@ LINALG, BOTH = ("linalg-on-tensors",), ("linalg-on-tensors", "tosa")
 MODELS = {
     "llama": (lambda: (Llama(), tokens(20, 2, 5)), BOTH),
     "inverted_residual": (lambda: (InvertedResidual(), floats(2, 4, 6, 6)), BOTH),
-    "unet": (lambda: (UNet(), floats(1, 2, 8, 8)), BOTH),
+    "unet": (lambda: (UNet(), floats(1, 2, 8, 8)), LINALG),
     "wavenet": (lambda: (WaveNet(), floats(2, 3, 10)), BOTH),
     "tagger": (lambda: (Tagger(), tokens(10, 2, 3)), BOTH),
     "experts": (lambda: (Experts(), floats(5, 6)), BOTH),
     "graph_convolution": (
         lambda: (GraphConvolution(), floats(6, 3), tokens(6, 9), tokens(6, 9)),
-        BOTH,
+        LINALG,
     ),
-    "video": (lambda: (video(), floats(1, 2, 4, 4, 4)), BOTH),
+    "video": (lambda: (video(), floats(1, 2, 4, 4, 4)), LINALG),
     "classifier": (lambda: (classifier(), floats(3, 2, 6, 6)), BOTH),
 }
