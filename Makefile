@@ -4,9 +4,10 @@ BIN = $(VENV)/bin
 READY = $(VENV)/.installed
 
 MINDSPORE = .venv-mindspore
+EXPORTS = .venv-exports
 FUZZ_CASES ?= 100000
 
-.PHONY: install demo test lint fuzz bench test-mindspore test-stablehlo
+.PHONY: test-exports install demo test lint fuzz bench test-mindspore test-stablehlo
 
 install: $(READY)
 
@@ -49,3 +50,12 @@ $(MINDSPORE)/.installed: pyproject.toml
 
 test-mindspore: $(MINDSPORE)/.installed
 	$(MINDSPORE)/bin/pytest --quiet tests/mindspore
+
+$(EXPORTS)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(EXPORTS)
+	$(EXPORTS)/bin/pip install --quiet --disable-pip-version-check \
+		jax flax optax torch==2.13.0 torch-mlir==20261001 pytest -e .
+	touch $@
+
+test-exports: $(EXPORTS)/.installed
+	$(EXPORTS)/bin/pytest --quiet tests/exports

@@ -34,6 +34,8 @@ def test_a_loop(tmp_path):
 @over_corpus(
     "mlir/linalg/*/program.mlir",
     "mlir/tosa/*/program.mlir",
+    "exports/linalg/*/program.mlir",
+    "exports/tosa/*/program.mlir",
     *(f"mlir/core/{kind}_*/program.mlir" for kind in ("scf", "cf", "linalg", "tensor")),
 )
 def test_a_program_of_the_corpus(path, tmp_path):

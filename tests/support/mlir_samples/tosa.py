@@ -26,6 +26,7 @@ def _tosa(mnemonic, operands, result, attributes=""):
     return "\n".join(lines), result
 
 
+_MARGINS = {False: ([-1, 0], [1, 1]), True: ([1, 0], [3, 1])}
 _ON_FLOATS = "abs ceil cos erf exp floor identity log reciprocal rsqrt sigmoid sin tanh"
 _ZERO, _THREE = ("0.0", "1xf32"), (3, "1xi8")
 _SHIFTS = ([0, 1, 2, 3, 7], "5xi32")
@@ -196,7 +197,8 @@ SAMPLES = [
     *(
         _tosa(
             "resize",
-            [f"1x3x4x2x{source}", [4, 2, 3, 2], [-1, 0], [1, 1]],
+            # On integers MLIR rounds a negative place toward 0, the specification down.
+            [f"1x3x4x2x{source}", [4, 2, 3, 2], *_MARGINS[target == "i32"]],
             f"1x6x6x2x{target}",
             f"mode = {mode}",
         )

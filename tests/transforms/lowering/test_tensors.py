@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.lowering import outputs_of
-from support.tensor_ops import check, either_way, numbers
+from support.tensor_ops import check, either_way, numbers, type_of
 
 
 @either_way
