@@ -15,7 +15,7 @@ from xdsl.dialects.builtin import (
     SymbolRefAttr,
     UnitAttr,
 )
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -67,6 +67,13 @@ def fresh_result(op: Operation) -> set[EffectInstance]:
     return {EffectInstance(MemoryEffectKind.ALLOC, op.results[0])}
 
 
+def _value_of(operand: Operand) -> SSAValue:
+    # Every operand of every node passes here, and `SSAValue.get` is slow.
+    if type(operand) is OpResult or type(operand) is BlockArgument:
+        return operand
+    return SSAValue.get(operand)
+
+
 class NodeOp(IRDLOperation):
     """Any op of a graph's body but its return: it has one result."""
 
@@ -82,9 +89,7 @@ class NodeOp(IRDLOperation):
         # IRDL's builder costs as much again, to sort out segments that no node has.
         Operation.__init__(
             self,
-            operands=[
-                v if isinstance(v, SSAValue) else SSAValue.get(v) for v in operands
-            ],
+            operands=list(map(_value_of, operands)),
             result_types=(type,),
             properties=properties,
             location=location,

@@ -1,17 +1,17 @@
 // RUN: xdsl-opt %s --split-input-file -p anf-thread-state | filecheck %s
 
-// A read before a write and a read after it each get a Load. A callee takes the monad.
+// A read before a write and a read after it each get a Load. The write, in a callee,
+// waits for the node that uses the first.
 // CHECK:      anf.graph @main(%w: !anf.ref<tensor<f32>>, %x: tensor<f32>) {
 // CHECK-NEXT:   %[[U:.*]] = anf.constant #anf.u
 // CHECK-NEXT:   %[[OLD:.*]] = anf.load(%w, %[[U]])
 // CHECK-NEXT:   %before = anf.primitive "Neg"(%[[OLD]])
-// CHECK:        %u = anf.update_state(%[[U]], %[[OLD]])
+// CHECK:        %u = anf.update_state(%[[U]], %before)
 // CHECK-NEXT:   %done = anf.call %set(%w, %x, %u)
 // CHECK-NEXT:   %u_1 = anf.update_state(%u, %done)
 // CHECK-NEXT:   %[[NEW:.*]] = anf.load(%w, %u_1)
 // CHECK-NEXT:   %r = anf.primitive "Add"(%before, %[[NEW]])
-// CHECK-NEXT:   %u_2 = anf.update_state(%u_1, %[[NEW]])
-// CHECK-NEXT:   anf.depend(%r, %u_2)
+// CHECK-NEXT:   anf.return %r
 // CHECK:      anf.graph private @set({{.*}}, %u: !anf.umonad) {
 // CHECK-NEXT:   %r = anf.primitive "Assign"(%w, %x, %u)
 // CHECK-NEXT:   anf.return %r

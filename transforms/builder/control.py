@@ -68,9 +68,12 @@ class Builder(GraphBuilder):
             def repeat(b: Builder) -> SSAValue:
                 return b.call(loop, *body(b, *carried))
 
+            def stop(b: Builder) -> Sequence[SSAValue]:
+                return carried[first_result:]
+
             holds = test(b, *carried)
             again = b._arm("body", repeat, type)
-            leave = b._arm("exit", lambda b: carried[first_result:], type)
+            leave = b._arm("exit", stop, type)
             return b.call(b.either(holds, again, leave))
 
         with self.new_graphs():

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from xdsl import builder
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr, TupleType
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
@@ -103,9 +103,13 @@ class NodeBuilder(builder.Builder):
 
         A small constant that is in another graph, or in none yet, is copied here.
         """
-        if not isinstance(value, SSAValue):
+        # Every operand passes here, and `isinstance` is slow on an abstract class.
+        if type(value) is BlockArgument:
+            return cast(SSAValue, value)
+        if type(value) is not OpResult:
             return self.constant(value)
-        op = value.owner
+        value = cast(OpResult, value)
+        op = value.op
         if type(op) is not ConstantOp or op.parent is self.insertion_point.block:
             return value
         if not is_copyable(attribute := op.properties["value"]) or op.unused:

@@ -15,6 +15,7 @@ from ...dialect import (
     NodeOp,
     RefType,
     ReturnOp,
+    SwitchOp,
 )
 from ...dialect.types import UMONAD, sequence_type
 from .chains import (
@@ -43,7 +44,8 @@ class BodyThreader:
         self._block, self._reads, self._rewriter = graph.block, reads, rewriter
         self._states: dict[Attribute, SSAValue] = {}
         self._pending: dict[Attribute, list[NodeOp]] = {monad: [] for monad in monads}
-        """The effects and loads that the latest state does not follow yet."""
+        """The effects and reads that the latest state does not follow yet."""
+        self._only_reads_pending = False
         for monad in monads if takes_monads else ():
             state = self._block.insert_arg(monad, len(self._block.args))
             state.name_hint = monad_name(monad)
@@ -60,9 +62,8 @@ class BodyThreader:
             op = cast(NodeOp, op)
             needed = calls.get(op) or monads_needed(op)
             takes_them = op not in opaque and (op in calls or bool(monads_taken(op)))
-            if UMONAD in self._pending:
-                for index in self._reads.of(op):
-                    op.operands[index] = self._load(op.operands[index], op)
+            if UMONAD in self._pending and (indexes := self._reads.of(op)):
+                self._read(op, indexes, is_write=UMONAD in needed)
             states = [self._state_before(op, monad) for monad in needed]
             if takes_them:
                 op.operands = [*op.operands, *states]
@@ -70,6 +71,18 @@ class BodyThreader:
                 wait_for(op, states, self._rewriter)
             for monad in needed:
                 self._pending[monad].append(op)
+
+    def _read(self, op: NodeOp, indexes: Sequence[int], is_write: bool) -> None:
+        """MindSpore's `Load` shares the Ref's memory, so writes follow its user."""
+        # Reads between two writes share a state, as their order does not matter.
+        if not self._only_reads_pending:
+            self._state_before(op, UMONAD)
+        self._only_reads_pending = True
+        for index in indexes:
+            op.operands[index] = self._load(op.operands[index], op)
+        if not is_write:
+            reader = op.condition.owner if isinstance(op, SwitchOp) else op
+            self._pending[UMONAD].append(cast(NodeOp, reader))
 
     def _insert(self, node: NodeOp, before: Operation) -> SSAValue:
         return insert(node, InsertPoint.before(before), self._rewriter)
@@ -79,10 +92,12 @@ class BodyThreader:
         if pending := self._pending[monad]:
             if len(pending) > 1:
                 type = sequence_type(node.result.type for node in pending)
-                self._insert(loads := MakeTupleOp(pending, type), op)
-                pending = [loads]
+                self._insert(reads := MakeTupleOp(pending, type), op)
+                pending = [reads]
             state = self._insert(update_state(state, pending), op)
         self._states[monad], self._pending[monad] = state, []
+        if monad == UMONAD:
+            self._only_reads_pending = False
         return state
 
     def _load(self, value: SSAValue, user: Operation) -> SSAValue:
@@ -94,15 +109,8 @@ class BodyThreader:
             type = sequence_type((x.type for x in loaded), source.is_list)
             rebuilt = MakeTupleOp(loaded, type, primitive=source.primitive)
             return self._insert(rebuilt, user)
-        # Loads between two writes share a state, as their order does not matter.
-        pending = self._pending[UMONAD]
-        if pending and isinstance(pending[0], LoadOp):
-            state = self._states[UMONAD]
-        else:
-            state = self._state_before(user, UMONAD)
         tensor = value.type.tensor if isinstance(value.type, RefType) else value.type
-        load = LoadOp([value, state], tensor, location=user.location)
-        self._pending[UMONAD].append(load)
+        load = LoadOp([value, self._states[UMONAD]], tensor, location=user.location)
         return self._insert(load, user)
 
     def _finish(self, end: ReturnOp) -> None:

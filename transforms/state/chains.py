@@ -140,7 +140,7 @@ class Splice:
         if latest is None:
             latest = insert(first_state(monad), point, rewriter)
         self._cut = latest
-        self._follows_write = any(not isinstance(op, LoadOp) for op in effects)
+        self._follows_write = any(map(has_effect, effects))
         self.state = (
             insert(update_state(latest, effects), point, rewriter)
             if effects
@@ -176,7 +176,9 @@ class Splice:
 
 
 def _is_ordered(op: Operation) -> bool:
-    return isinstance(op, LoadOp) or has_effect(op)
+    """MindSpore's `Load` shares the Ref's memory, so its users count as reads too."""
+    owners = (op, *(operand.owner for operand in op.operands))
+    return any(isinstance(owner, LoadOp) for owner in owners) or has_effect(op)
 
 
 def _latest_state(

@@ -5,8 +5,8 @@
                                   %u1 = update_state(%u, %a)
                                   %v = load(%w, %u1)
       %y = Neg(%w)        ->      %y = Neg(%v)
-                                  %u2 = update_state(%u1, %v)
-      return %y                   return depend(%y, %u2)
+                                  %u2 = update_state(%u1, %y)
+      return %x                   return depend(%x, %u2)
     }                           }
 
 A graph with effects, its own or its callees', takes the monads last. One whose
