@@ -4,14 +4,19 @@ Each rule is a rewrite pattern that changes nothing and notes its faults, so tha
 run reports them all.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.pattern_rewriter import (
+    GreedyRewritePatternApplier,
+    PatternRewriter,
+    RewritePattern,
+)
 
 from .. import dialect as anf
 from ..dialect import Fault, FaultError
@@ -131,12 +136,28 @@ class CheckOperandCount(_Rule):
 
 
 @dataclass
-class _EveryRule(RewritePattern):
-    rules: list[_Rule]
+class CheckArgumentCount(RewritePattern):
+    """When strict: a call or a partial fits the graphs that it may reach."""
+
+    faults: list[Fault]
+    miscounted: Mapping[Operation, list[str]]
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        for rule in self.rules:
-            rule.match_and_rewrite(op, rewriter)
+        for problem in self.miscounted.get(op, ()):
+            self.faults.append(Fault(f"Wrong number of arguments: {problem}", op))
+
+
+class CheckOrderOfWrites(RewritePattern):
+    """When strict: the data flow orders each write after those to the same Ref."""
+
+    def __init__(self, faults: list[Fault], races: Iterable[Race]) -> None:
+        self._faults = faults
+        self._races: dict[Operation, list[Race]] = defaultdict(list)
+        for race in races:
+            self._races[race.second].append(race)
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        self._faults += map(_race_fault, self._races.get(op, ()))
 
 
 def _race_fault(race: Race) -> Fault:
@@ -148,21 +169,30 @@ def _race_fault(race: Race) -> Fault:
     )
 
 
+def validation_patterns(
+    module: ModuleOp, faults: list[Fault], strict: bool = False
+) -> list[RewritePattern]:
+    """The rules, which add to `faults` each time that they are offered a faulty op."""
+    rules: list[RewritePattern] = [
+        rule(faults, strict) for rule in (CheckPrimitive, CheckValue, CheckTypes)
+    ]
+    if strict:
+        races = unordered_writes(module, reachable_graphs(module))
+        rules += [
+            CheckOperandCount(faults, strict),
+            CheckArgumentCount(faults, miscounted_calls(module)),
+            CheckOrderOfWrites(faults, races),
+        ]
+    return rules
+
+
 @paused_gc()
 def find_faults(module: ModuleOp, strict: bool = False) -> list[Fault]:
     """Every fault in the graphs that the roots reach, in the module's order."""
     faults: list[Fault] = []
-    rules = [CheckPrimitive, CheckValue, CheckTypes, *[CheckOperandCount] * strict]
-    pattern = _EveryRule([rule(faults, strict) for rule in rules])
-    graphs = list(reachable_graphs(module))
-    for graph in graphs:
-        apply_to(pattern, (graph, *graph.block.ops))
-    if strict:
-        faults += [
-            Fault(f"Wrong number of arguments: {problem}", call)
-            for call, problem in miscounted_calls(module)
-        ]
-        faults += map(_race_fault, unordered_writes(module, graphs))
+    rules = validation_patterns(module, faults, strict)
+    ops = (op for g in reachable_graphs(module) for op in (g, *g.block.ops))
+    apply_to(GreedyRewritePatternApplier(rules, dce_enabled=False), ops)
     return faults
 
 

@@ -1,4 +1,4 @@
-// RUN: xdsl-opt %s --split-input-file -p anf-dce,anf-dce | filecheck %s
+// RUN: xdsl-opt %s --split-input-file -p anf-dce | filecheck %s
 
 // A read is renumbered, in a constant tuple and a computed one alike.
 // CHECK-LABEL: @slots

@@ -34,6 +34,8 @@ class Features:
     """Run-time indexes and Depend."""
     escapes: bool = True
     effects: bool = True
+    arithmetic: bool = False
+    """Primitives that have kernels, and so can be folded."""
 
 
 @dataclass
@@ -208,10 +210,20 @@ class _Generator:
             operand = self.value(body, whole, depth)
             of = anf.to_attribute(describe(whole))
             return self.apply(body, "Inspect", [operand], NUMBER, of=of)
+        if self.features.arithmetic and self.chance(0.3):
+            return self.arithmetic(body, "ScalarSub", NUMBER, depth)
         operands = self.values(body, [NUMBER] * self.pick((1, 2, 2)), depth)
         if self.features.effects and self.chance(0.1):
             return self.apply(body, "Emit", operands, NUMBER, side_effect_io=True)
         return self.apply(body, "Mix", operands, NUMBER, salt=next(self.salts))
+
+    def arithmetic(self, body, name, type, depth):
+        first, second = (
+            self.constant(body, self.literal(NUMBER), NUMBER) for _ in "ab"
+        )
+        if self.chance(0.5):
+            first = self.value(body, NUMBER, depth)
+        return self.apply(body, name, [first, second], type)
 
     def literal(self, type):
         if isinstance(type, Tuple):
@@ -281,7 +293,13 @@ class _Generator:
         )
 
     def branch(self, body, type, depth):
-        condition = self.apply(body, "IsOdd", [self.value(body, NUMBER, depth)], bool)
+        if self.features.arithmetic and self.chance(0.4):
+            condition = self.arithmetic(
+                body, self.pick(("ScalarLt", "ScalarGt")), bool, 0
+            )
+        else:
+            number = self.value(body, NUMBER, depth)
+            condition = self.apply(body, "IsOdd", [number], bool)
         arm = type if self.chance(0.3) else Function(self.some(self.types, 1, 2), type)
         arms = [self.value(body, arm, depth, fresh=True) for _ in range(2)]
         chosen = self.node(body, anf.SwitchOp, [condition, *arms], arm)

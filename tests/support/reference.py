@@ -127,6 +127,12 @@ class _Machine:
                 return values[0] > 0
             case "Decrement":
                 return values[0] - 1
+            case "ScalarSub":
+                return values[0] - values[1]
+            case "ScalarLt":
+                return values[0] < values[1]
+            case "ScalarGt":
+                return values[0] > values[1]
             case "Emit":
                 self.outcome.effects.append(("Emit", *values))
                 return _digest(values)

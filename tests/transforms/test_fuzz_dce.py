@@ -3,42 +3,32 @@
 `make fuzz` runs the differential test on many more.
 """
 
-from collections import Counter
 from operator import le
 from random import Random
 
 import pytest
-from hypothesis import HealthCheck, Phase, given, reject, seed, settings
-from hypothesis import strategies as st
+from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker
 
-from support.dat_dumps import dat_text
+from support.differential import (
+    CAUGHT,
+    Subject,
+    branching_programs,
+    differential,
+    nothing,
+    share_of_avoidable_work_removed,
+    snapshot,
+)
 from support.fuzzing import case_count
-from support.orders import in_another_order, order_every_effect
-from support.programs import Features, generate
-from support.reference import TooLongError, evaluate
 from support.shared_graphs import generate_shared
 from xdsl_anf.dialect import PrimitiveOp, graphs_of
-from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.transforms.analysis import flow, impurity, program
-from xdsl_anf.transforms.dce import AnfDcePass, layout, patterns, plan
-from xdsl_anf.transforms.validate import find_faults
+from xdsl_anf.transforms.canonicalization import PATTERNS
+from xdsl_anf.transforms.dce import AnfDcePass, dce_patterns, layout, patterns, plan
 
 EFFECTS = ("Emit", "Store", "Poke")
-FUEL = (1, 1, 1, 1, 1, 1, 2, 2, 3, 8)
 QUICK = 400
 CASES = case_count(QUICK)
 SHARDS = max(CASES // 2000, 1)
-
-
-def eliminated(module, **options):
-    module = module.clone()
-    AnfDcePass(**options).apply(None, module)
-    module.verify()
-    return module
-
-
-def read_back(module):
-    return read_dat(dat_text(module, check_integrity=True))
 
 
 def size(module):
@@ -59,70 +49,42 @@ def unreached_effects(module):
     return names
 
 
-def snapshot(module):
-    """Differs from an earlier one if a pass has touched anything in between."""
-    return [
-        (op, *op.operands, *op.properties.values(), *op.result_types)
-        for op in module.walk()
-    ] + [(*g.arguments, *g.block.arg_types) for g in graphs_of(module).values()]
-
-
-def check_by_data_flow(after, before, threaded):
-    """Monads order the writes. They order the output only in a threaded program."""
-    (writes, output), (old_writes, old_output) = after.by_monad, before.by_monad
-    assert (after.result, writes) == (before.result, old_writes)
-    assert output == old_output if threaded else Counter(output) == Counter(old_output)
-
-
 def check_program(random, fuel):
-    generated = generate(random, size=fuel)
-    if threaded := random.randrange(4) == 0:
-        order_every_effect(generated.module)
-    try:
-        before = evaluate(generated.module, generated.result)
-    except TooLongError:
-        reject()
-    limits = [2 * measure for measure in size(generated.module)]
-    unreached = unreached_effects(generated.module)
-    default, special = generated.module, generated.module.clone()
+    subject = Subject(random, fuel)
+    limits = [2 * measure for measure in size(subject.module)]
+    unreached = unreached_effects(subject.module)
+    default, special = subject.module, subject.module.clone()
     AnfDcePass().apply(None, default)
     AnfDcePass(specialize=True).apply(None, special)
     alike = special.is_structurally_equivalent(default)
     for module in [default] if alike else [default, special]:
-        module.verify()
-        after = evaluate(module, generated.result)
-        assert (after.result, after.effects) == (before.result, before.effects)
-        assert after.work <= before.work
-        assert find_faults(module) == []
+        subject.check(module)
         assert all(map(le, size(module), limits))
         assert unreached_effects(module) <= unreached
-        for reordered in (read_back(module), in_another_order(module)):
-            check_by_data_flow(evaluate(reordered, generated.result), before, threaded)
     once = snapshot(default)
     AnfDcePass().apply(None, default)
     assert snapshot(default) == once
 
 
-def differential(cases, shard=0, phases=tuple(Phase)):
-    @seed(shard)
-    @settings(
-        max_examples=cases,
-        phases=phases,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(st.integers(0, 2**64), st.sampled_from(FUEL))
-    def run(choices, fuel):
-        check_program(Random(choices), fuel)
+def check_walker(random, fuel):
+    subject = Subject(random, fuel)
+    by_pass, alone, mixed = (subject.module.clone() for _ in range(3))
+    AnfDcePass().apply(None, by_pass)
+    for module, others in ((alone, ()), (mixed, PATTERNS.values())):
+        both = [*dce_patterns(module), *others]
+        applier = GreedyRewritePatternApplier(both, dce_enabled=False)
+        PatternRewriteWalker(applier).rewrite_module(module)
+    assert alone.is_structurally_equivalent(by_pass)
+    subject.check(mixed)
 
-    run()
+
+def test_the_patterns_share_a_walk_with_others():
+    differential(check_walker, max(CASES // 50, 40))
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_same_result_same_effects_less_work(shard):
-    differential(CASES // SHARDS, shard)
+    differential(check_program, CASES // SHARDS, shard)
 
 
 def test_many_placeholders_stay_within_max_growth():
@@ -132,11 +94,7 @@ def test_many_placeholders_stay_within_max_growth():
 def test_summaries_change_nothing_of_that(monkeypatch):
     """With room for one source, every merge goes through a summary."""
     monkeypatch.setattr(flow, "_WIDTH", 1)
-    differential(max(CASES // 50, 80))
-
-
-def nothing(*_):
-    return None
+    differential(check_program, max(CASES // 50, 80))
 
 
 SABOTAGE = {
@@ -148,10 +106,10 @@ SABOTAGE = {
     "no primitive has an effect": (program, "primitive_has_effect", nothing),
     "no untyped monad is followed": (impurity._Impurity, "_link_operands", nothing),
     "calls have no effects": (impurity._Impurity, "_link_callees", nothing),
-    "effects are not anchored": (patterns, "out_of_reach", lambda *_: []),
+    "effects are not anchored": (patterns, "keep_effects", nothing),
     "types are not updated": (plan._Planner, "_retype", nothing),
-    "indexes are not updated": (plan._Planner, "_renumbered", nothing),
-    "callees may disagree": (layout.Layout, "_find_kept_positions", lambda _: set()),
+    "indexes are not updated": (plan._Planner, "_renumbered", lambda *_: {}),
+    "callees may disagree": (layout.Layout, "_needed_by_class", lambda *_: set()),
     "every layout may change": (layout.Layout, "_freeze", nothing),
 }
 
@@ -159,37 +117,21 @@ SABOTAGE = {
 @pytest.mark.parametrize("fault", SABOTAGE)
 def test_the_quick_run_catches_a_broken_pass(fault, monkeypatch):
     monkeypatch.setattr(*SABOTAGE[fault])
-    with pytest.raises((AssertionError, IndexError, TypeError, ValueError)):
-        differential(QUICK, phases=[Phase.generate])
+    with pytest.raises(CAUGHT):
+        differential(check_program, QUICK, shrink=False)
 
 
-def share_of_avoidable_work_removed(programs, **options):
-    avoidable = removed = 0
-    for generated in programs:
-        try:
-            eager = evaluate(generated.module, generated.result)
-        except TooLongError:
-            continue
-        lazy = evaluate(generated.module, generated.result, lazy=True)
-        after = evaluate(eliminated(generated.module, **options), generated.result)
-        assert after.result == lazy.result == eager.result
-        avoidable += eager.work - lazy.work
-        removed += eager.work - after.work
-    print(f"removed {removed} of {avoidable}: {removed / avoidable:.1%}")
-    return removed / avoidable
-
-
-@pytest.mark.parametrize("specialize", [False, True])
-def test_removes_most_of_what_call_by_need_avoids(specialize):
-    features = Features(dynamic=False, escapes=False, effects=False)
-    programs = (generate(Random(n), features) for n in range(max(CASES // 200, 50)))
-    assert share_of_avoidable_work_removed(programs, specialize=specialize) >= 0.85
+def test_removes_most_of_what_call_by_need_avoids():
+    programs = branching_programs(500)
+    assert share_of_avoidable_work_removed(programs, "anf-dce") >= 0.82
 
 
 def test_copies_remove_nearly_all_of_it_from_shared_graphs():
     def programs():
         return (generate_shared(Random(n)) for n in range(max(CASES // 200, 25)))
 
-    merged = share_of_avoidable_work_removed(programs())
-    apart = share_of_avoidable_work_removed(programs(), specialize=True, max_growth=100)
+    merged = share_of_avoidable_work_removed(programs(), "anf-dce")
+    apart = share_of_avoidable_work_removed(
+        programs(), "anf-dce{specialize=true max_growth=100}"
+    )
     assert merged < 0.98 <= apart

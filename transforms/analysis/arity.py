@@ -1,6 +1,6 @@
 """Finds calls and primitives that are given the wrong number of arguments."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
@@ -33,7 +33,7 @@ def miscounted_operands(op: anf.PrimitiveOp) -> str | None:
     return None
 
 
-def miscounted_calls(module: ModuleOp) -> Iterator[tuple[Operation, str]]:
+def miscounted_calls(module: ModuleOp) -> dict[Operation, list[str]]:
     """Each call or partial that gives a graph more arguments than it takes, or too few.
 
     A helper that is shared makes its callers' functions seem to reach each other's
@@ -45,6 +45,7 @@ def miscounted_calls(module: ModuleOp) -> Iterator[tuple[Operation, str]]:
     fitted = {
         flow.owners[s] for known in flow.callees.values() for s in known if s >= 0
     }
+    problems: dict[Operation, list[str]] = defaultdict(list)
     for site, source in sorted(set(flow.miscounted)):
         graph, (callee, *arguments) = flow.owners[source], flow.operands[site]
         if (
@@ -54,7 +55,6 @@ def miscounted_calls(module: ModuleOp) -> Iterator[tuple[Operation, str]]:
         ):
             name = "a callee" if graph.op is None else graph.op.graph_name
             takes = flow.unbound(source)
-            yield (
-                program.op(site),
-                f"{name} takes {takes}, but is given {len(arguments)}",
-            )
+            problem = f"{name} takes {takes}, but is given {len(arguments)}"
+            problems[program.op(site)].append(problem)
+    return problems

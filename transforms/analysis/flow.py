@@ -1,24 +1,18 @@
 """What is needed of each value, and which tuples and functions can reach it.
 
+    %t = make_tuple(%a, %b)         The read wants the sources of %p, and so of %t.
+    %y = call @f(%t)                The tuple arrives, and the read makes an edge from
+    @f(%p) { return %p[1] }         %b. Demand follows that edge; none reaches %a.
+
 The two questions are solved together, on one worklist. *Demand* runs backward along
-edges, from a value to those that flow into it. *Sources* run forward along the same
-edges, but only to values that a read or a call is waiting on. So dead code never adds
-a source to live code, and one run reaches the fixpoint.
-
-A source is a number:
-
-- a tuple: the value that built it;
-- a function: its first unbound parameter, or its graph's result if all are bound;
-- `UNKNOWN` or `INERT`.
-
-A value passes on at most `_WIDTH` sources. Later ones join a *summary*: a made-up tuple
-or graph whose slots and parameters forward to those of its members. That loses nothing,
-and keeps a helper with thousands of callers linear.
+edges, and *sources* run forward along the same edges, but only to values that a read or
+a call is waiting on. So dead code never adds a source to live code, and one run reaches
+the fixpoint. `flow_facts.py` defines these words.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Final, cast
+from typing import cast
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import Attribute
@@ -26,12 +20,12 @@ from xdsl.ir import Attribute
 from ... import dialect as anf
 from ...dialect.literals import SequenceAttr
 from .effects import primitive_has_effect
+from .flow_facts import INERT, RUN, TRACKED, UNKNOWN, USED, WHOLE, FlowFacts
 from .program import (
     CALL,
     CLOSURE,
     CONSTANT,
     DEPEND,
-    MERGE,
     OPAQUE,
     PARTIAL,
     READ,
@@ -41,69 +35,35 @@ from .program import (
     Graph,
     Program,
 )
-
-RUN: Final = 1
-"""The node runs. On its own: for its effects, not for its value."""
-TRACKED: Final = 2
-"""A read or a call wants to know its sources."""
-WHOLE: Final = 4
-"""All of it is needed. A function that it holds may be called with anything."""
-USED: Final = TRACKED | WHOLE
-
-UNKNOWN: Final = -1
-"""The source of anything that comes from outside. Calling it may have an effect."""
-INERT: Final = -2
-"""A constant that is no tuple or graph. Calling it has no effect of its own."""
+from .summaries import Summaries
 
 _ANY_SLOT = -1
+"""The slot that an index reads which is only known at run time."""
 _WIDTH = 8
-_SUMMARY_DEPTH = 3
-"""Summaries of summaries' slots end here, in one shared summary for each shape."""
+"""A value passes on so many sources as they are. Later ones join a summary."""
 
 
-class Flow:
+class Flow(FlowFacts):
     """The solution for `program`, given the nodes of each graph that must run."""
 
     def __init__(
         self, program: Program, seeds: Callable[[Graph], Iterable[int]]
     ) -> None:
-        self.program = program
-        self.flags = [0] * len(program.kinds)
-        self.inputs: dict[int, list[int]] = defaultdict(list)
-        """The values that flow into each value."""
-        self.sources: dict[int, list[int]] = defaultdict(list)
-        self.slots: dict[int, dict[int, int]] = defaultdict(dict)
-        """For each tuple, the element in each slot that is read."""
-        self.callees: dict[int, list[int]] = defaultdict(list)
-        """The sources that each call and partial binds its arguments to."""
-        self.summarised: list[tuple[int, int]] = []
-        """Each summary of functions, with one of its members."""
-        self.pinned: set[int] = set()
-        """Parameters that an unknown caller may pass, and their graphs' results."""
-        self.misread: set[int] = set()
-        """The reads of something that has no such slot, or that we cannot see into."""
-        self.miscounted: list[tuple[int, int]] = []
-        """Each call or partial, with a function that its arguments do not fit."""
-        self.live_graphs: dict[Graph, None] = {}
-        # Constant tuples' elements and summaries are numbered after the program's own.
-        self.kinds = program.kinds.copy()
-        self.operands = program.operands.copy()
-        self.owners = program.owners.copy()
-
+        super().__init__(program)
         self._seeds = seeds
         self._demands: list[tuple[int, int]] = []
+        """To do: a value, and the flags that it has newly got."""
         self._arrivals: list[tuple[int, int]] = []
+        """To do: a value, and a source that reaches it."""
         self._reads: list[tuple[int, int, int]] = []
+        """To do: a tuple, one of its slots, and the value that gets the element."""
         self._tracked_outputs: dict[int, list[int]] = defaultdict(list)
-        self._watchers: dict[int, list[int]] = defaultdict(list)
-        self._seen: set[tuple[int, int]] = set()
-        self._joined: set[tuple[int, int]] = set()
+        self._waiting: dict[int, list[int]] = defaultdict(list)
+        """The reads, calls and partials that act on each value's sources."""
         self._constants: dict[int, Attribute] = {}
         self._any_slot: dict[int, int] = {}
-        self._summaries: dict[tuple[int, bool, int], int] = {}
-        self._members: dict[int, list[int]] = {}
-        self._depths: dict[int, int] = {}
-        self._outside = self._new(OPAQUE)
+        self._summaries = Summaries(self)
+        self._outside = self.new_value(OPAQUE)
 
         for root in program.roots:
             self._enter(root)
@@ -142,27 +102,6 @@ class Flow:
             while reads:
                 self._read(*reads.pop())
 
-    def outputs(self) -> dict[int, list[int]]:
-        """The values that each value flows into."""
-        outputs: dict[int, list[int]] = defaultdict(list)
-        for value, inputs in self.inputs.items():
-            for source in inputs:
-                outputs[source].append(value)
-        return outputs
-
-    def is_tuple(self, source: int) -> bool:
-        return source >= 0 and self.kinds[source] != MERGE
-
-    def is_function(self, source: int) -> bool:
-        return source >= 0 and self.kinds[source] == MERGE
-
-    def is_summary(self, source: int) -> bool:
-        return source in self._members
-
-    def unbound(self, function: int) -> int:
-        """How many arguments a function source still takes."""
-        return self.owners[function].result - function
-
     # Demand.
 
     def _demand(self, value: int, wanted: int) -> None:
@@ -192,7 +131,7 @@ class Flow:
         """Adds the edges and demands that follow from running a node."""
         operands = self.operands[value]
         if kind in (CALL, PARTIAL, READ):
-            self._watch(operands[0], value)
+            self._wait_for_sources(operands[0], value)
             if kind == READ:
                 self.need(operands[1:])
         elif kind == CLOSURE:
@@ -251,7 +190,7 @@ class Flow:
             constant = self.program.op(value).properties["value"]
         if isinstance(constant, SequenceAttr):
             elements = self.operands[value] = tuple(
-                self._new(CONSTANT) for _ in constant
+                self.new_value(CONSTANT) for _ in constant
             )
             self._constants.update(zip(elements, constant, strict=True))
             self._arrivals.append((value, value))
@@ -261,17 +200,16 @@ class Flow:
         elif not isinstance(constant, IntegerAttr | FloatAttr | anf.ProblemAttr):
             self._arrivals.append((value, UNKNOWN))
 
-    def _watch(self, value: int, watcher: int) -> None:
-        self._watchers[value].append(watcher)
+    def _wait_for_sources(self, value: int, user: int) -> None:
+        self._waiting[value].append(user)
         self._demand(value, RUN | TRACKED)
         for source in self.sources.get(value, ()):
-            self._apply(watcher, source)
+            self._apply(user, source)
 
     def _arrive(self, value: int, source: int) -> None:
-        if (value, source) in self._seen:
-            return
-        self._seen.add((value, source))
         known = self.sources[value]
+        if source in known:
+            return
         if len(known) >= _WIDTH and source >= 0:
             source = self._summarise(value, source)
             if source in known:
@@ -279,38 +217,50 @@ class Flow:
         known.append(source)
         for target in self._tracked_outputs.get(value, ()):
             self._arrivals.append((target, source))
-        for watcher in self._watchers.get(value, ()):
-            self._apply(watcher, source)
+        for user in self._waiting.get(value, ()):
+            self._apply(user, source)
         if self.flags[value] & WHOLE and self.kinds[value] in (CLOSURE, PARTIAL):
             self._escape(source)
 
-    def _apply(self, watcher: int, source: int) -> None:
+    def _summarise(self, value: int, source: int) -> int:
+        """The summary at `value` that stands for `source` from now on."""
+        summary = self._summaries.summary_for(value, source)
+        if not self._summaries.join(summary, source):
+            return summary
+        if self.is_tuple(source):
+            self._reads += [(source, *slot) for slot in self.slots[summary].items()]
+        else:
+            self._bind(range(summary, self.result_of(summary)), source)
+            self._edge(self.result_of(source), self.result_of(summary))
+        return summary
+
+    def _apply(self, user: int, source: int) -> None:
         """Lets a read, a call or a partial act on one source of its first operand."""
-        kind = self.kinds[watcher]
+        kind = self.kinds[user]
         if kind == READ:
-            self._apply_read(watcher, source)
+            self._apply_read(user, source)
             return
-        arguments = self.operands[watcher][1:]
+        arguments = self.operands[user][1:]
         if self.is_function(source):
             spare = self.unbound(source) - len(arguments)
             if spare == 0 or (spare > 0 and kind == PARTIAL):
-                self.callees[watcher].append(source)
+                self.callees[user].append(source)
                 self._bind(arguments, source)
                 if kind == CALL:
-                    self._edge(source + len(arguments), watcher)
+                    self._edge(self.result_of(source), user)
                 else:
-                    self._arrivals.append((watcher, source + len(arguments)))
+                    self._arrivals.append((user, source + len(arguments)))
                 return
             # Defaults or `*args` make up the count, in a way that we cannot see.
-            self.miscounted.append((watcher, source))
+            self.miscounted.append((user, source))
             self._escape(source)
         elif source >= 0:
-            self.need((self.operands[watcher][0],))
+            self.need((self.operands[user][0],))
         foreign = INERT if source == INERT else UNKNOWN
-        if foreign not in self.callees[watcher]:
-            self.callees[watcher].append(foreign)
+        if foreign not in self.callees[user]:
+            self.callees[user].append(foreign)
             self.need(arguments)
-            self._arrivals.append((watcher, foreign if kind == PARTIAL else UNKNOWN))
+            self._arrivals.append((user, foreign if kind == PARTIAL else UNKNOWN))
 
     def _apply_read(self, read: int, source: int) -> None:
         if self.is_tuple(source):
@@ -327,14 +277,15 @@ class Flow:
             self.misread.add(read)
             self._arrivals.append((read, UNKNOWN))
 
-    def _bind(self, arguments: tuple[int, ...], parameter: int) -> None:
+    def _bind(self, arguments: Iterable[int], parameter: int) -> None:
         for offset, argument in enumerate(arguments):
             self._edge(argument, parameter + offset)
 
     def _escape(self, source: int) -> None:
+        """Lets unknown code call a function, with anything, for all of its result."""
         if not self.is_function(source):
             return
-        result = self.owners[source].result
+        result = self.result_of(source)
         self.need((result,))
         while source <= result and source not in self.pinned:
             self.pinned.add(source)
@@ -345,63 +296,14 @@ class Flow:
     def _read(self, source: int, slot: int, reader: int) -> None:
         if slot == _ANY_SLOT:
             if (element := self._any_slot.get(source)) is None:
-                element = self._any_slot[source] = self._cell(source)
+                element = self._any_slot[source] = self._summaries.new_slot(source)
                 size = len(self.operands[source])
                 self._reads += [(source, i, element) for i in range(size)]
         elif (element := self.slots[source].get(slot)) is None:
-            if source in self._members:
-                element = self._cell(source)
-                self._reads += [(m, slot, element) for m in self._members[source]]
+            if source in self.tuple_members:
+                element = self._summaries.new_slot(source)
+                self._reads += [(m, slot, element) for m in self.tuple_members[source]]
             else:
                 element = self.operands[source][slot]
             self.slots[source][slot] = element
         self._edge(element, reader)
-
-    # Summaries.
-
-    def _new(self, kind: int, owner: Graph | None = None) -> int:
-        self.kinds.append(kind)
-        self.operands.append(())
-        self.owners.append(owner or _NO_GRAPH)
-        self.flags.append(0)
-        return len(self.flags) - 1
-
-    def _cell(self, summary: int) -> int:
-        cell = self._new(MERGE)
-        self._depths[cell] = self._depths.get(summary, 0)
-        return cell
-
-    def _summarise(self, value: int, source: int) -> int:
-        """Makes `source` a member of the summary of its shape at `value`."""
-        is_tuple = self.is_tuple(source)
-        size = len(self.operands[source]) if is_tuple else self.unbound(source)
-        depth = self._depths.get(value, 0) + 1
-        key = (value if depth <= _SUMMARY_DEPTH else -1, is_tuple, size)
-        if (summary := self._summaries.get(key)) is None:
-            summary = self._summaries[key] = self._new_summary(source, size, depth)
-        if summary == source or (summary, source) in self._joined:
-            return summary
-        self._joined.add((summary, source))
-        if is_tuple:
-            self._members[summary].append(source)
-            self._reads += [(source, *slot) for slot in self.slots[summary].items()]
-        else:
-            self.summarised.append((summary, source))
-            self._bind(tuple(range(summary, summary + size)), source)
-            self._edge(source + size, summary + size)
-        return summary
-
-    def _new_summary(self, first: int, size: int, depth: int) -> int:
-        if self.is_tuple(first):
-            summary = self._new(TUPLE)
-            self.operands[summary] = self.operands[first]  # Only its length is used.
-            self._members[summary] = []
-            self._depths[summary] = depth
-            return summary
-        graph = Graph(None, start=len(self.flags), result=len(self.flags) + size)
-        for _ in range(size + 1):
-            self._depths[self._new(MERGE, graph)] = depth
-        return graph.start
-
-
-_NO_GRAPH = Graph(None)

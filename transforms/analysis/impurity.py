@@ -15,7 +15,8 @@ from xdsl.dialects.builtin import TupleType
 from ... import dialect as anf
 from .digraphs import reached_from
 from .effects import definition_of, primitive_has_effect
-from .flow import INERT, UNKNOWN, Flow
+from .flow import Flow
+from .flow_facts import INERT, UNKNOWN
 from .program import CLOSURE, CONSTANT, OPAQUE, PARTIAL, TUPLE, Graph, Program
 
 Effects: TypeAlias = dict[Graph, list[int]]
@@ -32,8 +33,8 @@ def possible_effects(program: Program) -> Effects:
         value
         for value, kind in enumerate(kinds)
         if kind != OPAQUE
+        and type(program.type(value)) in MAY_HOLD_FUNCTIONS
         and (kind != CONSTANT or _is_impure_constant(program, value))
-        and isinstance(program.type(value), MAY_HOLD_FUNCTIONS)
     }
     possible: Effects = {}
     for graph in program.graphs.values():
@@ -47,16 +48,40 @@ def possible_effects(program: Program) -> Effects:
             and node not in certain
             and _may_catch_an_effect(program, node)
         ]
+    if all(_only_calls_graphs(program, *entry) for entry in possible.items()):
+        # No call can lead to an effect, which saves the eliminator a round.
+        return {graph: [] for graph in possible}
     return possible
 
 
 def confirmed_effects(flow: Flow, possible: Effects) -> Effects:
     """For the graphs that `flow` entered, those of `possible` that it bears out."""
+    if not any(possible.values()):
+        return possible
     impure = _Impurity(flow, possible).solve()
     return {
         graph: [node for node in possible[graph] if node in impure]
         for graph in flow.live_graphs
     }
+
+
+def _only_calls_graphs(program: Program, graph: Graph, suspects: list[int]) -> bool:
+    """Whether all `suspects` are calls that fit a closure, or a partial of one."""
+    kinds, operands = program.kinds, program.operands
+    if len(suspects) > len(graph.calls):
+        return False
+    for call in graph.calls:
+        function, given = operands[call][0], len(operands[call]) - 1
+        if kinds[function] == PARTIAL:
+            function, given = operands[function][0], given + len(operands[function]) - 1
+        if (
+            kinds[function] != CLOSURE
+            or (target := program.targets[function]).returned < 0
+        ):
+            return False
+        if len(operands[function]) + given != len(target.arguments):
+            return False
+    return True
 
 
 def _may_catch_an_effect(program: Program, node: int) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Final, cast
 
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, SymbolRefAttr, i1
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ... import dialect as anf
 from ...dialect.constants import graphs_in
@@ -110,9 +110,10 @@ class Program:
     def type(self, value: int) -> Attribute:
         """The type of a value that a parameter or a one-result op stands behind."""
         place = self.places[value]
-        if isinstance(place, Operation):
-            return place.results[0].type if place.results else anf.UNKNOWN
-        return anf.UNKNOWN if place is None else place.type
+        if type(place) is BlockArgument:
+            return place.type
+        results = () if place is None else cast(Operation, place).results
+        return results[0].type if results else anf.UNKNOWN
 
     def is_marked(self, effect: int) -> bool:
         """Whether one of a graph's `effects` is a marked node, or its marked return."""

@@ -9,10 +9,10 @@ from xdsl.utils.exceptions import PassFailedException
 
 from ...dialect import is_unclosed
 from ...dialect.collector import paused_gc
-from .patterns import prune
+from .patterns import dce_patterns, prune
 from .specialize import specialize
 
-__all__ = ["AnfDcePass"]
+__all__ = ["AnfDcePass", "dce_patterns"]
 
 
 @dataclass(frozen=True)

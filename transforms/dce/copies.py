@@ -2,6 +2,10 @@
 
 Instances share a copy unless keeping them apart saves work: in their own bodies, in
 their callers, or in the graphs that they mention.
+
+    @both(%v) { return (Sin(%v), Cos(%v)) }       @both(%v)   { return (Sin(%v)) }
+                                            ->    @1_both(%v) { return (Cos(%v)) }
+    @both(%x)[0] + @both(%y)[1]                   @both(%x)[0] + @1_both(%y)[0]
 """
 
 from collections import defaultdict
@@ -21,6 +25,10 @@ from .liveness import Liveness
 
 _EFFORT = 16
 """How many times the analysis may walk as many nodes as the output may have."""
+_LEAST_EFFORT = 10_000
+"""This is enough to analyse any small program in full."""
+_MAX_ANALYSED_GROWTH = 64
+"""A larger `max_growth` buys no more effort, so that the time stays linear."""
 
 
 @dataclass(eq=False)
@@ -54,7 +62,8 @@ class Size:
 
 def choose_versions(liveness: Liveness, limit: Size) -> tuple[list[Version], bool]:
     """The versions, and whether all fit. Those that do not share their originals."""
-    effort = _EFFORT * min(limit.ops, 64 * len(liveness.flow.program.kinds)) + 10_000
+    largest = min(limit.ops, _MAX_ANALYSED_GROWTH * len(liveness.flow.program.kinds))
+    effort = _EFFORT * largest + _LEAST_EFFORT
     instances = Instances(liveness, effort)
     groups = _group(liveness, instances)
     sizes = {g: _size(liveness, g) for g in liveness.flow.live_graphs}
@@ -112,7 +121,12 @@ def _size(liveness: Liveness, graph: Graph) -> Size:
 
 
 def _group(liveness: Liveness, instances: Instances) -> dict[Instance, list[Instance]]:
-    """For each instance, the list of those that share its version."""
+    """For each instance, the list of those that share its version.
+
+    This is partition refinement, as in minimising an automaton. A graph's instances
+    are first split by their own work, and then by the groups that their closures stand
+    for, until no group splits any more.
+    """
     matters = _carriers_of_savings(liveness, instances)
     by_graph: dict[Graph, list[Instance]] = defaultdict(list)
     mentioned_by: dict[Graph, set[Graph]] = defaultdict(set)

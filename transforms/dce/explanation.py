@@ -10,7 +10,8 @@ from xdsl.ir import Operation
 from ... import dialect as anf
 from ...dialect.collector import paused_gc
 from ...dialect.sources import Place
-from ..analysis.flow import USED, WHOLE, Flow
+from ..analysis.flow import Flow
+from ..analysis.flow_facts import USED, WHOLE
 from ..analysis.program import (
     CALL,
     CLOSURE,
@@ -40,16 +41,12 @@ class Chain:
 def dead_nodes(module: ModuleOp) -> list[Operation]:
     """The nodes that `anf-dce` removes, in order, without constants and closures."""
     plan = make_plan(analyse_liveness(Program(module)))
-    dead = {op for graph in plan.dead_graphs for op in graph.nodes()}
-    for changes in plan.graphs:
-        dead.update(changes.dead)
-        dead.update(
-            op
-            for op, operands in changes.operands.items()
-            if isinstance(op, anf.PartialOp) and len(operands) == 1 < len(op.operands)
-        )
-    graphs = anf.graphs_of(module).values()
-    return [op for graph in graphs for op in graph.nodes() if op in dead]
+    return [
+        op
+        for graph in anf.graphs_of(module).values()
+        for op in graph.nodes()
+        if op in plan.dead or graph in plan.dead
+    ]
 
 
 @paused_gc()

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
 
-from ..analysis.flow import WHOLE
+from ..analysis.flow_facts import WHOLE
 from ..analysis.program import (
     CALL,
     CLOSURE,

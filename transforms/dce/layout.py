@@ -1,122 +1,125 @@
 """Which dead parameters and tuple slots can go, and what that does to types.
 
 Functions that one call can reach must keep taking the same arguments, and tuples that
-one read can reach must keep the same slots. So a position goes only if it is dead in
-all of them.
+one read can reach must keep the same slots:
+
+    %f = switch(%c, @uses_x, @ignores_x)        %t = switch(%c, %first, %second)
+    %f(%x)                                      %t[1]
+
+So this is unification. Parameters that one operand is bound to form a class, and so do
+tuples that flow together. A position goes only if it is dead in all of its class.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
+from operator import is_
+from typing import TypeAlias
 
 from xdsl.ir import Attribute
+from xdsl.utils.disjoint_set import DisjointSet
 
 from ...dialect import ListType
+from ...dialect.literals import SequenceAttr
 from ...dialect.types import element_types, sequence_type
-from ..analysis.flow import TRACKED, USED, WHOLE, Flow
+from ..analysis.flow_facts import TRACKED, USED, WHOLE, FlowFacts
 from ..analysis.program import CALL, OPAQUE
 
+_Pairs: TypeAlias = list[tuple[int, int]]
 
-class _Sets:
-    """Disjoint sets of numbers. A number that was never joined is on its own."""
 
-    def __init__(self) -> None:
-        self._parents: dict[int, int] = {}
-
-    def find(self, item: int) -> int:
-        parents, root = self._parents, item
-        while (parent := parents.get(root)) is not None:
-            root = parent
-        while item != root:
-            parents[item], item = root, parents[item]
-        return root
-
-    def link(self, child: int, root: int) -> None:
-        """Joins two different sets, given by their roots."""
-        self._parents[child] = root
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(list(self._parents))
+def _classes_over(values: Iterable[int]) -> tuple[DisjointSet[int], set[int]]:
+    members = set(values)
+    return DisjointSet(list(members)), members
 
 
 class Layout:
-    """`joined` pairs further values that must have one type."""
+    """The positions that stay. `joined` pairs more values that must have one type."""
 
-    def __init__(self, flow: Flow, joined: Iterable[tuple[int, int]]) -> None:
+    def __init__(self, flow: FlowFacts, joined: Iterable[tuple[int, int]]) -> None:
         self._flow = flow
-        self._positions, self._shapes = _Sets(), _Sets()
+        self._foreign: list[int] = []
+        """Parameters that share an operand with a callee that we cannot see."""
+        parameters, results = self._bound_together()
+        self._kept_for_others = self._needed_by_class(parameters)
+
         self._slots = {
             site: dict(slots)
             for site, slots in flow.slots.items()
             if slots and not flow.is_summary(site)
         }
-        self._foreign: list[int] = []
-        """Parameters that share an operand with a callee that we cannot see."""
-        self._types: dict[tuple[int, int], tuple[Attribute, Attribute]] = {}
-
-        pairs = [*joined, *self._join_positions()]
-        pairs += [
-            (source, value)
-            for value, inputs in flow.inputs.items()
-            if flow.flags[value] & TRACKED
-            for source in inputs
-        ]
-        fixed = [
-            value
-            for group in chain(pairs, map(dict[int, int].values, self._slots.values()))
-            for value in group
-            if flow.flags[value] & WHOLE or flow.kinds[value] == OPAQUE
-        ]
-        self._unify(pairs)
-        self._sizes = self._tuple_sizes(fixed)
-        self._freeze(fixed)
-        self._kept_positions = self._find_kept_positions()
+        """For each class of tuples that can shrink, an element of each live slot."""
+        self._class_of: dict[int, int] = {}
+        """For each value that holds such a tuple, its key in `_slots`."""
+        self._sizes: dict[int, int] = {}
+        if self._slots:
+            self._classify_tuples([*joined, *parameters, *results])
         self._renumbering = {
-            shape: {old: new for new, old in enumerate(sorted(slots))}
-            for shape, slots in self._slots.items()
+            key: {old: new for new, old in enumerate(sorted(slots))}
+            for key, slots in self._slots.items()
         }
+        self._types: dict[tuple[int, int], tuple[Attribute, Attribute]] = {}
 
     def keeps(self, parameter: int) -> bool:
         flow = self._flow
         return (
             bool(flow.flags[parameter] & USED)
             or parameter in flow.pinned
-            or self._positions.find(parameter) in self._kept_positions
+            or parameter in self._kept_for_others
         )
 
+    def shrinks(self, value: int) -> bool:
+        """Whether it holds a tuple that is free to lose slots."""
+        return value in self._class_of
+
     def slots_of(self, value: int) -> dict[int, int] | None:
-        """The new index of each slot that stays, or None if the layout is fixed."""
-        return self._renumbering.get(self._shapes.find(value))
+        """The new index of each slot that stays, or None unless `value` shrinks."""
+        return self._renumbering.get(self._class_of.get(value, -1))
 
     def size_of(self, value: int) -> int:
-        """How many slots a value that has `slots_of` had."""
-        return self._sizes[self._shapes.find(value)]
+        """How many slots a value that shrinks had."""
+        return self._sizes[self._class_of[value]]
 
     def element_of(self, value: int, slot: int) -> int | None:
         """A value with the layout of what `value` holds in `slot`, if that changes."""
-        return self._slots.get(self._shapes.find(value), {}).get(slot)
+        return self._slots.get(self._class_of.get(value, -1), {}).get(slot)
 
     def retyped(self, type: Attribute, value: int | None) -> Attribute:
         """`type` with the slots removed that `value` loses. Unchanged, it is itself."""
-        if value is None or (shape := self._shapes.find(value)) not in self._slots:
+        if value is None or (key := self._class_of.get(value)) is None:
             return type
-        if (known := self._types.get((id(type), shape))) is None:
-            known = self._types[id(type), shape] = type, self._retyped(type, shape)
+        if (known := self._types.get((id(type), key))) is None:
+            known = self._types[id(type), key] = type, self._retyped(type, key)
         return known[1]
 
-    def _retyped(self, type: Attribute, shape: int) -> Attribute:
-        old, slots = element_types(type), self._slots[shape]
-        if old is None or len(old) != self._sizes[shape]:
+    def _retyped(self, type: Attribute, key: int) -> Attribute:
+        old, slots = element_types(type), self._slots[key]
+        if old is None or len(old) != self._sizes[key]:
             return type
-        new = [self.retyped(old[i], slots[i]) for i in self._renumbering[shape]]
-        if len(new) == len(old) and all(a is b for a, b in zip(old, new, strict=True)):
+        new = [self.retyped(old[i], slots[i]) for i in self._renumbering[key]]
+        if len(new) == len(old) and all(map(is_, old, new)):
             return type
         return sequence_type(new, isinstance(type, ListType))
 
-    def _join_positions(self) -> list[tuple[int, int]]:
-        """Joins the parameters that one operand is bound to; gives the pairs."""
+    def shrunk(self, constant: Attribute, value: int | None) -> Attribute:
+        """Likewise for the `constant` that `value` holds."""
+        if value is None or (slots := self.slots_of(value)) is None:
+            return constant
+        if not isinstance(constant, SequenceAttr) or len(constant) != self.size_of(
+            value
+        ):
+            return constant
+        new = [self.shrunk(constant.data[i], self.element_of(value, i)) for i in slots]
+        if len(new) == len(constant) and all(map(is_, new, constant)):
+            return constant
+        return type(constant)(tuple(new))
+
+    # Parameters.
+
+    def _bound_together(self) -> tuple[_Pairs, _Pairs]:
+        """Pairs of parameters that share an operand, and of results of one call."""
         flow = self._flow
-        parameters: list[tuple[int, int]] = []
-        results: list[tuple[int, int]] = []
+        parameters: _Pairs = []
+        results: _Pairs = []
         for site, callees in flow.callees.items():
             count = len(flow.operands[site]) - 1
             known = [callee for callee in callees if callee >= 0]
@@ -125,52 +128,70 @@ class Layout:
             if known and len(known) < len(callees):
                 self._foreign += range(known[0], known[0] + count)
             if flow.kinds[site] == CALL and not flow.flags[site] & USED:
-                results += [(site, callee + count) for callee in known]
+                results += [(site, flow.result_of(callee)) for callee in known]
         for summary, member in flow.summarised:
             count = flow.unbound(summary)
             parameters += [(summary + i, member + i) for i in range(count)]
-            results.append((summary + count, member + count))
-        for pair in parameters:
-            first, second = map(self._positions.find, pair)
-            if first != second:
-                self._positions.link(second, first)
-        return parameters + results
+            results.append((flow.result_of(summary), flow.result_of(member)))
+        return parameters, results
 
-    def _find_kept_positions(self) -> set[int]:
-        flow, find = self._flow, self._positions.find
-        members = [m for child in self._positions for m in (child, find(child))]
+    def _needed_by_class(self, pairs: _Pairs) -> set[int]:
+        """The parameters whose class has a member that must stay."""
+        flow = self._flow
+        classes, members = _classes_over(chain(self._foreign, *pairs))
+        for pair in pairs:
+            classes.union(*pair)
         needed = [m for m in members if flow.flags[m] & USED or m in flow.pinned]
-        return set(map(find, needed + self._foreign))
+        kept = set(map(classes.find, needed + self._foreign))
+        return {member for member in members if classes.find(member) in kept}
 
-    def _unify(self, pairs: list[tuple[int, int]]) -> None:
-        """Gives each pair one shape, and so too whatever they hold in the same slot."""
-        shapes, slots = self._shapes, self._slots
+    # Tuples.
+
+    def _classify_tuples(self, pairs: _Pairs) -> None:
+        flow, slots = self._flow, self._slots
+        pairs += [
+            (source, value)
+            for value, inputs in flow.inputs.items()
+            if flow.flags[value] & TRACKED
+            for source in inputs
+        ]
+        elements = (site.values() for site in slots.values())
+        classes, members = _classes_over(chain(slots, *pairs, *elements))
+        self._unify(classes, pairs)
+        keys = {member: classes.find(member) for member in members}
+        self._freeze(keys, self._fixed(keys))
+        self._class_of = {member: key for member, key in keys.items() if key in slots}
+
+    def _unify(self, classes: DisjointSet[int], pairs: _Pairs) -> None:
+        """Puts each pair in one class, and also what they hold in the same slot."""
+        slots = self._slots
         while pairs:
-            child, root = map(shapes.find, pairs.pop())
-            if child == root:
+            larger, smaller = map(classes.find, pairs.pop())
+            if len(slots.get(smaller, ())) > len(slots.get(larger, ())):
+                larger, smaller = smaller, larger
+            if not classes.union_left(larger, smaller):
                 continue
-            if len(slots.get(child, ())) > len(slots.get(root, ())):
-                child, root = root, child
-            shapes.link(child, root)
-            for slot, element in slots.pop(child, {}).items():
-                if (other := slots[root].setdefault(slot, element)) != element:
+            for slot, element in slots.pop(smaller, {}).items():
+                if (other := slots[larger].setdefault(slot, element)) != element:
                     pairs.append((element, other))
 
-    def _tuple_sizes(self, fixed: list[int]) -> dict[int, int]:
-        """The size of each shape's tuples. Adds to `fixed` those that cannot change."""
+    def _fixed(self, keys: dict[int, int]) -> list[int]:
+        """The values whose layout something depends on. It notes the classes' sizes."""
         flow = self._flow
-        sizes: dict[int, int] = {}
-        for value, sources in flow.sources.items():
+        fixed = [*flow.pinned, *self._foreign]
+        fixed += [flow.operands[read][0] for read in flow.misread]
+        for value, key in keys.items():
+            sources = flow.sources.get(value, ())
+            is_unknown = flow.kinds[value] == OPAQUE or min(sources, default=0) < 0
+            if is_unknown or flow.flags[value] & WHOLE:
+                fixed.append(value)
             if value in sources and flow.is_tuple(value):
                 size = len(flow.operands[value])
-                if sizes.setdefault(self._shapes.find(value), size) != size:
+                if self._sizes.setdefault(key, size) != size:
                     fixed.append(value)
-            if flow.flags[value] & WHOLE or min(sources, default=0) < 0:
-                fixed.append(value)
-        fixed += [flow.operands[read][0] for read in flow.misread]
-        fixed += [*flow.pinned, *self._foreign]
-        return sizes
+        return fixed
 
-    def _freeze(self, fixed: list[int]) -> None:
+    def _freeze(self, keys: dict[int, int], fixed: list[int]) -> None:
+        """A tuple that cannot change cannot have elements that change either."""
         while fixed:
-            fixed += self._slots.pop(self._shapes.find(fixed.pop()), {}).values()
+            fixed += self._slots.pop(keys.get(fixed.pop(), -1), {}).values()

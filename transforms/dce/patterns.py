@@ -1,10 +1,20 @@
-"""The rewrite patterns that carry out a plan."""
+"""The eliminator's rewrite patterns.
+
+Each may be offered any op, and looks up in the `Plan` what the analyses found for it.
+`dce_patterns` gives them in a form that shares a walk with other patterns:
+
+    applier = GreedyRewritePatternApplier([*dce_patterns(module), MyPattern()])
+    PatternRewriteWalker(applier).rewrite_module(module)
+
+Graphs and their callers agree again only when the walk is over, so those other patterns
+must not look into another graph.
+"""
 
 from dataclasses import dataclass, field
 from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     RewritePattern,
@@ -12,140 +22,180 @@ from xdsl.pattern_rewriter import (
 )
 from xdsl.rewriter import InsertPoint
 
-from ...dialect import (
-    CallTargetAttr,
-    ConstantOp,
-    DependOp,
-    GraphOp,
-    PartialOp,
-    TupleAttr,
-)
+from ...dialect import CallTargetAttr, ConstantOp, GraphOp, PartialOp, TupleAttr
 from ...dialect.nodes import TARGETS
 from ..analysis.program import Program
 from ..in_place import set_arguments, set_type
 from ..rewriting import apply_to
-from ..state.reachability import out_of_reach
+from ..state.reachability import keep_effects
 from .liveness import analyse_liveness
-from .plan import GraphPlan, NewConstant, NewOperand, make_plan
+from .placeholders import NewConstant, NewOperand
+from .plan import Plan, make_plan
+
+
+def dce_patterns(module: ModuleOp) -> list[RewritePattern]:
+    """Analyses `module`, and gives the patterns that remove what is dead in it."""
+    plan = make_plan(analyse_liveness(Program(module)))
+    return [EraseDead(plan), PruneGraph(plan)]
 
 
 def prune(module: ModuleOp) -> None:
+    """Does what a walk with `dce_patterns` does, and visits only ops that change."""
     plan = make_plan(analyse_liveness(Program(module)))
-    apply_to(EraseDead(), plan.dead_graphs)
-    forwarded = False
-    for changes in plan.graphs:
-        if changes.changes_anything():
-            forwarded |= _rewrite_graph(changes)
-    if plan.dead_graphs or forwarded:
-        gone = {graph.graph_name for graph in plan.dead_graphs}
-        nodes = (op for changes in plan.graphs for op in changes.graph.block.ops)
-        apply_to(
-            DropStaleTargets(gone, forwarded), (op for op in nodes if op.attributes)
-        )
+    apply_to(ShrinkTypes(plan), list(plan.types))
+    apply_to(ShrinkConstant(plan), list(plan.constants))
+    apply_to(DropDeadOperands(plan), list(plan.operands))
+    users = (u.operation for op in plan.empty_partials for u in op.results[0].uses)
+    apply_to(BypassEmptyPartials(plan), dict.fromkeys(users))
+    apply_to(
+        EraseDead(plan), (op for op in reversed(plan.dead) if op.parent is not None)
+    )
+    apply_to(RemoveDeadArguments(plan), list(plan.dead_arguments))
+    apply_to(DropStaleTargets(plan), plan.with_targets)
+    for graph, effects in plan.reached_effects.items():
+        keep_effects(graph, set(effects).__contains__)
+    for graph in plan.changed:
+        graph.order = None
 
 
-def _rewrite_graph(plan: GraphPlan) -> bool:
-    """Says whether a partial has become a bare function."""
-    for value, type in plan.types:
-        set_type(value, type)
-    apply_to(ShrinkConstant(plan.values), plan.values)
-    replace = ReplaceOperands(plan.operands)
-    apply_to(replace, plan.operands)
-    apply_to(replace, list(replace.users_of_empty_partials))
-    apply_to(EraseDead(), reversed(replace.empty_partials))
-    apply_to(EraseDead(), reversed(plan.dead))
-    apply_to(EraseDead(), replace.replaced_constants - set(plan.dead))
-    apply_to(FinishGraph(plan), (plan.graph,))
-    return bool(replace.empty_partials)
+@dataclass
+class _PlannedPattern(RewritePattern):
+    plan: Plan
 
 
-class EraseDead(RewritePattern):
-    """Erases an op that is known to be dead, unless it is a constant still in use."""
+class PruneGraph(_PlannedPattern):
+    """Applies the patterns below to a graph's nodes, before a walker gets to them.
+
+    A tuple and its reads must change together, with no other rewrite in between.
+    """
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: GraphOp, rewriter: PatternRewriter, /) -> None:
+        plan, nodes = self.plan, list(op.body.walk())
+        for pattern, subjects in (
+            (ShrinkTypes(plan), [op, *nodes]),
+            (ShrinkConstant(plan), nodes),
+            (DropDeadOperands(plan), nodes),
+            (BypassEmptyPartials(plan), nodes),
+            (EraseDead(plan), nodes[::-1]),
+            (RemoveDeadArguments(plan), [op]),
+            (DropStaleTargets(plan), nodes),
+        ):
+            for subject in subjects:
+                if subject.parent is not None:
+                    pattern.match_and_rewrite(subject, rewriter)
+        if effects := plan.reached_effects.pop(op, None):
+            keep_effects(op, set(effects).__contains__)
+
+
+class EraseDead(_PlannedPattern):
+    """Erases a dead graph, or a dead node once its last user has let go of it.
+
+    A dead constant that still fills a position is never let go of, and so stays.
+    """
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if type(op) is not ConstantOp or op.result.first_use is None:
+        if op in self.plan.dead:
+            for result in op.results:
+                if result.first_use is not None:
+                    return
             rewriter.erase(op)
 
 
-@dataclass
-class ShrinkConstant(RewritePattern):
-    values: dict[Operation, Attribute]
+class ShrinkTypes(_PlannedPattern):
+    """Removes the dead slots from the type of a node, or of a graph's arguments.
+
+    %t : tuple<f32, i64>    ->    %t : tuple<i64>
+    """
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if (types := self.plan.types.pop(op, None)) is not None:
+            for value, type in types:
+                set_type(value, type)
+            rewriter.notify_op_modified(op)
+
+
+class ShrinkConstant(_PlannedPattern):
+    """`anf.constant (1, 2, 3)` becomes `anf.constant (3)` if only that slot is read."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: ConstantOp, rewriter: PatternRewriter, /) -> None:
-        op.value = self.values[op]
-        rewriter.notify_op_modified(op)
+        if (value := self.plan.constants.pop(op, None)) is not None:
+            op.value = value
+            rewriter.notify_op_modified(op)
 
 
 @dataclass
-class ReplaceOperands(RewritePattern):
-    """Drops dead operands, and puts in placeholders and new indexes.
+class DropDeadOperands(_PlannedPattern):
+    """Drops dead arguments and elements, fills those that stay, and renumbers reads.
 
-    Users of a partial that is left with nothing to bind take its function instead.
+    %t = make_tuple(%dead, %x)          %t = make_tuple(%x)
+    %y = %t[1]                    ->    %y = %t[0]
+    %z = call %f(%dead, %y)             %z = call %f(%y)
     """
 
-    operands: dict[Operation, list[NewOperand]]
-    constants: dict[NewConstant, SSAValue] = field(
-        default_factory=dict[NewConstant, SSAValue]
+    _made: dict[tuple[Block | None, NewConstant], ConstantOp] = field(
+        default_factory=dict[tuple[Block | None, NewConstant], ConstantOp]
     )
-    replaced_constants: set[Operation] = field(default_factory=set[Operation])
-    empty_partials: dict[Operation, SSAValue] = field(
-        default_factory=dict[Operation, SSAValue]
-    )
-    users_of_empty_partials: set[Operation] = field(default_factory=set[Operation])
+    """The new constants. A graph's ops come in order, so later ones can share them."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        self.users_of_empty_partials.discard(op)
+        if (changes := self.plan.operands.pop(op, None)) is None:
+            return
         old = list(op.operands)
-        new = [self._value(v, op, rewriter) for v in self.operands.get(op, old)]
-        self.replaced_constants.update(
-            v.owner for v in old if isinstance(v.owner, ConstantOp)
-        )
-        op.operands = new
+        new = (changes.get(index, value) for index, value in enumerate(old))
+        op.operands = [self._value(v, op, rewriter) for v in new if v is not None]
         rewriter.notify_op_modified(op)
-        if isinstance(op, PartialOp) and len(new) == 1 < len(old):
-            self.empty_partials[op] = new[0]
-            self.users_of_empty_partials.update(use.operation for use in op.result.uses)
+        for index in changes:
+            source = old[index].owner
+            is_unused = type(source) is ConstantOp and source.result.first_use is None
+            if is_unused and source.parent is not None:
+                rewriter.erase(cast(Operation, source))
 
     def _value(
         self, operand: NewOperand, user: Operation, rewriter: PatternRewriter
     ) -> SSAValue:
         if not isinstance(operand, NewConstant):
-            return self.empty_partials.get(cast(Operation, operand.owner), operand)
-        # Only a Depend comes out of order, so it alone cannot use an earlier constant.
-        if (made := self.constants.get(operand)) is None or type(user) is DependOp:
+            return operand
+        made = self._made.get(key := (user.parent, operand))
+        if made is None or made.parent is None:
             constant = ConstantOp(operand.value, operand.type, unused=operand.unused)
-            made = rewriter.insert(constant, InsertPoint.before(user)).result
-            self.constants[operand] = made
-        return made
+            made = self._made[key] = rewriter.insert(constant, InsertPoint.before(user))
+        return made.result
 
 
-@dataclass
-class FinishGraph(RewritePattern):
-    """Drops dead arguments, and keeps a path from the return to each effect."""
+class BypassEmptyPartials(_PlannedPattern):
+    """`call(partial(%f, %dead), %x)` becomes `call(%f, %x)`. So for any other user."""
 
-    plan: GraphPlan
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        operands = list(map(self._function, op.operands))
+        if operands != list(op.operands):
+            op.operands = operands
+            rewriter.notify_op_modified(op)
+
+    def _function(self, value: SSAValue) -> SSAValue:
+        while value.owner in self.plan.empty_partials:
+            value = cast(PartialOp, value.owner).function
+        return value
+
+
+class RemoveDeadArguments(_PlannedPattern):
+    """`@f[%dead](%x, %unread)` becomes `@f(%x)`, once nothing in it uses them."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: GraphOp, rewriter: PatternRewriter, /) -> None:
-        op.order = None
-        if dead := self.plan.dead_arguments:
-            op.capture_count -= sum(index < op.capture_count for index in dead)
-            set_arguments(op.block, [a for a in op.arguments if a.index not in dead])
+        dead = self.plan.dead_arguments.get(op, ())
+        if dead and all(argument.first_use is None for argument in dead):
+            captures, indexes = op.capture_count, {argument.index for argument in dead}
+            if captures:
+                op.capture_count -= sum(index < captures for index in indexes)
+            set_arguments(op.block, (a for a in op.arguments if a.index not in indexes))
+            del self.plan.dead_arguments[op]
             rewriter.notify_op_modified(op)
-        if anchored := set(self.plan.anchored):
-            end = op.return_op
-            for effect in out_of_reach(op, lambda node: node in anchored):
-                depend = DependOp((end.value, effect.results[0]), end.value.type)
-                end.operands = rewriter.insert(depend, InsertPoint.before(end)).results
 
 
-@dataclass
-class DropStaleTargets(RewritePattern):
-    """Drops a call's note of its targets once the note may be untrue."""
-
-    gone: set[str]
-    partials_gone: bool
+class DropStaleTargets(_PlannedPattern):
+    """Drops MindSpore's note of what a call may reach, once it may be untrue."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         targets = op.attributes.get(TARGETS)
@@ -154,8 +204,9 @@ class DropStaleTargets(RewritePattern):
             rewriter.notify_op_modified(op)
 
     def _is_stale(self, target: Attribute) -> bool:
+        plan = self.plan
         if not isinstance(target, CallTargetAttr):
+            return bool(plan.dead_graph_names or plan.empty_partials)
+        if target.partial and plan.empty_partials:
             return True
-        return target.graph_name.data in self.gone or (
-            self.partials_gone and bool(target.partial)
-        )
+        return target.graph_name.data in plan.dead_graph_names

@@ -1,17 +1,16 @@
-"""Turns the analyses' facts into the list of changes that `anf-dce` makes."""
+"""Works out, from liveness and layout, what `anf-dce` changes in each op."""
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from operator import is_
-from typing import cast
+from typing import TypeAlias, cast
 
 from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, i64
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ... import dialect as anf
-from ...dialect.literals import SequenceAttr
+from ...dialect.nodes import TARGETS
 from ...dialect.types import element_types
-from ..analysis.flow import USED, WHOLE
+from ..analysis.flow_facts import USED, WHOLE
 from ..analysis.program import (
     CALL,
     CLOSURE,
@@ -25,70 +24,65 @@ from ..analysis.program import (
 )
 from .layout import Layout
 from .liveness import Liveness, return_chain
-from .placeholders import Placeholders
+from .placeholders import Fillers, NewConstant, NewOperand, Placeholders
 
 _PATIENT_ROUNDS = 4
 """After these, every value that has no placeholder is kept, to stay linear."""
 
+OperandChanges: TypeAlias = dict[int, NewOperand | None]
+"""By the index of an operand, what takes its place. None drops it."""
 
-@dataclass(frozen=True)
-class NewConstant:
-    value: Attribute
-    type: Attribute
-    unused: bool
-
-
-NewOperand = SSAValue | NewConstant
+_NewTypes: TypeAlias = list[tuple[SSAValue, Attribute]]
 
 
 @dataclass
-class GraphPlan:
-    """The changes to one graph that stays."""
+class Plan:
+    """The facts that the patterns act on. All are in the order of the ops."""
 
-    graph: anf.GraphOp
-    dead: list[Operation] = field(default_factory=list[Operation])
-    """In order. A constant among them stays if it still fills a position."""
-    operands: dict[Operation, list[NewOperand]] = field(
-        default_factory=dict[Operation, list[NewOperand]]
+    dead: dict[Operation, None] = field(default_factory=dict[Operation, None])
+    """The nodes and graphs that nothing needs."""
+    dead_graph_names: set[str] = field(default_factory=set[str])
+    dead_arguments: dict[anf.GraphOp, list[BlockArgument]] = field(
+        default_factory=dict[anf.GraphOp, list[BlockArgument]]
     )
-    values: dict[Operation, Attribute] = field(
+    empty_partials: dict[Operation, None] = field(default_factory=dict[Operation, None])
+    """The partials whose every argument is dead. They count as dead themselves."""
+    operands: dict[Operation, OperandChanges] = field(
+        default_factory=dict[Operation, OperandChanges]
+    )
+    constants: dict[Operation, Attribute] = field(
         default_factory=dict[Operation, Attribute]
     )
     """What constant tuples shrink to."""
-    types: list[tuple[SSAValue, Attribute]] = field(
-        default_factory=list[tuple[SSAValue, Attribute]]
+    types: dict[Operation, _NewTypes] = field(
+        default_factory=dict[Operation, _NewTypes]
     )
-    dead_arguments: set[int] = field(default_factory=set[int])
-    anchored: list[Operation] = field(default_factory=list[Operation])
-    """The effects that the return reaches now, and so must go on reaching."""
-
-    def changes_anything(self) -> bool:
-        return any(
-            (self.dead, self.operands, self.values, self.types, self.dead_arguments)
-        )
-
-
-@dataclass(frozen=True)
-class Plan:
-    dead_graphs: list[anf.GraphOp]
-    graphs: list[GraphPlan]
+    """The new types of a node's result, or of a graph's arguments."""
+    with_targets: list[Operation] = field(default_factory=list[Operation])
+    """The calls that have MindSpore's note of what they may reach."""
+    reached_effects: dict[anf.GraphOp, list[Operation]] = field(
+        default_factory=dict[anf.GraphOp, list[Operation]]
+    )
+    """The effects that a return reaches now, and so must go on reaching."""
+    changed: list[anf.GraphOp] = field(default_factory=list[anf.GraphOp])
 
 
 def make_plan(liveness: Liveness) -> Plan:
-    """Also revives, in `liveness`, dead values for which nothing can stand in."""
+    """Also revives, in `liveness`, dead values for which nothing can stand in.
+
+    What is revived may need more values in turn, and so the plan is made again.
+    """
     flow, program = liveness.flow, liveness.flow.program
     placeholders = Placeholders()
     revived: list[tuple[int, int]] = []
     rounds = 0
     while True:
         planner = _Planner(liveness, placeholders, revived)
-        graphs = [
-            planner.plan(g, g.op) for g in flow.live_graphs if g.op and g.returned >= 0
-        ]
-        if not planner.irreplaceable:
-            break
-        revived += planner.irreplaceable
-        flow.need(value for value, _ in planner.irreplaceable)
+        plan, irreplaceable = planner.plan_module(), planner.fillers.irreplaceable
+        if not irreplaceable:
+            return plan
+        revived += irreplaceable
+        flow.need(value for value, _ in irreplaceable)
         if (rounds := rounds + 1) == _PATIENT_ROUNDS:
             flow.need(
                 value
@@ -97,8 +91,6 @@ def make_plan(liveness: Liveness) -> Plan:
                 if placeholders.of(program.type(value)) is None
             )
         flow.solve()
-    dead = [g.op for g in program.graphs.values() if g.op and g not in flow.live_graphs]
-    return Plan(dead, graphs)
 
 
 class _Planner:
@@ -108,9 +100,7 @@ class _Planner:
         placeholders: Placeholders,
         revived: list[tuple[int, int]],
     ) -> None:
-        self.irreplaceable: list[tuple[int, int]] = []
-        """Dead values that have to stay, each with the position that it fills."""
-        self._liveness, self._placeholders = liveness, placeholders
+        self._liveness, self._plan = liveness, Plan()
         self._flow, self._program = liveness.flow, liveness.flow.program
         self._tails = {
             graph: self._tail(graph)
@@ -119,7 +109,7 @@ class _Planner:
         }
         tails = [pair for tail in self._tails.values() for pair in pairwise(tail)]
         self._layout = Layout(self._flow, revived + tails)
-        self._whole_values: dict[Graph, dict[Attribute, int]] = {}
+        self.fillers = Fillers(self._flow, self._layout, placeholders)
 
     def _tail(self, graph: Graph) -> list[int]:
         """A result that nobody uses, and the nodes that it still has to go through."""
@@ -131,189 +121,162 @@ class _Planner:
                 tail.append(last)
         return tail
 
-    def plan(self, graph: Graph, op: anf.GraphOp) -> GraphPlan:
-        plan = GraphPlan(op)
-        flags, kinds = self._flow.flags, self._flow.kinds
-        places = self._program.places
-        for argument in graph.arguments:
-            if self._layout.keeps(argument):
-                self._retype(argument, plan)
-            else:
-                plan.dead_arguments.add(argument - graph.start)
-        for node in graph.nodes:
-            if not isinstance(place := places[node], Operation):
+    def plan_module(self) -> Plan:
+        plan = self._plan
+        for graph in self._program.graphs.values():
+            if (op := graph.op) is None:
                 continue
-            if not flags[node]:
-                plan.dead.append(place)
-            elif kinds[node] != OPAQUE:
-                self._plan_node(node, place, plan)
-        if graph in self._tails:
-            self._plan_unused_result(graph, op, plan)
-        if plan.operands:
-            plan.anchored = self._reached_effects(graph)
+            if graph not in self._flow.live_graphs:
+                plan.dead[op] = None
+                plan.dead_graph_names.add(op.graph_name)
+            elif graph.returned >= 0:
+                before, operands_before = self._change_count(), len(plan.operands)
+                self._plan_graph(graph, op)
+                if self._change_count() > before:
+                    plan.changed.append(op)
+                drops_uses = len(plan.operands) > operands_before or plan.empty_partials
+                if drops_uses and (effects := self._reached_effects(graph)):
+                    plan.reached_effects[op] = effects
         return plan
 
-    def _plan_node(self, node: int, op: Operation, plan: GraphPlan) -> None:
-        kind, whole = self._flow.kinds[node], self._flow.flags[node] & WHOLE
-        if not whole:
-            self._retype(node, plan)
-        operands = None
+    def _change_count(self) -> int:
+        plan = self._plan
+        changes = (
+            plan.dead,
+            plan.dead_arguments,
+            plan.operands,
+            plan.constants,
+            plan.types,
+        )
+        return sum(map(len, changes))
+
+    def _plan_graph(self, graph: Graph, graph_op: anf.GraphOp) -> None:
+        plan, places = self._plan, self._program.places
+        flags, kinds = self._flow.flags, self._flow.kinds
+        for argument in graph.arguments:
+            if not self._layout.keeps(argument):
+                dead = cast(BlockArgument, places[argument])
+                plan.dead_arguments.setdefault(graph_op, []).append(dead)
+            elif self._layout.shrinks(argument):
+                self._retype(argument, graph_op)
+        returning, stand_in = self._unused_result(graph, graph_op)
+        for node in graph.nodes:
+            if (op := cast(Operation | None, places[node])) is None:
+                continue
+            if not flags[node]:
+                plan.dead[op] = None
+                continue
+            if kinds[node] != OPAQUE:
+                self._plan_node(node, op)
+            if op is returning:
+                plan.operands[op] = stand_in
+            if op.attributes and TARGETS in op.attributes:
+                plan.with_targets.append(op)
+        if returning is graph_op.block.last_op and returning is not None:
+            plan.operands[returning] = stand_in
+
+    def _plan_node(self, node: int, op: Operation) -> None:
+        plan, kind = self._plan, self._flow.kinds[node]
+        is_whole = self._flow.flags[node] & WHOLE
+        if not is_whole and self._layout.shrinks(node):
+            self._retype(node, op)
+            if kind == CONSTANT:
+                value = op.properties["value"]
+                if (shrunk := self._layout.shrunk(value, node)) is not value:
+                    plan.constants[op] = shrunk
+        changes: OperandChanges = {}
         if kind in (CALL, PARTIAL):
             callees = self._flow.callees.get(node, [])
             if min(callees, default=0) >= 0:
-                operands = self._arguments(node, op, callees, 1)
+                changes = self._arguments(node, callees, first=1)
         elif kind == CLOSURE:
-            operands = self._arguments(node, op, [self._program.targets[node].start], 0)
+            changes = self._arguments(
+                node, [self._program.targets[node].start], first=0
+            )
         elif kind == READ:
-            operands = self._renumbered(node, op)
-        elif kind == TUPLE and not whole:
-            operands = self._elements(node, op)
-        elif kind == CONSTANT and not whole:
-            value = op.properties["value"]
-            if (shrunk := self._shrunk(value, node)) is not value:
-                plan.values[op] = shrunk
-        if operands is not None and operands != list(op.operands):
-            plan.operands[op] = operands
+            changes = self._renumbered(node, op)
+        elif kind == TUPLE and not is_whole:
+            changes = self._elements(node, op)
+        if not changes:
+            return
+        dropped = sum(new is None for new in changes.values())
+        if kind == PARTIAL and dropped == len(op.operands) - 1:
+            plan.empty_partials[op] = plan.dead[op] = None
+        else:
+            plan.operands[op] = changes
 
-    def _retype(self, value: int, plan: GraphPlan) -> None:
+    def _retype(self, value: int, owner: Operation) -> None:
         old = self._program.type(value)
         if (new := self._layout.retyped(old, value)) is not old:
-            plan.types.append((self._program.ssa_value(value), new))
+            types = self._plan.types.setdefault(owner, [])
+            types.append((self._program.ssa_value(value), new))
 
-    def _arguments(
-        self, node: int, op: Operation, callees: list[int], skip: int
-    ) -> list[NewOperand]:
-        """The operands of a node that binds all but the first `skip` to `callees`."""
-        flags, old = self._flow.flags, list(op.operands)
-        new: list[NewOperand] = [*old[:skip]]
-        for offset, operand in enumerate(old[skip:]):
-            if any(flags[callee + offset] & USED for callee in callees):
-                new.append(operand)
-            elif not callees:
-                new.append(self._filler(node, skip + offset, operand, None))
-            elif self._layout.keeps(parameter := callees[0] + offset):
-                known = parameter < len(self._program.places)
-                type = self._program.type(parameter) if known else anf.UNKNOWN
-                new.append(self._filler(node, skip + offset, operand, parameter, type))
-        return new
+    def _arguments(self, node: int, callees: list[int], first: int) -> OperandChanges:
+        """For a node that binds its operands, from the `first` on, to `callees`."""
+        flags, program = self._flow.flags, self._program
+        changes: OperandChanges = {}
+        for index in range(first, len(program.operands[node])):
+            offset = index - first
+            if not callees:
+                changes |= self.fillers.fill(node, index, None)
+            elif not self._layout.keeps(parameter := callees[0] + offset):
+                changes[index] = None
+            elif not any(flags[callee + offset] & USED for callee in callees):
+                is_summary = parameter >= len(program.places)
+                type = anf.UNKNOWN if is_summary else program.type(parameter)
+                changes |= self.fillers.fill(node, index, parameter, type)
+        return changes
 
-    def _elements(self, node: int, op: Operation) -> list[NewOperand]:
-        old, read = list(op.operands), self._flow.slots.get(node, {})
+    def _elements(self, node: int, op: Operation) -> OperandChanges:
+        read, kept = self._flow.slots.get(node, {}), self._layout.slots_of(node)
         types = element_types(op.results[0].type)
-        if types is None or len(types) != len(old):
-            types = [anf.UNKNOWN] * len(old)
-        return [
-            old[i]
-            if i in read
-            else self._filler(
-                node, i, old[i], self._layout.element_of(node, i), types[i]
-            )
-            for i in self._layout.slots_of(node) or range(len(old))
-        ]
+        if types is None or len(types) != len(op.operands):
+            types = [anf.UNKNOWN] * len(op.operands)
+        changes: OperandChanges = {}
+        for slot, type in enumerate(types):
+            if kept and slot not in kept:
+                changes[slot] = None
+            elif slot not in read:
+                element = self._layout.element_of(node, slot)
+                changes |= self.fillers.fill(node, slot, element, type)
+        return changes
 
-    def _renumbered(self, read: int, op: Operation) -> list[NewOperand] | None:
-        tuple_value = self._flow.operands[read][0]
-        slots, index = self._layout.slots_of(tuple_value), self._program.index(read)
+    def _renumbered(self, read: int, op: Operation) -> OperandChanges:
+        source = self._flow.operands[read][0]
+        slots, index = self._layout.slots_of(source), self._program.index(read)
         if slots is None or index is None:
-            return None
-        new = slots.get(index + self._layout.size_of(tuple_value) * (index < 0))
-        if new is None or (new := new - len(slots) * (index < 0)) == index:
-            return None
-        operands: list[NewOperand] = list(op.operands)
-        position = 0 if isinstance(op, anf.SwitchLayerOp) else 1
-        type = op.operands[position].type
-        is_integer = isinstance(type, IntegerType | IndexType)
-        value = IntegerAttr(new, cast(IntegerType, type) if is_integer else i64)
-        operands[position] = NewConstant(value, type, False)
-        return operands
+            return {}
+        if index >= 0:
+            new = slots.get(index)
+        elif (new := slots.get(index + self._layout.size_of(source))) is not None:
+            new -= len(slots)  # A negative index stays negative.
+        if new is None or new == index:
+            return {}
+        place = 0 if type(op) is anf.SwitchLayerOp else 1
+        old_type = op.operands[place].type
+        is_integer = isinstance(old_type, IntegerType | IndexType)
+        value = IntegerAttr(new, cast(IntegerType, old_type) if is_integer else i64)
+        return {place: NewConstant(value, old_type, unused=False)}
 
-    def _shrunk(self, constant: Attribute, value: int | None) -> Attribute:
-        layout = self._layout
-        if value is None or (slots := layout.slots_of(value)) is None:
-            return constant
-        if not isinstance(constant, SequenceAttr) or len(constant) != layout.size_of(
-            value
-        ):
-            return constant
-        new = [
-            self._shrunk(constant.data[i], layout.element_of(value, i)) for i in slots
-        ]
-        if len(new) == len(constant) and all(map(is_, new, constant)):
-            return constant
-        return type(constant)(tuple(new))
-
-    def _plan_unused_result(
-        self, graph: Graph, op: anf.GraphOp, plan: GraphPlan
-    ) -> None:
+    def _unused_result(
+        self, graph: Graph, op: anf.GraphOp
+    ) -> tuple[Operation | None, OperandChanges]:
+        """The return, or a `Depend` before it, that gets a filler for the result."""
+        if graph not in self._tails:
+            return None, {}
         last = self._tails[graph][-1]
         if last == graph.result:
-            user, value = op.return_op, graph.returned
+            user, value, before = op.return_op, graph.returned, graph.end
         elif self._flow.kinds[last] == DEPEND and not self._flow.flags[last] & USED:
-            user, value = self._program.op(last), self._flow.operands[last][0]
+            user, value, before = (
+                self._program.op(last),
+                self._flow.operands[last][0],
+                last,
+            )
         else:
-            return
-        old, *rest = user.operands
-        before = graph.end if last == graph.result else last
-        if (
-            new := self._fill(value, before, old, graph.result, anf.UNKNOWN)
-        ) is not old:
-            plan.operands[user] = [new, *rest]
-
-    def _filler(
-        self,
-        user: int,
-        index: int,
-        operand: SSAValue,
-        position: int | None,
-        type: Attribute = anf.UNKNOWN,
-    ) -> NewOperand:
-        return self._fill(
-            self._flow.operands[user][index], user, operand, position, type
-        )
-
-    def _fill(
-        self,
-        value: int,
-        before: int,
-        operand: SSAValue,
-        position: int | None,
-        position_type: Attribute,
-    ) -> NewOperand:
-        """What to put in place of `operand`, in a position that stays but is not read.
-
-        `position` is a value that has the position's layout.
-        """
-        layout, old = self._layout, operand.type
-        fits = layout.retyped(old, position) is old
-        if (
-            fits
-            and self._flow.kinds[value] == CONSTANT
-            and layout.slots_of(value) is None
-        ):
-            return operand
-        type = layout.retyped(position_type if old == anf.UNKNOWN else old, position)
-        if (placeholder := self._placeholders.of(type)) is not None:
-            return NewConstant(placeholder, type, True)
-        if fits and self._flow.flags[value] & WHOLE:
-            return operand
-        other = self._whole_values_of(self._program.owners[value]).get(type, before)
-        if other < before:
-            return self._program.ssa_value(other)
-        self.irreplaceable.append((value, value if position is None else position))
-        return operand
-
-    def _whole_values_of(self, graph: Graph) -> dict[Attribute, int]:
-        """The first value of each type that the graph needs anyway."""
-        if graph not in self._whole_values:
-            program, flags = self._program, self._flow.flags
-            self._whole_values[graph] = {
-                type: value
-                for value in reversed(range(graph.start, graph.end))
-                if flags[value] & WHOLE
-                and self._placeholders.of(type := program.type(value)) is None
-                and isinstance(program.places[value], BlockArgument | anf.NodeOp)
-            }
-        return self._whole_values[graph]
+            return None, {}
+        new = self.fillers.stand_in(value, user.operands[0], before, graph.result)
+        return (None, {}) if new is None else (user, {0: new})
 
     def _reached_effects(self, graph: Graph) -> list[Operation]:
         if not (effects := self._liveness.effects_of(graph)):

@@ -5,7 +5,7 @@ from itertools import count
 from typing import cast
 
 from xdsl.dialects.builtin import IntAttr, ModuleOp, StringAttr
-from xdsl.ir import Operation
+from xdsl.ir import Operation, Use
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -19,7 +19,7 @@ from .copies import Size, Version, choose_versions
 from .liveness import analyse_liveness
 from .patterns import prune
 
-_TWIN = "anf.twin"
+_ORIGINAL = "anf.original"
 """While the pass runs, it numbers the ops that were one op in the input."""
 
 _OVERESTIMATE = 4
@@ -51,45 +51,57 @@ def _all_ops(module: ModuleOp) -> list[Operation]:
 def _copy_and_prune(program: Program, versions: list[Version]) -> None:
     _make_copies(program, versions)
     ops = [op for op in _all_ops(program.module) if op.attributes]
-    apply_to(MergeTwins(), ops)
+    apply_to(MergeRepeats(), ops)
     if any(version.is_copy for version in versions):
         for op in ops:
             op.attributes.pop(TARGETS, None)
     prune(program.module)
 
 
+def _copy_cost(op: Operation, use: Use) -> int:
+    """The time to give `use` its own `op`, in units of making a small op.
+
+    Making an op takes as long as linking 8 of its operands. To change one operand of
+    the user, xDSL copies them all, which is 8 times faster again.
+    """
+    return 1 + len(op.operands) // 8 + len(use.operation.operands) // 64
+
+
 @dataclass
 class SplitByUse(RewritePattern):
-    """Repeats a function expression for each use, so each can take another copy."""
+    """Repeats a function expression for each use, so each can take another copy.
+
+    %f = anf.closure @g           %f1 = anf.closure @g
+    %f(%x), %f(%y)          ->    %f2 = anf.closure @g
+                                  %f1(%x), %f2(%y)
+    """
 
     allowance: int
-    """How many more operands the new ops may have in all."""
+    """What the further repeats may cost in all."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         if not isinstance(op, anf.ClosureOp | anf.PartialOp | anf.SwitchOp):
             return
         if not op.result.has_more_than_one_use() or MARKER in op.attributes:
             return
-        op.attributes[_TWIN] = IntAttr(id(op))
+        op.attributes[_ORIGINAL] = IntAttr(id(op))
         for use in list(op.result.uses)[1:]:
-            self.allowance -= (
-                1 + len(op.operands) // 8 + len(use.operation.operands) // 64
-            )
+            self.allowance -= _copy_cost(op, use)
             if self.allowance < 0:
                 return
-            twin = rewriter.insert(copy_of(op), InsertPoint.after(op))
-            use.operation.operands[use.index] = twin.result
+            repeat = rewriter.insert(copy_of(op), InsertPoint.after(op))
+            use.operation.operands[use.index] = repeat.result
 
 
 @dataclass
-class MergeTwins(RewritePattern):
-    """Undoes `SplitByUse` wherever the twins have stayed alike."""
+class MergeRepeats(RewritePattern):
+    """Undoes `SplitByUse` wherever the repeats have stayed alike."""
 
     first: dict[object, Operation] = field(default_factory=dict[object, Operation])
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if (twin := op.attributes.pop(_TWIN, None)) is not None:
-            key = (op.parent, twin, op.properties.get("graph"), *op.operands)
+        if (original := op.attributes.pop(_ORIGINAL, None)) is not None:
+            key = (op.parent, original, op.properties.get("graph"), *op.operands)
             if (first := self.first.setdefault(key, op)) is not op:
                 rewriter.replace(op, (), first.results)
 
@@ -98,7 +110,7 @@ def _make_copies(program: Program, versions: list[Version]) -> None:
     taken = set(program.graphs)
     numbers = count(1)
     graphs: dict[Version, anf.GraphOp] = {}
-    twins: dict[Version, dict[Operation, Operation]] = {}
+    copied_ops: dict[Version, dict[Operation, Operation]] = {}
     for version in versions:
         original = graphs[version] = cast(anf.GraphOp, version.graph.op)
         if version.is_copy:
@@ -109,14 +121,16 @@ def _make_copies(program: Program, versions: list[Version]) -> None:
             )
             taken.add(copy.symbol)
             Rewriter.insert_op(copy, InsertPoint.at_end(program.module.body.block))
-            twins[version] = dict(zip(original.block.ops, copy.block.ops, strict=True))
+            copied_ops[version] = dict(
+                zip(original.block.ops, copy.block.ops, strict=True)
+            )
     for version in versions:
         for closure, target in version.closures.items():
             if (
                 isinstance(op := program.places[closure], anf.ClosureOp)
                 and target.is_copy
             ):
-                op = twins[version][op] if version.is_copy else op
+                op = copied_ops[version][op] if version.is_copy else op
                 op.properties["graph"] = graphs[target].reference
                 graphs[version].order = None
 
