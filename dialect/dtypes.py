@@ -1,7 +1,7 @@
 """The element types that MindSpore and NumPy share with xDSL."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import ml_dtypes
 import numpy as np
@@ -54,3 +54,8 @@ DTYPE_BY_TYPE: dict[Attribute, DType] = {d.type: d for d in DTYPES}
 DTYPE_BY_NUMPY: dict[np.dtype[Any], DType] = {d.numpy: d for d in DTYPES}
 DTYPE_BY_ID = {d.type_id: d for d in DTYPES}
 DTYPE_BY_NAME = {name: d for d in DTYPES for name in (d.name, d.short_name)}
+
+
+def float_info(dtype: np.dtype[Any]) -> "np.finfo[np.float64]":
+    """`np.finfo`, for BFloat16 too."""
+    return cast("np.finfo[np.float64]", ml_dtypes.finfo(dtype))

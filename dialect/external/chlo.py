@@ -20,7 +20,7 @@ from xdsl.printer import Printer
 from xdsl.traits import Pure
 
 from .signatures import BareArrow, Signature
-from .stablehlo.attributes import Direction, Ordering, Precision, verbatim
+from .stablehlo.attributes import Direction, Ordering, Precision
 from .stablehlo.constraints import rank_of, require
 from .stablehlo.elementwise import ConstantBase, PureOp
 from .syntax import (
@@ -32,6 +32,7 @@ from .syntax import (
     number,
     print_clauses,
 )
+from .verbatim import verbatim
 
 
 @irdl_attr_definition

@@ -18,10 +18,10 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
 from .signatures import SameType, Signature
-from .stablehlo.attributes import VerbatimAttr, parse_bracketed, verbatim
 from .stablehlo.control import ReturnBase
 from .stablehlo.elementwise import PureOp
 from .syntax import Properties, family, parse_located_argument, print_body
+from .verbatim import VerbatimAttr, parse_bracketed, verbatim
 
 MeshAttr = verbatim("sdy.mesh")
 ShardingAttr = verbatim("sdy.sharding")

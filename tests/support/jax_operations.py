@@ -205,6 +205,13 @@ OPERATIONS = {
     ),
     "scatters": (updates, x, picks, normal(6, 6)),
     "scatters_in_slices": (lambda v, i, u: v.at[1:, i, 1:3].add(u), cube, picks, 1.5),
+    "scatters_partly_outside": (
+        lambda v, i: lax.scatter_add(
+            v[0], i[:, None], v[:, :3], lax.ScatterDimensionNumbers((1,), (), (0,))
+        ),
+        x,
+        np.array([-1, 1, 3, 4], np.int32),
+    ),
     "scatters_of_booleans": (lambda v, i: v.at[i].max(v[:1]), x > 0, picks),
     "scatters_by_a_formula": (
         lambda v, i: (v.at[i].max(v[::-1][:1]), v.at[i].apply(jnp.sin)),

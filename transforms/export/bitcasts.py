@@ -1,6 +1,5 @@
 """Reinterprets floats and integers by arithmetic, for consumers with no bitcast."""
 
-import ml_dtypes
 import numpy as np
 from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import (
@@ -10,6 +9,7 @@ from xdsl.pattern_rewriter import (
 )
 
 from ...dialect import PrimitiveOp
+from ...dialect.dtypes import float_info
 from ...dialect.types import as_tensor
 from ...evaluator.primitives import binary, unary
 from ...evaluator.primitives.matching import match
@@ -53,7 +53,7 @@ def _power_of_two(b: Builder, exponent: SSAValue) -> SSAValue:
 
 
 def _from_bits(b: Builder, bits: SSAValue, dtype: DType) -> SSAValue:
-    layout = ml_dtypes.finfo(dtype)
+    layout = float_info(dtype)
 
     def field(lowest: int, width: int) -> SSAValue:
         shifted = b.apply(binary.right_shift, bits, lowest)
@@ -76,7 +76,7 @@ def _from_bits(b: Builder, bits: SSAValue, dtype: DType) -> SSAValue:
 
 def _to_bits(b: Builder, x: SSAValue, dtype: DType) -> SSAValue:
     """As a signed `INT64`."""
-    layout, x = ml_dtypes.finfo(dtype), b.cast(x, _WIDE)
+    layout, x = float_info(dtype), b.cast(x, _WIDE)
     size = b.apply(unary.abs_, x)
     is_finite = b.apply(binary.less, size, np.inf)
     finite = b.apply(binary.select, is_finite, size, 0)

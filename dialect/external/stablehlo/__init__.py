@@ -7,10 +7,12 @@ from xdsl.ir import Dialect
 
 from . import algebra, control, effects, elementwise, indexing, movement, reductions
 from .attributes import ATTRIBUTES
+from .convolution import ConvolutionOp
 
 STABLEHLO = Dialect(
     "stablehlo",
     [
+        ConvolutionOp,
         *algebra.OPS,
         *control.OPS,
         *effects.OPS,

@@ -1,7 +1,7 @@
 """Constants, and the ops that treat each element on its own."""
 
 import re
-from typing import ClassVar, Self, cast
+from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import I32, DenseIntOrFPElementsAttr, IntegerAttr, i32
 from xdsl.irdl import (
@@ -15,8 +15,9 @@ from xdsl.irdl import (
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import Pure
+from xdsl.utils.hints import isa
 
-from ..dense import Dense, parse_dense, print_dense
+from ..dense import parse_dense, print_dense
 from ..signatures import ComplexResult, ConditionAndResult, SameType, Signature
 from ..syntax import CustomOp, Properties, family, parse_operands
 from .attributes import DirectionAttr, OrderingAttr
@@ -50,10 +51,10 @@ class ConstantBase(PureOp):
     def print(self, printer: Printer) -> None:
         printer.print_op_attributes(self.attributes)
         printer.print_string(" ")
-        if isinstance(self.value, DenseIntOrFPElementsAttr):
-            print_dense(printer, cast(Dense, self.value))
+        if isa(value := self.value, DenseIntOrFPElementsAttr):
+            print_dense(printer, value)
         else:
-            printer.print_attribute(self.value)
+            printer.print_attribute(value)
 
     def verify_(self) -> None:
         require(

@@ -8,6 +8,7 @@ from xdsl.ir import Operation
 
 from ....dialect.external.stablehlo import algebra as ops
 from ....dialect.external.stablehlo.attributes import FftType, Transposition
+from ....dialect.external.stablehlo.convolution import ConvolutionOp
 from ....dialect.external.syntax import integers
 from ....evaluator.primitives import fourier, solvers
 from ....evaluator.primitives.factorisations import cholesky
@@ -33,7 +34,11 @@ _TRANSFORMS = {
 
 
 def _sum_of_products(
-    b: Converter, op: Operation, x: Value, y: Value, compute: Callable[..., Value]
+    b: Converter,
+    op: Operation,
+    x: Value,
+    y: Value,
+    compute: Callable[[Value, Value], Value],
 ) -> Value:
     """Computes in the result's type, unless the operands' holds more."""
     dtype = wanted = b.result_of(op).dtype
@@ -96,8 +101,8 @@ def _einsum(b: Converter, op: ops.EinsumBase, *inputs: Value) -> Value:
     return _product(b, op, inputs[0], inputs[1], *labels)
 
 
-@LOWERINGS.of(ops.ConvolutionOp)
-def _convolution(b: Converter, op: ops.ConvolutionOp, x: Value, kernel: Value) -> Value:
+@LOWERINGS.of(ConvolutionOp)
+def _convolution(b: Converter, op: ConvolutionOp, x: Value, kernel: Value) -> Value:
     layouts = op.dimension_numbers.data
     x = shapes.transpose(b, x, layouts.input.axes)
     kernel = shapes.transpose(b, kernel, layouts.kernel.axes)

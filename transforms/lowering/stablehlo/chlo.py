@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
+from xdsl.utils.hints import isa
 
 from ....dialect.external import chlo
 from ....dialect.external.syntax import integers
@@ -88,9 +89,9 @@ def _high_product(b: Converter, x: Value, y: Value) -> Value:
 
 @LOWERINGS.of(chlo.ConstantLikeOp, elementwise=True)
 def _constant_like(b: Converter, op: chlo.ConstantLikeOp, x: Value) -> Value:
-    if not isinstance(op.value, FloatAttr | IntegerAttr):
+    if not isa(value := op.value, FloatAttr | IntegerAttr):
         raise Unsupported("its value must be an integer or a float")
-    number = np.array(op.value.value.data).astype(b.result_of(op).dtype)
+    number = np.array(value.value.data).astype(b.result_of(op).dtype)
     return shapes.broadcast(b, b.constant(number), shapes.sizes_of(b, x))
 
 

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from xdsl.dialects.builtin import StringAttr
 from xdsl.ir import Block, Operation
 
 from ....dialect.external import sdy
@@ -69,7 +70,7 @@ def opaque(b: Converter, op: Operation, name: str, *operands: Value) -> list[Val
     functions = [function_of(region.block) for region in op.regions]
     type = Type.packed(b.types_of(op.results))
     attributes = {
-        _identifier(key): str(value)
+        _identifier(key): value.data if isinstance(value, StringAttr) else str(value)
         for key, value in (op.properties | op.attributes).items()
     }
     node = b.primitive(

@@ -1,9 +1,9 @@
 """From one element type to another: by value, by bits, or by way of a narrower one."""
 
-import ml_dtypes
 import numpy as np
 from xdsl.ir import Operation
 
+from ....dialect.dtypes import float_info
 from ....dialect.external.stablehlo.elementwise import ReducePrecisionOp
 from ....evaluator.primitives.reshaping import view_dtype
 from ..building import numbers, shapes
@@ -62,7 +62,7 @@ def _reduce_precision(b: Converter, op: ReducePrecisionOp, x: Value) -> Value:
     """Rounds the mantissa to even. What the exponent cannot hold is infinite or 0."""
     if not is_float(x):
         raise Unsupported("it takes floats")
-    own, result = ml_dtypes.finfo(x.dtype), x
+    own, result = float_info(x.dtype), x
     if (dropped := own.nmant - op.mantissa_bits.value.data) > 0:
         bits = numbers.bitcast(b, x, np.dtype(f"i{x.dtype.itemsize}"))
         is_odd = b.apply("BitwiseAnd", b.apply("RightShift", bits, dropped), 1)

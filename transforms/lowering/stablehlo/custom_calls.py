@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-import ml_dtypes
 from xdsl.dialects.builtin import ArrayAttr, StringAttr, SymbolRefAttr
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
 from ....dialect import GraphOp
+from ....dialect.dtypes import float_info
 from ....dialect.external.stablehlo.control import CompositeOp, CustomCallOp
 from ....evaluator.primitives.binary import is_close
 from ..building import shapes
@@ -55,7 +55,11 @@ def _chlo_call(name: str, count: int) -> _Call | None:
     is_binary = name in ("chlo.mulhi", "chlo.next_after", "chlo.polygamma", "chlo.zeta")
     if formula is None or count != 1 + is_binary:
         return None
-    return lambda b, _, *operands: [formula(b, *operands)]
+
+    def call(b: Converter, _: Operation, *operands: Value) -> list[Value]:
+        return [formula(b, *operands)]
+
+    return call
 
 
 @LOWERINGS.of(CompositeOp)
@@ -103,7 +107,7 @@ def _agreement(b: Converter, op: CustomCallOp, *operands: Value) -> Value:
     if is_integer(actual.dtype):
         return b.apply("Equal", actual, expected)
     is_exact = op.call_target_name.data == "check.expect_eq"
-    tolerance = 0.0 if is_exact else float(ml_dtypes.finfo(actual.dtype).eps) ** 0.5
+    tolerance = 0.0 if is_exact else float(float_info(actual.dtype).eps) ** 0.5
     return b.apply(is_close, actual, expected, tolerance, tolerance, True)
 
 

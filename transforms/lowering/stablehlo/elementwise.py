@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 from xdsl.ir import Operation
@@ -37,12 +38,12 @@ class ElementwiseLowerings(Lowerings):
 
     def same_as(self, dialect: str, **primitives: str) -> None:
         """Lowers each op to the primitive that means the same."""
-
-        def applying(primitive: str) -> Formula:
-            return lambda b, *operands: b.apply(primitive, *operands)
-
         for mnemonic, primitive in primitives.items():
-            self.elementwise(f"{dialect}.{mnemonic}")(applying(primitive))
+            self.elementwise(f"{dialect}.{mnemonic}")(partial(_apply, primitive))
+
+
+def _apply(primitive: str, b: Converter, *operands: Value) -> Value:
+    return b.apply(primitive, *operands)
 
 
 def require_one_dtype(operands: Sequence[Value]) -> None:

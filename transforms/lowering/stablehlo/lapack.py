@@ -83,6 +83,8 @@ def _cholesky(b: Converter, op: CustomCallOp, a: Value) -> _Results:
 
 @_routine("trsm", operands=2, status=False)
 def _triangular_solve(b: Converter, op: CustomCallOp, a: Value, y: Value) -> _Results:
+    if len(a.shape) != len(y.shape):
+        raise Unsupported("its operands differ in rank")
     flips = {"T": Transposition.TRANSPOSE, "C": Transposition.ADJOINT}
     x = solve_triangular(
         b,

@@ -45,7 +45,7 @@ def sort(
     if (comparisons := _key_comparisons(comparator)) is not None:
         keys = [_key(b, comparator, op, inputs) for op in comparisons]
         return sort_by_keys(b, inputs, axis, keys)
-    return sort_by_comparator(b, inputs, axis, lambda *x: comparator.combine(*x)[0])
+    return sort_by_comparator(b, inputs, axis, lambda x, y: comparator.combine(x, y)[0])
 
 
 def _key_comparisons(comparator: ScalarFunction) -> list[CompareOp] | None:

@@ -15,10 +15,10 @@ from ..building.patterns import Lowerings
 from ..building.shapes import Size
 from ..building.values import INDEX, Shape, Unsupported, Value
 from ..building.windows import Window, pool
-from .indexing import scatter_at
 from .movement import pad
 from .reductions import split_operands, starts_neutral
 from .regions import ScalarFunction, fold
+from .scattering import scatter_at
 
 LOWERINGS = Lowerings()
 
