@@ -9,8 +9,8 @@ use of it keeps the scope of the first:
     %4 = ReLU(%3)                       scope blocks.0, but it is in blocks.1
 
 A node that reads a weight is an *anchor*: its layer is certain. A node is displaced if
-the data has left its layer for good, for an anchor outside. It is then placed by the
-nearest anchors before and after it.
+the data has left its layer for good, for an anchor outside. It is then placed with an
+operand from the same statement, or else by the nearest anchors before and after it.
 """
 
 from collections.abc import Iterator
@@ -21,6 +21,7 @@ from xdsl.ir import Operation, SSAValue
 from ..applications import DependOp, LoadOp, PrimitiveOp, UpdateStateOp
 from ..graph import GraphOp
 from ..nodes import constant_of
+from ..sources import source_lines
 from ..types import is_monad
 from ..weights import weight_of
 from .scopes import Path, Scope, common_path, scope_of
@@ -62,6 +63,7 @@ def displaced_nodes(graph: GraphOp, wrappers: Path) -> Iterator[tuple[Operation,
         for end in range(len(anchor.scope.path))
     }
     first_uses: dict[tuple[Path, str], _Node] = {}
+    moved: set[Operation] = set()
     for node in _between_anchors(scopes, anchors):
         op, path = node.op, node.scope.path
         name = op.prim.prim_name if isinstance(op, PrimitiveOp) else op.name
@@ -75,7 +77,25 @@ def displaced_nodes(graph: GraphOp, wrappers: Path) -> Iterator[tuple[Operation,
             and node.before > last_anchor[layer]
             and node is not first
         ):
-            yield op, _true_layer(node, first, layer)
+            moved.add(op)
+            beside = (
+                scopes[other].path
+                for other in _producers(op)
+                if other in scopes and other not in moved and scopes[other].path != path
+                if _statement(other) == _statement(op) != _statement(first.op)
+            )
+            yield op, next(beside, None) or _true_layer(node, first, layer)
+
+
+def _producers(op: Operation) -> list[Operation]:
+    return [v.owner for v in _data(op) if isinstance(v.owner, PrimitiveOp)]
+
+
+def _statement(op: Operation) -> tuple[object, ...]:
+    """The cells whose `construct` it ran in, and its line in the innermost of them."""
+    lines = source_lines(op)
+    cells = [i for i, s in enumerate(lines) if "def construct(" in (s.text or "")]
+    return tuple(map(str, lines[: cells[-1] + 2])) if cells else ()
 
 
 def _true_layer(node: _Node, first: _Node, layer: Path) -> Path:
