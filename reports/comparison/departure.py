@@ -1,9 +1,9 @@
 """Finds the node at which two runs part ways.
 
-The first program runs, and the value of each node that has a partner is kept. Then the
-second runs. A value that differs from its partner's is marked, and passes the mark on
-to all that is computed from it, until a later pair agrees again: a convolution with a
-BatchNorm folded into it differs from the plain one, but their activations do not.
+The first program runs, and the value of each node is kept. Then the second runs. A
+value that differs from its partner's is marked, and passes the mark on to all that is
+computed from it, until that is a value of the first run again. So a convolution with a
+BatchNorm folded into it is not blamed: its BiasAdd gives what the BatchNorm did.
 """
 
 from collections import defaultdict, deque
@@ -12,6 +12,7 @@ from io import StringIO
 from itertools import count
 from typing import Any
 
+import numpy as np
 from xdsl.ir import Operation
 
 from ...dialect import PrimitiveOp
@@ -20,8 +21,8 @@ from ...evaluator.running.deviation import Tolerance, deviation
 from ...evaluator.running.execution import Execution
 from ...evaluator.running.machine import Callers
 from ...evaluator.running.marks import Marks, apply_traced, numbers_in
-from ...evaluator.running.results import flatten
-from ...evaluator.values import Array
+from ...evaluator.running.results import flatten, is_inexact
+from ...evaluator.values import Array, is_tensor
 from .matching import match
 from .outline import Outline
 
@@ -29,8 +30,11 @@ _MAX_KEPT_BYTES = 2 << 30
 _BYTES_PER_VALUE = 200
 """What keeping a value costs beside its elements, so that a long loop ends keeping."""
 
+_MAX_CANDIDATES, _SAMPLE = 500, 16
+"""A value is held against so many of its shape, at first by so many of its elements."""
+
 _AGREEMENT = 0.1
-"""The share of the tolerance within which a pair wipes out an earlier departure."""
+"""The share of the tolerance within which agreement wipes out an earlier departure."""
 
 
 @dataclass(frozen=True)
@@ -49,31 +53,46 @@ def find_parting(first: Execution, second: Execution, rtol: float) -> Parting | 
         for a, b in pairs.items()
         if isinstance(a.place, PrimitiveOp) and isinstance(b.place, PrimitiveOp)
     }
-    recorder = _Recorder(set(partners.values()))
+    recorder = _Recorder()
     first.once(stream=StringIO(), watcher=recorder, moved={})
-    follower = _Follower({**partners}, recorder.values, rtol)
+    follower = _Follower({**partners}, recorder, rtol)
     result = second.once(stream=StringIO(), watcher=follower, moved={})
     weights = [weight.value for weight in result.changed]
     return _earliest(follower.marks.of(numbers_in((result.value, weights))))
 
 
 class _Recorder:
-    """A `Watcher` that keeps what some nodes give, each time that they run."""
+    """A `Watcher` that keeps what each primitive gives, each time that it runs."""
 
-    def __init__(self, nodes: set[Operation]) -> None:
-        self.values = defaultdict[Operation, deque[list[Array]]](deque)
-        self._nodes = nodes
+    def __init__(self) -> None:
+        self.by_node = defaultdict[Operation, deque[list[Array]]](deque)
+        self._by_shape = defaultdict[tuple[int, ...], list[Array]](list)
         self._room = _MAX_KEPT_BYTES
 
     def __call__(self, op: Operation, action: Action, _: Callers) -> Action:
         def recorded(*operands: Any) -> Any:
             result = action(*operands)
             if self._room > 0:
-                self.values[op].append(arrays := list(flatten(result)))
-                self._room -= _BYTES_PER_VALUE + sum(array.nbytes for array in arrays)
+                self.by_node[op].append(arrays := list(flatten(result)))
+                for array in arrays:
+                    self._by_shape[array.shape].append(array)
+                    self._room -= _BYTES_PER_VALUE + array.nbytes
             return result
 
-        return recorded if op in self._nodes else action
+        return recorded if isinstance(op, PrimitiveOp) else action
+
+    def has_seen(self, value: Any, rtol: float) -> bool:
+        """Whether any node gave these floats. A few of them could agree by chance."""
+        if not is_tensor(value) or not is_inexact(value) or value.size < _SAMPLE:
+            return False
+        sample = np.linspace(0, value.size - 1, _SAMPLE).astype(int)
+        margin = rtol * float(np.abs(value).max())
+        return any(
+            is_inexact(old)
+            and np.abs(old.flat[sample] - value.flat[sample]).max() <= margin
+            and _error(old, value) <= rtol
+            for old in self._by_shape[value.shape][:_MAX_CANDIDATES]
+        )
 
 
 class _Follower:
@@ -82,12 +101,12 @@ class _Follower:
     def __init__(
         self,
         partners: dict[Operation, Operation],
-        recorded: dict[Operation, deque[list[Array]]],
+        recorder: _Recorder,
         rtol: float,
     ) -> None:
         self.marks = Marks[Parting]()
         self._partners = partners
-        self._recorded = recorded
+        self._recorder = recorder
         self._rtol = rtol
         self._serials = count()
 
@@ -95,7 +114,7 @@ class _Follower:
         def followed(*operands: Any) -> Any:
             result, given, made = apply_traced(action, operands)
             parting = _earliest(self.marks.of(given))
-            if (error := self._error(op, result)) is not None:
+            if (error := self._paired_error(op, result)) is not None:
                 if error <= _AGREEMENT * self._rtol:
                     parting = None
                 elif error > self._rtol and parting is None:
@@ -104,22 +123,27 @@ class _Follower:
                     )
             if parting is not None:
                 for value in made:
-                    self.marks.put(value, parting)
+                    if not self._recorder.has_seen(value, _AGREEMENT * self._rtol):
+                        self.marks.put(value, parting)
             return result
 
         return followed if isinstance(op, PrimitiveOp) else action
 
-    def _error(self, op: Operation, result: Any) -> float | None:
-        """Relative to the greatest element. None if it has no partner to go by."""
+    def _paired_error(self, op: Operation, result: Any) -> float | None:
+        """None if it has no partner to go by."""
         if op not in self._partners or not (
-            waiting := self._recorded[self._partners[op]]
+            waiting := self._recorder.by_node[self._partners[op]]
         ):
             return None
         olds, news = waiting.popleft(), list(flatten(result))
         if not olds or [old.shape for old in olds] != [new.shape for new in news]:
             return None
-        pairs = zip(olds, news, strict=True)
-        return max(deviation(x, y, Tolerance(0, 0)).relative for x, y in pairs)
+        return max(map(_error, olds, news))
+
+
+def _error(old: Array, new: Array) -> float:
+    """Relative to the greatest element."""
+    return deviation(old, new, Tolerance(0, 0)).relative
 
 
 def _earliest(partings: list[Parting]) -> Parting | None:

@@ -102,3 +102,21 @@ def test_exit_codes_with_onnx_on_either_side(tmp_path):
         result = anf("compare", a, b)
         assert result.exit_code == code, result.stderr
     assert "give a checkpoint" in result.stderr
+
+
+def test_a_rewritten_stretch_that_ends_in_the_same_value_is_not_blamed():
+    def program(body, scale):
+        return parse(f"""anf.graph @main(%x: tensor<64xf32>) {{
+          %two = anf.constant 2.0 : f32
+          %scale = anf.constant {scale} : f32
+          {body}
+          %y = anf.primitive "Muls"(%h, %scale)
+          anf.return %y
+        }}""")
+
+    plain = '%n = anf.primitive "Neg"(%x)\n%h = anf.primitive "Muls"(%n, %two)'
+    moved = """%d = anf.primitive "Add"(%x, %x)
+      %n = anf.primitive "Neg"(%d)
+      %h = anf.primitive "Identity"(%n)"""
+    report = compare(program(plain, 3.0), program(moved, 4.0))
+    assert report.departure.second.node == "%y = Muls"
