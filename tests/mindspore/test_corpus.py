@@ -1,5 +1,7 @@
 """MindSpore runs the corpus after we have optimised or lowered it, and written it."""
 
+import pytest
+
 from support.command import anf
 from support.comparing import assert_gives_expected, assert_same
 from support.corpus import corpus_paths, over_corpus
@@ -18,9 +20,10 @@ RELOADING = [
 
 
 @over_corpus(paths=RELOADING)
-def test_an_optimised_model(path, tmp_path):
+@pytest.mark.parametrize("passes", ["anf-dce", "anf-simplify{freeze=false}"])
+def test_an_optimised_model(path, passes, tmp_path):
     out = tmp_path / "out.mindir"
-    assert anf("opt", path, "-p", "anf-dce", "-o", out).exit_code == 0
+    assert anf("opt", path, "-p", passes, "-o", out).exit_code == 0
     assert_gives_expected(out, path.parent)
 
 

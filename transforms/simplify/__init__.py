@@ -16,7 +16,7 @@ from xdsl.pattern_rewriter import RewritePattern
 from xdsl.utils.exceptions import PassFailedException
 
 from ...dialect.collector import paused_gc
-from ..canonicalization import ChooseArm, ChooseLayer, ForwardElement, MergePartial
+from ..canonicalization import ChooseLayer, ForwardElement, MergePartial
 from ..dce.patterns import prune
 from .algebra import algebra
 from .containers import FoldContainer
@@ -29,7 +29,13 @@ from .motion import Mover
 from .propagate import PropagateConstants
 from .rotate import RotateLoop
 from .sink import BindArgumentsToArms, CallInArms, SinkIntoArms, SwitchToBranch
-from .structure import DropEmptyDepend, FoldTuple, ReadThroughDepend
+from .structure import (
+    ApplyCalledPrimitive,
+    DecideSwitch,
+    DropEmptyDepend,
+    FoldTuple,
+    ReadThroughDepend,
+)
 from .unpack import unpack_arguments
 
 __all__ = [
@@ -73,9 +79,10 @@ def _folding(facts: Facts, max_elements: int) -> list[RewritePattern]:
         FoldContainer(facts),
         ReadThroughDepend(),
         FoldTuple(),
-        ChooseArm(),
+        DecideSwitch(),
         ChooseLayer(),
         MergePartial(),
+        ApplyCalledPrimitive(),
         DropEmptyDepend(),
     ]
 

@@ -40,6 +40,7 @@ class MergeEqualNodes(RewritePattern):
         self._first: dict[Hashable, tuple[NodeOp, int]] = {}
         """The first node of each kind, and how many effects are above it."""
         self._effects = 0
+        self._unchanged: dict[NodeOp, bool] = {}
         self._numbers: dict[Attribute, int] = {}
         self._numbers_by_id: dict[int, tuple[int, Attribute]] = {}
 
@@ -64,12 +65,18 @@ class MergeEqualNodes(RewritePattern):
             return False
         if not self._facts.calls.has_any_effect:
             return True
-        if may_be_changed(first.result) or may_be_changed(second.result):
+        if not all(map(self._is_unchanged, (first, second))):
             return False
         if isinstance(second, CallOp):
             return not across_effect
         kinds = {effect.kind for effect in get_effects(second) or ()}
         return not kinds or (kinds == {MemoryEffectKind.READ} and not across_effect)
+
+    def _is_unchanged(self, op: NodeOp) -> bool:
+        """It is asked once for each node: the first of a kind may get many users."""
+        if op not in self._unchanged:
+            self._unchanged[op] = not may_be_changed(op.result)
+        return self._unchanged[op]
 
     def _key(self, op: NodeOp) -> Hashable:
         held = (*op.properties.items(), *op.attributes.items())

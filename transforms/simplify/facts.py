@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import RewritePattern
 
-from ...dialect import ClosureOp, GraphOp, PartialOp, PrimitiveOp
+from ...dialect import ClosureOp, GraphOp, NodeOp, PartialOp, PrimitiveOp, ReturnOp
 from ...dialect.module import defined_graphs
 from ...evaluator.inference.do_signature import precision_of
 from ..analysis.calls import Calls
@@ -134,6 +134,8 @@ class Facts:
     def _is_plain(self, graph: Graph, has_precision: bool) -> bool:
         """Whether its body means the same in any other graph."""
         if graph.op is None or graph.returned < 0 or graph.op.defaults is not None:
+            return False
+        if not all(isinstance(op, NodeOp | ReturnOp) for op in graph.op.block.ops):
             return False
         if has_precision and any(map(awaits_precision, graph.op.block.ops)):
             return False

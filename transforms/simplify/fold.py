@@ -17,6 +17,8 @@ from xdsl.pattern_rewriter import (
 from ...dialect import (
     UNKNOWN,
     ConstantOp,
+    DictType,
+    ListType,
     MakeTupleOp,
     NodeOp,
     PrimitiveOp,
@@ -192,6 +194,9 @@ class FoldKnownShape(RewritePattern):
         if not isinstance(source, PrimitiveOp) or not _may_be_a_question(source):
             return
         if self.facts.has_effect(source) or self.facts.has_effect(op):
+            return
+        can_grow = isinstance(source.operands[0].type, ListType | DictType)
+        if can_grow and self.facts.calls.has_any_effect:
             return
         try:
             known = self._inferred(source)

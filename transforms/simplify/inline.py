@@ -14,7 +14,6 @@ from ...dialect import (
     UNKNOWN,
     CallOp,
     ClosureOp,
-    ConstantOp,
     GraphOp,
     KeywordAttr,
     PrimitiveOp,
@@ -95,13 +94,13 @@ def _binds_by_name(argument: SSAValue) -> bool:
 
 def _note_call_site(node: Operation, call: CallOp) -> None:
     """Gives a node of a library function the user's line and layer, from its call."""
-    if isinstance(node, ConstantOp | ClosureOp):
+    if not isinstance(node, PrimitiveOp | CallOp):
         return
-    site, own_line = users_line(call), users_line(node)
+    own_line = users_line(node)
     if own_line is not None and not is_library(own_line.file):
         return
     old = new = Provenance.of(node.location)
-    scope = call.provenance.scope
+    site, scope = users_line(call), call.provenance.scope
     if scope is not None and (old.scope is None or scope.startswith(old.scope)):
         new = replace(new, scope=scope)
     if site is not None and (own_line is None or not is_library(site.file)):

@@ -1,4 +1,4 @@
-"""Folds tuples and `Depend`s. `canonicalization.py` has the rest of the structure."""
+"""Folds tuples, switches, calls and `Depend`s, beyond what `canonicalize` does."""
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import SSAValue
@@ -9,17 +9,21 @@ from xdsl.pattern_rewriter import (
 )
 
 from ...dialect import (
+    CallOp,
     ConstantOp,
     DependOp,
     MakeTupleOp,
+    PrimitiveAttr,
     PrimitiveOp,
+    SwitchOp,
     TupleAttr,
     TupleGetItemOp,
+    apply_primitive,
     marker_of,
 )
 from ...dialect.nodes import constant_of
 from ...evaluator.primitives.identities import stop_gradient
-from ...evaluator.primitives.matching import match
+from ...evaluator.primitives.matching import array_of, match
 from ..builder import Builder
 from ..builder.nodes import tuple_taken_apart
 from .fold import replace_by_constant
@@ -68,6 +72,38 @@ class ReadThroughDepend(RewritePattern):
         operands = depend.value, op.index
         element = b.add(TupleGetItemOp(operands, op.result.type, location=op.location))
         rewriter.replace(op, [], [b.depend(element.result, depend.attached)])
+
+
+class DecideSwitch(RewritePattern):
+    """Takes the arm that any constant of one element picks, or that both arms are."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: SwitchOp, rewriter: PatternRewriter, /) -> None:
+        condition = array_of(op.condition)
+        if marker_of(op) is not None:
+            return
+        if condition is not None and condition.size == 1:
+            rewriter.replace(op, [], [op.if_true if condition.item() else op.if_false])
+        elif op.if_true is op.if_false:
+            rewriter.replace(op, [], [op.if_true])
+
+
+class ApplyCalledPrimitive(RewritePattern):
+    """`call(constant ReLU, x)` becomes `ReLU(x)`."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: CallOp, rewriter: PatternRewriter, /) -> None:
+        callee = op.callee.owner
+        if (
+            not isinstance(callee, ConstantOp)
+            or callee.unused
+            or marker_of(op) is not None
+        ):
+            return
+        if isinstance(primitive := callee.value, PrimitiveAttr):
+            type, location = op.result.type, op.location
+            node = apply_primitive(primitive, op.arguments, type, location=location)
+            rewriter.replace(op, node)
 
 
 class DropEmptyDepend(RewritePattern):
