@@ -108,7 +108,6 @@ class NodeBuilder(builder.Builder):
             return cast(SSAValue, value)
         if type(value) is not OpResult:
             return self.constant(value)
-        value = cast(OpResult, value)
         op = value.op
         if type(op) is not ConstantOp or op.parent is self.insertion_point.block:
             return value

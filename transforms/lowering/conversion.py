@@ -21,7 +21,6 @@ from ...dialect import (
     Fault,
     FaultError,
     GraphOp,
-    NodeOp,
     Version,
     graphs_of,
     set_version,
@@ -193,8 +192,8 @@ class _Attempt:
 def _erase_unused_nodes(b: Converter) -> None:
     """Patterns make nodes in case they are needed. Calls and the source's own stay."""
     for graph in reversed(b.builder.closures):
-        for op in graph.body.walk(reverse=True):
-            is_unused = isinstance(op, NodeOp) and op.results[0].first_use is None
+        for op in () if graph.is_declaration else reversed(graph.block.ops):
+            is_unused = op.results and op.results[0].first_use is None
             if is_unused and not isinstance(op, CallOp) and op.results[0] not in b.kept:
                 graph.block.erase_op(op)
 

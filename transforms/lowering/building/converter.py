@@ -143,9 +143,9 @@ class Converter(ValueBuilder):
         if len(results) != len(op.results):
             raise Unsupported(f"it has {len(op.results)} results, not {len(results)}")
         for source, value in zip(op.results, results, strict=True):
-            self[source] = value
-            if value.ssa.name_hint is None:
-                value.ssa.name_hint = source.name_hint
+            self._values[source] = value
+            if (name := source.name_hint) and value.ssa.name_hint is None:
+                value.ssa.name_hint = name
         # Dead code is for `anf-dce` to find and to report.
         if len(results) == 1 and op.results[0].first_use is None and not self.space:
             self.kept.add(results[0].ssa)

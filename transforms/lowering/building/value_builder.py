@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xdsl.ir import SSAValue
 
-from ....dialect import UNKNOWN, ConstantOp, GraphOp, PrimitiveAttr
+from ....dialect import UNKNOWN, ConstantOp, GraphOp, PrimitiveAttr, PrimitiveOp
 from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.definition import PrimitiveDef
 from ...builder import Builder, infer_type
@@ -111,11 +111,16 @@ class ValueBuilder:
         key = name, *[operand.type for operand in operands]
         if (type := self._inferred.get(key)) is None:
             type = self._inferred[key] = _elementwise_type(name, operands)
-        values = [operand.ssa for operand in operands]
-        return Value(type, self.builder.node(_operator(name), values, type.attribute))
+        b = self.builder
+        values = [b.operand(operand.ssa) for operand in operands]
+        op = PrimitiveOp(_operator(name), values, type.attribute, location=b.location)
+        return Value(type, b.add(op).results[0])
 
     def _tensors(self, operands: Sequence[Value | float]) -> list[Value]:
-        dtype = next(v.dtype for v in operands if isinstance(v, Value))
+        tensors = [operand for operand in operands if isinstance(operand, Value)]
+        if len(tensors) == len(operands):
+            return tensors
+        dtype = tensors[0].dtype
         return [v if isinstance(v, Value) else self.scalar(v, dtype) for v in operands]
 
     def select(self, condition: Value, a: Value | float, b: Value | float) -> Value:
