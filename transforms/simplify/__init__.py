@@ -18,7 +18,7 @@ from xdsl.utils.exceptions import PassFailedException
 from ...dialect.collector import paused_gc
 from ..canonicalization import ChooseLayer, ForwardElement, MergePartial
 from ..dce.patterns import prune
-from .algebra import algebra
+from .algebra import algebra, change_layouts
 from .containers import FoldContainer
 from .cse import MergeEqualNodes
 from .facts import CopyBudget, Facts
@@ -184,7 +184,14 @@ class AnfSimplifyPass(ModulePass):
 
     def _stages(self) -> list[Stage]:
         freezing = [freeze_weights, drop_idle_state] if self.freeze else []
-        return [*freezing, functionalize, self._rewrite_nodes, _resolve_calls, _sink]
+        return [
+            *freezing,
+            functionalize,
+            self._rewrite_nodes,
+            _resolve_calls,
+            _sink,
+            change_layouts,
+        ]
 
     def _rewrite_nodes(self, facts: Facts) -> bool:
         return facts.sweep(

@@ -7,11 +7,38 @@ weights, in `affine.py`, may round differently. To add one, subclass `Rule` and 
 from xdsl.pattern_rewriter import RewritePattern
 
 from ..facts import Facts
-from . import affine
+from . import affine, broadcasts, identities, products, reshapes, slices
+from .layouts import ChangeLayout
 from .rule import Rule, Rules
 
 _RULES: tuple[type[Rule], ...] = (
+    identities.DropCopy,
+    identities.DropStopGradient,
+    identities.DropRepetition,
+    identities.DropUnitAlpha,
+    identities.DropNeutralOperand,
+    identities.CancelInvolution,
+    identities.MergeIdempotent,
+    identities.MergeCasts,
+    identities.ChooseOperand,
+    broadcasts.MergeBroadcasts,
+    broadcasts.BroadcastImplicitly,
+    reshapes.DropReshape,
+    reshapes.MergeReshapes,
+    reshapes.MergeTransposes,
+    reshapes.TransposeToReshape,
+    reshapes.MergeTransposesAroundReshape,
+    reshapes.MergeReshapesAroundTranspose,
+    slices.DropSlice,
+    slices.MergeSlices,
+    slices.SliceOfConcat,
+    slices.FlattenConcat,
+    slices.JoinSlices,
+    slices.ConcatOfTransposes,
+    products.TransposeIntoProduct,
+    products.PadIntoConvolution,
     affine.FoldBatchNorm,
+    affine.FoldBatchNormForward,
     affine.FoldScale,
     affine.FoldBias,
 )
@@ -19,4 +46,10 @@ _RULES: tuple[type[Rule], ...] = (
 
 
 def algebra(facts: Facts) -> RewritePattern:
+    """All the rules that look only at a node and the few above it."""
     return Rules(rule(facts) for rule in _RULES)
+
+
+def change_layouts(facts: Facts) -> bool:
+    """A stage for when the rules have merged the reshapes and transposes they can."""
+    return facts.sweep(ChangeLayout(facts))

@@ -9,27 +9,19 @@ from typing import ClassVar
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ....dialect import UNKNOWN, PrimitiveOp, is_rounded, marker_of
+from ....dialect import UNKNOWN, PrimitiveOp, TupleGetItemOp, is_rounded, marker_of
 from ....evaluator.primitives.definition import PrimitiveDef
-from ....evaluator.primitives.matching import Match, definition_of, match
+from ....evaluator.primitives.matching import Match, array_of, definition_of, match
 from ...builder import Builder, shape_of
 from ..facts import Facts
 from ..mutation import may_be_changed
 
 
 @dataclass
-class Rule(RewritePattern):
-    """Rewrites a node of one of `primitives` that is plain arithmetic on tensors."""
+class TensorPattern(RewritePattern):
+    """A pattern for nodes that only compute, and whose operands nothing writes."""
 
-    primitives: ClassVar[Sequence[PrimitiveDef]]
     facts: Facts
-
-    @abstractmethod
-    def rewrite(self, node: Match, b: Builder) -> SSAValue | None:
-        """Builds what replaces `node`. If it gives None, it has built nothing."""
-
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        _apply([self], op, rewriter)
 
     def source(self, value: SSAValue, *primitives: PrimitiveDef) -> Match | None:
         """The node that computes `value`, if it could as well do so anywhere below."""
@@ -50,6 +42,19 @@ class Rule(RewritePattern):
     def only_source(self, value: SSAValue, *primitives: PrimitiveDef) -> Match | None:
         """Likewise, if nothing else uses `value`, so that the node would go."""
         return self.source(value, *primitives) if value.has_one_use() else None
+
+
+class Rule(TensorPattern):
+    """Replaces a node of one of `primitives` by a value of the same type."""
+
+    primitives: ClassVar[Sequence[PrimitiveDef]]
+
+    @abstractmethod
+    def rewrite(self, node: Match, b: Builder) -> SSAValue | None:
+        """Builds what replaces `node`. If it gives None, it has built nothing."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        _apply([self], op, rewriter)
 
 
 class Rules(RewritePattern):
@@ -83,3 +88,16 @@ def rank_of(value: SSAValue) -> int:
     """-1 for a tensor of unknown rank, and for all that is no tensor."""
     shape = shape_of(value)
     return -1 if shape is None else len(shape)
+
+
+def if_same_type(x: SSAValue, node: Match) -> SSAValue | None:
+    """`x`, if it is a tensor that can stand for the result of `node`."""
+    return x if x.type == node.op.result.type and rank_of(x) >= 0 else None
+
+
+def only_first_is_used(node: Match) -> bool:
+    """Whether each user of its results takes just the first, as of a normalisation."""
+    users = (use.operation for use in node.op.result.uses)
+    return all(
+        isinstance(op, TupleGetItemOp) and array_of(op.index) == 0 for op in users
+    )
