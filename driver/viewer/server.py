@@ -13,6 +13,7 @@ from urllib.parse import quote
 import flask
 import model_explorer
 from model_explorer.node_data_builder import ModelNodeData
+from werkzeug import Response
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler
 from werkzeug.serving import make_server as make_wsgi_server
 
@@ -53,7 +54,7 @@ def _application(view: View, title: str) -> flask.Flask:
         "load_node_data": {"content": ModelNodeData(view.node_data).to_json_string()},
     }
 
-    def index() -> flask.typing.ResponseReturnValue:
+    def index() -> Response:
         if "data" in flask.request.args:
             return app.send_static_file("index.html")
         return flask.redirect(f"/?data={quote(json.dumps(_to_open(view, title)))}")

@@ -41,6 +41,8 @@ from ...builder import Builder, dtype_of, infer_type, shape_of, static_shape_of
 from ...in_place import set_type
 from .values import (
     Cell,
+    Choice,
+    Closure,
     Refusal,
     Static,
     Traced,
@@ -50,6 +52,7 @@ from .values import (
     plain_type,
 )
 
+UNKNOWN_FUNCTION = "it needs a function value that stays unknown"
 _ALIASED = "it uses a tensor that was chosen at run time and is changed in place"
 
 
@@ -92,6 +95,8 @@ class Emitter:
                 return self._pick(value, self.operand(value.base))
             case Static():
                 return self._constant(value.op)
+            case Closure() | Choice():
+                raise Refusal(UNKNOWN_FUNCTION)
             case _:
                 items = [self.operand(item) for item in value]
                 type = sequence_type(item.type for item in items)
@@ -104,10 +109,8 @@ class Emitter:
             raise Refusal(f"{type_text(result.type)} is no tensor and no number")
         return result
 
-    def _constant(self, op: Operation) -> SSAValue:
+    def _constant(self, op: ConstantOp) -> SSAValue:
         """One for the whole function, so that a weight is not repeated."""
-        if not isinstance(op, ConstantOp):
-            raise Refusal("it needs a function value that stays unknown")
         if is_left_out(op.value):
             raise Refusal("it needs a constant whose data the dump left out")
         if op not in self._constants:
@@ -217,7 +220,7 @@ class Emitter:
         own, other = as_tensor(value.type), as_tensor(type)
         if own is None or other is None or own.element_type != other.element_type:
             raise Refusal(f"it joins {type_text(value.type)} and {type_text(type)}")
-        return self.add(tensor.CastOp(value, other))[0]
+        return self.add(tensor.CastOp.create(operands=[value], result_types=[type]))[0]
 
     def number(self, value: Traced, dtype: DType) -> SSAValue:
         """A scalar, or a tensor of one element, as a tensor of rank 0."""

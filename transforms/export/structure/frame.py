@@ -1,15 +1,17 @@
 """The values of one graph while it is traced, and what its plain nodes give."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from xdsl.ir import SSAValue
 
 from ....dialect import (
+    ClosureOp,
     ConstantOp,
     DependOp,
-    FuncType,
+    GraphOp,
     MakeTupleOp,
     NodeOp,
+    PartialOp,
     PrimitiveOp,
     RefType,
     SwitchLayerOp,
@@ -25,12 +27,12 @@ from ....evaluator.primitives.matching import definition_of
 from ....evaluator.running.mutation import is_written
 from ...analysis.effects import writes_in_its_mode
 from .emitter import Emitter
-from .values import Cell, Refusal, Static, Traced, View, leaves, opened
+from .values import Cell, Choice, Closure, Refusal, Static, Traced, View, opened
 
 
 class Frame:
-    def __init__(self, emitter: Emitter) -> None:
-        self._emitter = emitter
+    def __init__(self, emitter: Emitter, graphs: Mapping[str, GraphOp]) -> None:
+        self._emitter, self._graphs = emitter, graphs
         self._values: dict[SSAValue, Traced] = {}
 
     def __getitem__(self, source: SSAValue) -> Traced:
@@ -48,41 +50,30 @@ class Frame:
             value = self._emitter.new_cell(self._emitter.operand(value))
         self._values[source] = value
 
-    def choice_of(self, op: NodeOp) -> tuple[Traced, Sequence[Traced]] | None:
-        """The selector and the options, if `op` chooses between data at run time."""
-        if isinstance(op, SwitchOp):
-            selector, options = self[op.condition], self.all_of(op.operands[1:])
-        elif isinstance(op, SwitchLayerOp):
-            selector, options = self[op.index], opened(self[op.branches])
-        elif isinstance(op, TupleGetItemOp) and not isinstance(self[op.index], Static):
-            selector, options = self[op.index], opened(self[op.input])
-        else:
-            return None
-        if not isinstance(options, tuple) or any(map(_is_function, leaves(options))):
-            return None
-        return selector, options
-
     def value_of(self, op: NodeOp) -> Traced:
+        """Of any node but a call. One that chooses at run time gives a `Choice`."""
+        operands = self.all_of(op.operands)
         match op:
             case PrimitiveOp():
-                return self._apply(op, self.all_of(op.operands))
-            case MakeTupleOp():
-                return self.all_of(op.operands)
-            case TupleGetItemOp():
-                return self._item(opened(self[op.input]), self[op.index])
-            case DependOp():
-                return self[op.value]
-            case _:
+                return self._apply(op, operands)
+            case ConstantOp():
                 return Static(op)
-
-    def _item(self, items: Traced, index: Traced) -> Traced:
-        is_known = isinstance(index, Static) and isinstance(index.op, ConstantOp)
-        if not isinstance(items, tuple) or not is_known:
-            raise Refusal("the length of the tuple, or the index, is not known")
-        position = to_python(index.op.properties["value"])
-        if not isinstance(position, int) or not -len(items) <= position < len(items):
-            raise Refusal(f"a tuple of {len(items)} has no element {position}")
-        return items[position]
+            case ClosureOp():
+                return Closure(self._graphs[op.symbol], operands)
+            case PartialOp():
+                return Closure(operands[0], operands[1:])
+            case MakeTupleOp():
+                return operands
+            case DependOp():
+                return operands[0]
+            case SwitchOp():
+                return Choice(operands[0], operands[1:], by_index=False)
+            case SwitchLayerOp():
+                return _item(operands[1], operands[0])
+            case TupleGetItemOp():
+                return _item(operands[0], operands[1])
+            case _:
+                raise Refusal(f"{op.name} cannot be exported")
 
     def _apply(self, op: PrimitiveOp, operands: tuple[Traced, ...]) -> Traced:
         emitter, definition = self._emitter, definition_of(op)
@@ -105,8 +96,12 @@ class Frame:
         return emitter.apply(op, operands)
 
 
-def _is_function(value: Traced) -> bool:
-    if not isinstance(value, Static):
-        return False
-    op = value.op
-    return not isinstance(op, ConstantOp) or isinstance(op.result.type, FuncType)
+def _item(sequence: Traced, index: Traced) -> Traced:
+    if not isinstance(items := opened(sequence), tuple) or not items:
+        raise Refusal("it reads a tuple whose length is not known")
+    position = to_python(index.op.value) if isinstance(index, Static) else None
+    if not isinstance(position, int):
+        return Choice(index, items, by_index=True)
+    if not -len(items) <= position < len(items):
+        raise Refusal(f"a tuple of {len(items)} has no element {position}")
+    return items[position]

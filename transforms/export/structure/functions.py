@@ -202,7 +202,7 @@ def _flattened(emitter: Emitter, value: Traced) -> list[SSAValue]:
     return [
         emitter.data(leaf)
         for leaf in leaves(value)
-        if not (isinstance(leaf, Static) and _is_nothing(leaf.op.results[0].type))
+        if not (isinstance(leaf, Static) and _is_nothing(leaf.op.result.type))
     ]
 
 

@@ -16,20 +16,22 @@ import numpy as np
 from xdsl.dialects import scf
 from xdsl.ir import Block, Region, SSAValue
 
-from ....dialect import ConstantOp, GraphOp, ProblemAttr
+from ....dialect import GraphOp, ProblemAttr
 from ....evaluator.primitives.binary import logical_or
 from ....evaluator.primitives.unary import logical_not
 from ...builder.inference import common_type
 from .emitter import Emitter
 from .values import (
     Cell,
+    Choice,
     Refusal,
     Static,
     Traced,
     View,
     cell_of,
+    is_function,
     is_same,
-    map_leaves,
+    map_parts,
     opened,
     plain_type,
 )
@@ -119,7 +121,7 @@ class Outflow:
         store.update({cell: actual.get(held, held) for cell, held in store.items()})
         return {
             target: Jump(
-                map_leaves(known, jump.arguments),
+                map_parts(known, jump.arguments),
                 None if jump.flag is None else actual.get(jump.flag, jump.flag),
                 jump.edges,
             )
@@ -130,20 +132,21 @@ class Outflow:
 class Join(Outflow):
     """Makes the `scf.if` of two arms."""
 
-    def __init__(self, emitter: Emitter, then: Arm, otherwise: Arm) -> None:
+    def __init__(
+        self, emitter: Emitter, condition: SSAValue, then: Arm, otherwise: Arm
+    ) -> None:
         super().__init__(emitter)
+        self._condition = condition
         self._arms = then, otherwise
         self._yields: tuple[list[SSAValue], list[SSAValue]] = [], []
 
-    def finish(
-        self, condition: SSAValue, rank: Callable[[GraphOp | None], int]
-    ) -> Jumps:
+    def finish(self, rank: Callable[[GraphOp | None], int]) -> Jumps:
         """The jumps after the branch. The last by `rank` gets no flag."""
         emitter, (then, otherwise) = self.emitter, self._arms
         targets = sorted(then.jumps | otherwise.jumps, key=rank)
         jumps = {target: self._jump(target) for target in targets}
         for target in targets[:-1]:
-            jumps[target] = replace(jumps[target], flag=self._flag(target, condition))
+            jumps[target] = replace(jumps[target], flag=self._flag(target))
         for cell in emitter.store:
             held = [then.store[cell], otherwise.store[cell]]
             emitter.store[cell] = held[0] if held[0] is held[1] else self._result(held)
@@ -153,7 +156,7 @@ class Join(Outflow):
             arm.block.add_op(scf.YieldOp(*values))
         types = [value.type for value in self._yields[0]]
         regions = Region(then.block), Region(otherwise.block)
-        op = scf.IfOp(emitter.test(condition), types, *regions)
+        op = scf.IfOp(emitter.test(self._condition), types, *regions)
         return self.resolve(jumps, list(emitter.add(op)))
 
     def _in_each(self, make: Callable[[int], _T]) -> list[_T]:
@@ -164,8 +167,8 @@ class Join(Outflow):
                 made.append(make(side))
         return made
 
-    def _flag(self, target: GraphOp | None, condition: SSAValue) -> SSAValue:
-        emitter, arms = self.emitter, self._arms
+    def _flag(self, target: GraphOp | None) -> SSAValue:
+        emitter, arms, condition = self.emitter, self._arms, self._condition
         flags = self._in_each(lambda side: was_taken(emitter, arms[side].jumps, target))
         if flags == [True, False]:
             return condition
@@ -188,6 +191,9 @@ class Join(Outflow):
         if _is_placeholder(first) or _is_placeholder(second):
             side = int(_is_placeholder(first))
             return self._from_one(side, (first, second)[side])
+        if is_function(first) and is_function(second):
+            options = self._from_one(0, first), self._from_one(1, second)
+            return Choice(self._condition, options, by_index=False)
         first, second = opened(first), opened(second)
         if isinstance(first, tuple) or isinstance(second, tuple):
             if not isinstance(first, tuple) or not isinstance(second, tuple):
@@ -212,7 +218,7 @@ class Join(Outflow):
                 unused = emitter.placeholder(real.type)
             return self._result([unused, real] if side else [real, unused], leaf)
 
-        return map_leaves(passed_out, value)
+        return map_parts(passed_out, value)
 
     def _result(self, values: list[SSAValue], *sources: Traced) -> SSAValue:
         """The result for which each arm yields its one of `values`."""
@@ -224,6 +230,6 @@ class Join(Outflow):
 
 
 def _is_placeholder(value: Traced) -> bool:
-    if not isinstance(value, Static) or not isinstance(op := value.op, ConstantOp):
-        return False
-    return op.unused is not None or isinstance(op.value, ProblemAttr)
+    return isinstance(value, Static) and (
+        value.op.unused is not None or isinstance(value.op.value, ProblemAttr)
+    )

@@ -33,7 +33,7 @@ from .values import (
     is_data,
     is_same,
     leaves,
-    map_leaves,
+    map_parts,
     opened,
     plain_type,
 )
@@ -61,9 +61,7 @@ class While(Outflow):
             else self._carried(value, argument.type)
             for argument, value in zip(self._header.arguments, start, strict=True)
         )
-        refs = (v for v in leaves(start) if isinstance(v, Cell | View))
-        cells = dict.fromkeys(map(cell_of, refs))
-        outer = {cell: self._carry(emitter.store[cell]) for cell in cells}
+        outer = {cell: self._carry(emitter.store[cell]) for cell in _cells_in(start)}
         self._store.update(outer)
         self._arguments.update(outer)
         read_before, emitter.read_cells = emitter.read_cells, set()
@@ -83,7 +81,7 @@ class While(Outflow):
         exits = {
             target: replace(
                 jump,
-                arguments=map_leaves(self._passed_out, jump.arguments),
+                arguments=map_parts(self._passed_out, jump.arguments),
                 flag=self._pass(jump.flag) if jump.flag and len(jumps) > 1 else None,
             )
             for target, jump in jumps.items()
@@ -164,3 +162,15 @@ class While(Outflow):
             return value
         with self.emitter.at(self._block, self._store):
             return self._pass(self.emitter.data(value), value)
+
+
+def _cells_in(value: Traced) -> list[Cell]:
+    cells: dict[Cell, None] = {}
+
+    def note(part: Traced) -> Traced:
+        if isinstance(part, Cell | View):
+            cells[cell_of(part)] = None
+        return part
+
+    map_parts(note, value)
+    return list(cells)

@@ -10,13 +10,15 @@ from itertools import takewhile
 from typing import Protocol, TypeGuard
 
 import numpy as np
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, SSAValue
 
 from ....dialect import (
     CallOp,
     GraphOp,
     NodeOp,
+    SwitchLayerOp,
     SwitchOp,
+    TupleGetItemOp,
 )
 from ....dialect.faults import Fault
 from ....evaluator.errors import PrimitiveError
@@ -26,16 +28,15 @@ from ...analysis.control_flow import (
     Bound,
     Loop,
     as_branch,
-    as_direct_call,
     jumps,
     tail_call,
 )
 from ...analysis.digraphs import postorder
-from .emitter import Emitter
+from .emitter import UNKNOWN_FUNCTION, Emitter
 from .frame import Frame
 from .joins import Arm, Join, Jump, Jumps, as_flag, was_taken
 from .loops import While
-from .values import Refusal, Traced
+from .values import Choice, Closure, Refusal, Traced, is_function, leaves
 
 _BOOL, _INDEX = np.dtype(np.bool_), np.dtype(np.int64)
 
@@ -151,7 +152,8 @@ class Tracer:
     def _body(self, graph: GraphOp, arguments: Traced, loop: Loop | None) -> Jumps:
         """Traces the nodes of `graph`, up to its tail call if that is a jump."""
         assert isinstance(arguments, tuple)
-        calls, frame = self._functions.calls, Frame(self._emitter)
+        calls = self._functions.calls
+        frame = Frame(self._emitter, calls.graphs)
         for argument, value in zip(graph.arguments, arguments, strict=True):
             frame.bind(argument, value)
         tail = tail_call(graph, calls) if jumps(graph, calls) else None
@@ -162,15 +164,17 @@ class Tracer:
             return {None: Jump(frame[graph.return_op.value])}
 
         def go(target: Bound) -> Jumps:
+            passed = frame.all_of(target.arguments)
             if self._functions.is_function(target.graph):
-                return {None: Jump(self._result_of(target, frame))}
-            return {target.graph: Jump(frame.all_of(target.arguments))}
+                return {None: Jump(self._call(target.graph, passed))}
+            return {target.graph: Jump(passed)}
 
         self._emitter.b.location = tail.location
         if (branch := as_branch(tail, calls.graphs)) is None:
             return go(jumps(graph, calls)[0])
         arms = [self._arm(partial(go, arm), loop) for arm in branch.arms]
-        return self._choose(branch.choice, frame[branch.selector], arms)
+        by_index = isinstance(branch.choice, SwitchLayerOp)
+        return self._choose(frame[branch.selector], arms, by_index)
 
     def _tried(self, op: NodeOp, frame: Frame) -> Traced:
         """A refusal is noted, so that all can be listed at once."""
@@ -182,41 +186,48 @@ class Tracer:
             return self._emitter.stand_in(op.result.type)
 
     def _value_of(self, op: NodeOp, frame: Frame) -> Traced:
-        graphs = self._functions.calls.graphs
         if isinstance(op, CallOp):
-            if (target := as_direct_call(op, graphs)) is not None:
-                return self._result_of(target, frame)
-            if (branch := as_branch(op, graphs)) is None:
-                raise Refusal("it calls a function value that stays unknown")
-            arms = [partial(self._result_of, arm, frame) for arm in branch.arms]
-            return self._chosen(branch.choice, frame[branch.selector], arms)
-        if (choice := frame.choice_of(op)) is not None:
-            selector, options = choice
-            arms = [partial(_itself, option) for option in options]
-            return self._chosen(op, selector, arms)
-        return frame.value_of(op)
+            return self._call(frame[op.operands[0]], frame.all_of(op.operands[1:]))
+        value = frame.value_of(op)
+        is_choice = isinstance(op, SwitchOp | SwitchLayerOp | TupleGetItemOp)
+        if is_choice and isinstance(value, Choice):
+            options = value.options
+            if not any(map(is_function, leaves(options))):
+                return self._chosen(value, lambda option: option)
+        return value
 
-    def _result_of(self, target: Bound, frame: Frame) -> Traced:
-        arguments = frame.all_of(target.arguments)
-        if self._functions.is_function(target.graph):
-            return self._functions.call(self._emitter, target.graph, arguments)
-        inner = Tracer(self._emitter, self._functions, target.graph, self._depth)
-        return inner.run(arguments)
+    def _call(self, callee: GraphOp | Traced, arguments: tuple[Traced, ...]) -> Traced:
+        while isinstance(callee, Closure):
+            callee, arguments = callee.target, (*callee.bound, *arguments)
+        if isinstance(callee, Choice):
+            return self._chosen(callee, lambda option: self._call(option, arguments))
+        if not isinstance(callee, GraphOp):
+            raise Refusal(UNKNOWN_FUNCTION)
+        if callee.is_declaration:
+            raise Refusal(f"it calls {callee.graph_name}, which the file does not hold")
+        if len(arguments) != len(callee.arguments):
+            raise Refusal(f"it gives {callee.graph_name} too many or too few arguments")
+        if self._functions.is_function(callee):
+            return self._functions.call(self._emitter, callee, arguments)
+        return Tracer(self._emitter, self._functions, callee, self._depth).run(
+            arguments
+        )
 
-    def _chosen(
-        self, choice: Operation, selector: Traced, arms: Sequence[Callable[[], Traced]]
-    ) -> Traced:
-        def returning(arm: Callable[[], Traced]) -> Callable[[], Jumps]:
-            return lambda: {None: Jump(arm())}
+    def _chosen(self, choice: Choice, use: Callable[[Traced], Traced]) -> Traced:
+        """What `use` makes of the option that is chosen."""
 
-        return self._choose(choice, selector, [*map(returning, arms)])[None].arguments
+        def arm(option: Traced) -> Jumps:
+            return {None: Jump(use(option))}
+
+        arms = [partial(arm, option) for option in choice.options]
+        return self._choose(choice.selector, arms, choice.by_index)[None].arguments
 
     def _choose(
-        self, choice: Operation, selector: Traced, arms: Sequence[Callable[[], Jumps]]
+        self, selector: Traced, arms: Sequence[Callable[[], Jumps]], by_index: bool
     ) -> Jumps:
-        """By a condition for a switch, else by an index, with a binary search."""
+        """By a condition, or by an index with a binary search."""
         emitter = self._emitter
-        if isinstance(choice, SwitchOp):
+        if not by_index:
             return self._branch(emitter.number(selector, _BOOL), arms[0], arms[1])
         index = emitter.b.apply(floor_mod, emitter.number(selector, _INDEX), len(arms))
 
@@ -239,8 +250,4 @@ class Tracer:
             with self._nested(), emitter.at(block, store):
                 arms.append(Arm(block, store, trace()))
         emitter.b.location = location
-        return Join(emitter, *arms).finish(flag, self._flow.rank)
-
-
-def _itself(value: Traced) -> Traced:
-    return value
+        return Join(emitter, flag, *arms).finish(self._flow.rank)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, SSAValue
 
-from ....dialect import ConstantOp, ListAttr, PrimitiveOp, RefType, TupleAttr
+from ....dialect import ConstantOp, GraphOp, ListAttr, PrimitiveOp, RefType, TupleAttr
+from ....dialect.constants import is_exact
 from ....dialect.dtypes import DTYPE_BY_TYPE
 from ....dialect.types import as_tensor, element_types, sequence_type, tensor_type
 from ....dialect.types import shape_of as shape_in
@@ -41,16 +42,36 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class Static:
-    """A constant or a function, for which no op is made unless it is computed with."""
+    """A constant, for which no op is made unless it is computed with."""
 
-    op: Operation
+    op: ConstantOp
 
     @property
     def is_data(self) -> bool:
-        return isinstance(self.op, ConstantOp) and is_data(self.op.result.type)
+        return is_data(self.op.result.type)
 
 
-Traced: TypeAlias = "SSAValue | Cell | View | Static | tuple[Traced, ...]"
+@dataclass(frozen=True, eq=False)
+class Closure:
+    """A graph, or another function, with values for its first arguments."""
+
+    target: GraphOp | Traced
+    bound: tuple[Traced, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """One of several functions. The branch is made where it is called."""
+
+    selector: Traced
+    options: tuple[Traced, ...]
+    by_index: bool
+    """Otherwise the selector is a condition, and the first option is for true."""
+
+
+Traced: TypeAlias = (
+    "SSAValue | Cell | View | Static | Closure | Choice | tuple[Traced, ...]"
+)
 """An `SSAValue` is a tensor or a scalar of the new module."""
 
 
@@ -61,18 +82,21 @@ def cell_of(ref: Cell | View) -> Cell:
 
 
 def is_same(a: Traced, b: Traced) -> bool:
-    if isinstance(a, Static) and isinstance(b, Static) and a.op is not b.op:
-        both = isinstance(a.op, ConstantOp) and isinstance(b.op, ConstantOp)
-        return both and a.op.properties == b.op.properties
-    return a is b or (isinstance(a, Static) and isinstance(b, Static))
+    if isinstance(a, Static) and isinstance(b, Static):
+        return a.op is b.op or (is_exact(a.op.value) and a.op.value == b.op.value)
+    return a is b
+
+
+def is_function(value: Traced) -> bool:
+    return isinstance(value, Closure | Choice)
 
 
 def opened(value: Traced) -> Traced:
     """A constant tuple as a tuple of constants. Any other value stays as it is."""
-    op = value.op if isinstance(value, Static) else None
-    if not isinstance(op, ConstantOp) or not isinstance(op.value, TupleAttr | ListAttr):
-        return value
-    return tuple(Static(ConstantOp(item, location=op.location)) for item in op.value)
+    if isinstance(value, Static) and isinstance(value.op.value, TupleAttr | ListAttr):
+        items, location = value.op.value, value.op.location
+        return tuple(Static(ConstantOp(item, location=location)) for item in items)
+    return value
 
 
 def leaves(value: Traced) -> Iterator[Traced]:
@@ -85,10 +109,23 @@ def leaves(value: Traced) -> Iterator[Traced]:
             yield value
 
 
-def map_leaves(change: Callable[[Traced], Traced], value: Traced) -> Traced:
-    if isinstance(value, tuple):
-        return tuple(map_leaves(change, item) for item in value)
-    return change(value)
+def map_parts(change: Callable[[Traced], Traced], value: Traced) -> Traced:
+    """`value` with each tensor, Ref and constant changed, also inside functions."""
+
+    def each(values: tuple[Traced, ...]) -> tuple[Traced, ...]:
+        return tuple(map_parts(change, item) for item in values)
+
+    match value:
+        case tuple():
+            return each(value)
+        case Closure(target, bound):
+            if not isinstance(target, GraphOp):
+                target = map_parts(change, target)
+            return Closure(target, each(bound))
+        case Choice(selector, options, by_index):
+            return Choice(map_parts(change, selector), each(options), by_index)
+        case _:
+            return change(value)
 
 
 def is_data(type: Attribute) -> bool:
