@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect import Fault, FaultError
@@ -15,7 +16,7 @@ from ..dialect.names import Names
 from ..evaluator import InputError
 from ..evaluator.running.deviation import Tolerance, deviation
 from ..evaluator.running.execution import Execution
-from ..evaluator.running.results import non_finite
+from ..evaluator.running.results import is_inexact, non_finite
 from ..evaluator.values import Array
 from .comparison.departure import find_parting
 from .comparison.models import GraphModel, Model, OnnxModel, shared_data
@@ -64,7 +65,7 @@ class OutputError:
             if self.within
             else f"{counted(self.mismatches, 'element')} outside"
         )
-        parts.append(f"{verdict} rtol {self.rtol:g} and atol {self.atol:g}")
+        parts.append(f"{verdict} rtol {self.rtol:g} and atol {self.atol:.2g}")
         if self.non_finite:
             parts.append(f"{self.non_finite:,} inf or NaN")
         return ", ".join(parts)
@@ -114,8 +115,8 @@ def compare(
     """Runs both on the same `inputs`, and on random ones where those are lacking.
 
     `inputs` are as `evaluator.run` takes them for the first that is a module. `weights`
-    replace those of their names in both. The tolerance is by default that of a result's
-    coarser dtype. Raises `FaultError` if either cannot be run.
+    replace those of their names in both. The tolerance by default goes by a result's
+    dtype and mean magnitude. Raises `FaultError` if either cannot be run.
     """
     a, b = _models((first, second), constants or {}, seed, max_steps)
     if not isinstance(inputs, Mapping):
@@ -172,10 +173,7 @@ def _error(
     )
     if old is None or new is None:
         return OutputError(name, False, first, second)
-    usual = max(_COARSE.get(x.dtype.name, _USUAL) for x in (old, new))
-    tolerance = Tolerance(
-        usual.rtol if rtol is None else rtol, usual.atol if atol is None else atol
-    )
+    tolerance = _tolerance(old, new, rtol, atol)
     found = deviation(old, new, tolerance)
     return OutputError(
         name,
@@ -187,6 +185,18 @@ def _error(
         non_finite(old),
         *tolerance,
     )
+
+
+def _tolerance(
+    old: Array, new: Array, rtol: float | None, atol: float | None
+) -> Tolerance:
+    """An element near zero is a sum of larger ones, and has their rounding errors."""
+    usual = max(_COARSE.get(array.dtype.name, _USUAL) for array in (old, new))
+    if atol is None:
+        sizes = np.abs(old[np.isfinite(old)]) if is_inexact(old) else np.zeros(0)
+        typical = float(sizes.astype(np.float64).mean()) if sizes.size else 0
+        atol = max(usual.atol, usual.rtol * typical)
+    return Tolerance(usual.rtol if rtol is None else rtol, atol)
 
 
 def _departure(a: Model, b: Model, rtol: float) -> Departure | None:

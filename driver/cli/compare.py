@@ -28,7 +28,12 @@ _TOLERANCE = click.FloatRange(min=0)
 @constant_option
 @seed_option("the inputs that are not given, and the random primitives")
 @click.option("--rtol", type=_TOLERANCE, metavar="X", help="1e-4, or 2e-3 for float16.")
-@click.option("--atol", type=_TOLERANCE, metavar="X", help="1e-5, or 1e-3 for float16.")
+@click.option(
+    "--atol",
+    type=_TOLERANCE,
+    metavar="X",
+    help="By default 1e-5, or more for large results and float16.",
+)
 @max_steps_option
 @json_option
 def compare(

@@ -120,3 +120,9 @@ def test_a_rewritten_stretch_that_ends_in_the_same_value_is_not_blamed():
       %h = anf.primitive "Identity"(%n)"""
     report = compare(program(plain, 3.0), program(moved, 4.0))
     assert report.departure.second.node == "%y = Muls"
+
+
+def test_a_small_element_of_a_large_result_may_have_its_rounding_error():
+    pair = network(b="[100.0, 0.001]"), network(b="[100.0, 0.002]")
+    assert compare(*pair).same
+    assert not compare(*pair, atol=1e-5).same
