@@ -9,12 +9,13 @@ from typing import TypeAlias
 from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect.collector import paused_gc
+from ..dialect.module import copy_of, graphs_of
 from ..printer.files import replacing
 from ..reader.source import ReadError, read_bytes
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-FORMATS = ("dat", "ir", "mindir", "mlir")
+FORMATS = ("dat", "ir", "mindir", "mlir", "onnx")
 
 _DUMP = re.compile(rb"^(funcgraph fg_|subgraph @|# ?IR entry|# \[No\.)", re.MULTILINE)
 _SHIFTED_DUMP = re.compile(rb"funcgraph fg_|subgraph @")
@@ -38,6 +39,8 @@ def load(path: PathLike, *, verify: bool = True) -> ModuleOp:
     that names the file. `verify` applies to MLIR text, which alone can be malformed.
     """
     name, format, content = os.fspath(path), format_of(path), b""
+    if format == "onnx":
+        raise ReadError.about(name, "an ONNX model can be written, but not read")
     if format != "mindir":
         with open(path, "rb") as stream:
             content = read_bytes(stream, name)
@@ -97,16 +100,30 @@ def to_text(module: ModuleOp, format: str, *, locations: bool = True) -> str:
 
 
 def save(
-    module: ModuleOp, path: PathLike, *, external_data: bool | None = None
+    module: ModuleOp,
+    path: PathLike,
+    *,
+    external_data: bool | None = None,
+    opset: int | None = None,
 ) -> None:
     """Writes `module` in the format that the extension of `path` names.
 
     An existing file is replaced only on success. `external_data` says whether the
-    weights of a `.mindir` go in a file of their own; by default large ones do.
+    weights of a `.mindir` or `.onnx` go in a file of their own; by default large ones
+    do. `opset` is the version of ONNX's operators to use.
     """
     if (format := format_of(path)) is None:
         raise ValueError(f"{path} must end in .{', .'.join(FORMATS)}")
-    if format == "mindir":
+    if opset is not None and format != "onnx":
+        raise ValueError("only an .onnx file has an opset")
+    if format == "onnx":
+        from ..printer.onnx import write_onnx
+        from .pipeline import ensure_anf
+
+        if not graphs_of(module):
+            ensure_anf(module := copy_of(module))
+        write_onnx(module, path, opset=opset, external=external_data)
+    elif format == "mindir":
         from ..printer.mindir import write_mindir
 
         write_mindir(module, Path(path), external=external_data)

@@ -1,14 +1,19 @@
 """Output files that are replaced only on success."""
 
+import logging
 import os
 import secrets
 import shutil
 import signal
 import threading
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager
+from itertools import count
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import IO
+
+_log = logging.getLogger(__name__)
 
 _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP")]
 """These end a process without running its `finally` blocks."""
@@ -40,6 +45,35 @@ def replacing(path: Path) -> Generator[IO[bytes]]:
         if error.errno is None or error.filename not in (None, str(scratch)):
             raise
         raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def data_file_of(
+    model: Path, has_same_weights: Callable[[Path], bool] = lambda data: False
+) -> Path:
+    """Where the weights of `model` go: its name with `.data`, unless that is needed.
+
+    Data that `x.mindir` does not refer to may be that of a model which was renamed.
+    The weights then go in `x.mindir.2.data`, or the next name that is free.
+    """
+    model = model.resolve()  # Loaders look beside the file that a link leads to.
+    path = usual = Path(f"{model}.data")
+    numbers = count(2)
+    while path.is_file() and not (has_same_weights(path) or _refers_to(model, path)):
+        path = Path(f"{model}.{next(numbers)}.data")
+    if path != usual:
+        message = "the weights are in %s, as a renamed model may need %s"
+        _log.warning(message, path.name, usual.name)
+    return path
+
+
+def _refers_to(model: Path, data: Path) -> bool:
+    if not model.is_file() or not model.stat().st_size:
+        return False
+    with (
+        model.open("rb") as stream,
+        mmap(stream.fileno(), 0, access=ACCESS_READ) as old,
+    ):
+        return old.find(os.fsencode(data.name)) >= 0
 
 
 @contextmanager

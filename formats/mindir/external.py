@@ -15,7 +15,6 @@ ALIGNMENT = 64
 
 LITTLE_ENDIAN = b"\1"
 
-SUFFIX = ".data"
 
 _HEADER_START = LITTLE_ENDIAN + b"xdsl-anf sha256".rjust(31, b"\0")
 

@@ -1,10 +1,8 @@
 """Puts a model's message and its weights into files."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import count
-from mmap import ACCESS_READ, mmap
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -17,10 +15,8 @@ from ...formats.mindir import external as data_file
 from ...formats.mindir import kept
 from ...formats.mindir.schema import Proto, to_bytes
 from ...formats.mindir.tensors import stored_bytes, stored_size
-from ..files import replacing
+from ..files import data_file_of, replacing
 from .model import Weight, build_model
-
-_log = logging.getLogger(__name__)
 
 EXTERNAL_THRESHOLD = 1 << 30
 """Weights of more bytes than this go in a file of their own, as in MindSpore."""
@@ -47,7 +43,7 @@ def write_mindir(
         stream = files.enter_context(replacing(path))
         if external and tensors:
             fingerprint = data_file.fingerprint_of(map(stored_bytes, tensors))
-            data_path = _data_path(path, fingerprint)
+            data_path = data_file_of(path, partial(_has_fingerprint, fingerprint))
             data = files.enter_context(replacing(data_path))
             weights = _write_external(weights, data, data_path.name, fingerprint)
             data.flush()
@@ -55,35 +51,9 @@ def write_mindir(
         stream.flush()
 
 
-def _data_path(model: Path, fingerprint: bytes) -> Path:
-    """`x.mindir.data`, unless another model may need what that holds.
-
-    Data that no `x.mindir` refers to may be that of a model which was renamed.
-    The weights then go in `x.mindir.2.data`, or the next name that is free.
-    """
-    model = model.resolve()  # MindSpore looks beside the file that a link leads to.
-    path = usual = Path(f"{model}{data_file.SUFFIX}")
-    numbers = count(2)
-    while path.is_file() and not _may_replace(path, model, fingerprint):
-        path = Path(f"{model}.{next(numbers)}{data_file.SUFFIX}")
-    if path != usual:
-        message = "the weights are in %s, as a renamed model may need %s"
-        _log.warning(message, path.name, usual.name)
-    return path
-
-
-def _may_replace(data: Path, model: Path, fingerprint: bytes) -> bool:
-    """Whether `data` holds these very weights, or those of the `model` that goes."""
+def _has_fingerprint(fingerprint: bytes, data: Path) -> bool:
     with data.open("rb") as stream:
-        if data_file.fingerprint_in(stream.read(data_file.ALIGNMENT)) == fingerprint:
-            return True
-    if not model.is_file() or not model.stat().st_size:
-        return False
-    with (
-        model.open("rb") as stream,
-        mmap(stream.fileno(), 0, access=ACCESS_READ) as old,
-    ):
-        return old.find(to_bytes(data.name)) >= 0
+        return data_file.fingerprint_in(stream.read(data_file.ALIGNMENT)) == fingerprint
 
 
 def _write_external(
