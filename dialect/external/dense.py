@@ -144,7 +144,7 @@ def _float(text: str, type: AnyFloat) -> bytes:
 
 def _integer(text: str, type: Attribute) -> bytes:
     integer = cast(IntegerType, type) if isinstance(type, IntegerType) else i64
-    if text in ("true", "false") and is_bit(type):
+    if text in ("true", "false") and is_bit(integer):
         number = int(text == "true")
     elif text in ("true", "false") or "." in text:
         raise ValueError(f"{text} is not an {type}")

@@ -1,7 +1,7 @@
 """`affine.apply`, with which exports compute sizes and indices."""
 
 from xdsl.ir import Operation
-from xdsl.ir.affine import AffineDimExpr, AffineExpr, AffineSymExpr
+from xdsl.ir.affine import AffineDimExpr, AffineExpr, AffineMap, AffineSymExpr
 
 from .building import shapes
 from .building.constants import attribute_of
@@ -17,7 +17,7 @@ LOWERINGS = Lowerings()
 @LOWERINGS.of("affine.apply", elementwise=True)
 def _apply(b: Converter, op: Operation, *operands: Value) -> Value:
     """Its operands are the map's dimensions, then its symbols."""
-    map = attribute_of(op, "map").data
+    map: AffineMap = attribute_of(op, "map").data
 
     def operand(leaf: AffineExpr) -> Size:
         if isinstance(leaf, AffineDimExpr):

@@ -164,7 +164,8 @@ def predicate_of(op: Operation) -> str:
     """Such as `slt` or `oge`."""
     is_float = op.name == "arith.cmpf"
     names = CMPF_COMPARISON_OPERATIONS if is_float else CMPI_COMPARISON_OPERATIONS
-    if not 0 <= (number := number_of(op, "predicate")) < len(names):
+    number: int = number_of(op, "predicate")
+    if not 0 <= number < len(names):
         raise Unsupported(f"there is no predicate {number}")
     return names[number]
 

@@ -74,7 +74,7 @@ def _clamp(b: Converter, x: Value, low: Value, high: Value) -> Value:
 
 @LOWERINGS.formula("math.isnormal")
 def _is_normal(b: Converter, x: Value) -> Value:
-    smallest = float(ml_dtypes.finfo(x.dtype).smallest_normal)
+    smallest = 2.0 ** ml_dtypes.finfo(x.dtype).minexp
     is_large = b.apply("GreaterEqual", b.apply("Abs", x), smallest)
     return b.apply("LogicalAnd", is_large, b.apply("IsFinite", x))
 

@@ -28,8 +28,8 @@ LOWERINGS.terminators("tm_tensor.yield")
 
 
 def _body(op: Operation) -> Block:
-    if not op.regions:
-        raise Unsupported("it has no body")
+    if not op.regions or len(op.regions[0].block.args) < 2:
+        raise Unsupported("it has no body that takes two elements")
     return op.regions[0].block
 
 
@@ -89,10 +89,12 @@ def _scatter(
 ) -> Value:
     """Each element that is hit becomes `body(update, element)`."""
     body = _body(op)
+    if not updates.shape:
+        raise Unsupported("its updates have rank 0")
     if 0 in updates.shape:
         return x
     points, updates = _rows(b, x, integers_of(op, "dimension_map"), indices, updates)
-    update, element = body.args
+    update, element = body.args[:2]
     if (yielded := [*body.ops][-1].operands[0]) is update:
         return scatter_rows(b, "Update", x, points, updates)
     if (fold := plain_fold(body, element)) is None or yielded is element:

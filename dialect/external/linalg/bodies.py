@@ -71,7 +71,7 @@ class GenericOp(linalg.GenericOp):
     def print(self, printer: Printer) -> None:
         traits = dict(self.properties)
         del traits["operandSegmentSizes"]
-        words = (StringAttr(kind.data.value) for kind in self.iterator_types)
+        words = (StringAttr(str(kind.data)) for kind in self.iterator_types)
         traits["iterator_types"] = ArrayAttr(words)
         printer.print_op_attributes(traits)
         print_group(printer, "ins", self.inputs)

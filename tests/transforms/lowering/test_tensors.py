@@ -7,6 +7,7 @@ import pytest
 
 from support.lowering import outputs_of
 from support.tensor_ops import check, either_way, numbers, type_of
+from xdsl_anf.dialect import FaultError
 
 
 @either_way
@@ -338,3 +339,8 @@ def test_fourier_transforms():
     expected = [part for spectrum in spectra for part in (spectrum.real, spectrum.imag)]
     for actual, part in zip(outputs_of(text, x, y), expected, strict=True):
         np.testing.assert_allclose(actual, part, atol=1e-4)
+
+
+def test_a_result_type_that_the_operands_do_not_give():
+    with pytest.raises(FaultError, match="give tensor<2x3xf32>, not tensor<3x2xf32>"):
+        check("%r = tosa.exp %x : ($x) -> $r", numbers(3, 2), x=numbers(2, 3))

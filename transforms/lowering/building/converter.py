@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 from xdsl.ir.affine import AffineExpr
 
 from ....dialect import GraphOp
+from ....dialect.types import as_tensor, shape_of
 from ...builder import Builder
 from .value_builder import ValueBuilder
 from .values import Type, Unsupported, Value
@@ -43,6 +44,18 @@ def name_of(op: Operation) -> str:
 
 class _AlreadyRefused(Unsupported):
     """An op needs the result of one that has been reported."""
+
+
+def _require_shape(source: SSAValue, value: Value) -> None:
+    """Few ops have a verifier for their shapes, so the lowering's own are the check."""
+    tensor, found = as_tensor(source.type), value.type.shape
+    written = None if tensor is None else shape_of(tensor)
+    if written is None or found is None or written == found:
+        return
+    sizes = zip(written, found, strict=False)
+    if len(written) != len(found) or any(m != n and min(m, n) >= 0 for m, n in sizes):
+        computed = value.type.attribute
+        raise Unsupported(f"its operands give {computed}, not {source.type}")
 
 
 class Converter(ValueBuilder):
@@ -143,6 +156,8 @@ class Converter(ValueBuilder):
         if len(results) != len(op.results):
             raise Unsupported(f"it has {len(op.results)} results, not {len(results)}")
         for source, value in zip(op.results, results, strict=True):
+            if value.type.shape and self.space is None:
+                _require_shape(source, value)
             self._values[source] = value
             if (name := source.name_hint) and value.ssa.name_hint is None:
                 value.ssa.name_hint = name

@@ -99,6 +99,8 @@ def convolve(
     """`x[N, C, ...]` with `filters[F, C / groups, ...]`, giving `[N, F, ...]`."""
     if not len(x.shape) == len(filters.shape) == window.rank + 2:
         raise Unsupported(f"it takes tensors of rank {window.rank + 2}")
+    if groups == 0:
+        raise Unsupported("it has no groups")
     is_known = isinstance(groups, int) and min(x.shape[1], *filters.shape) > 0
     if is_known and window.is_native(x):
         if window.rank == 1:

@@ -21,7 +21,8 @@ LOWERINGS = Lowerings()
 
 
 def _sizes(b: Converter, shape: Value, count: int | None = None) -> list[Size]:
-    if len(shape.shape) != 1 or count not in (None, shape.shape[0]):
+    is_shape = len(shape.shape) == 1 and is_integer(shape.dtype)
+    if not is_shape or count not in (None, shape.shape[0]):
         raise Unsupported(f"it takes a shape of {count or 'some'} sizes")
     if (known := shape.array) is not None:
         return known.tolist()
