@@ -93,7 +93,7 @@ def render(dot: str, format: str) -> bytes:
             f" {_MAX_EDGES:,}: fold layers with --depth, draw a part with --graph or"
             " --around, or write a .dot"
         )
-    import graphviz  # pyright: ignore[reportMissingTypeStubs]
+    import graphviz
 
     try:
         return graphviz.pipe("dot", format, dot.encode(), quiet=True)

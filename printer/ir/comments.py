@@ -28,5 +28,5 @@ def _comment(entry: SourceLine | str) -> str:
     if entry.column is not None and entry.end_column is not None:
         place += f", {entry.column}~{entry.end_column}"
     text = "" if entry.text is None else f"{entry.text}/"
-    remark = entry.remark if text and entry.remark.startswith("#") else ""
+    remark = entry.remark if text and entry.remark.startswith(("#", "<~~")) else ""
     return one_line(f"In file {entry.file}:{place}/{text}{remark}").rstrip()

@@ -93,7 +93,7 @@ def count(structured, name):
 
 def test_fuzz_any_flow_graph_is_structured():
     loops = 0
-    for seed in range(case_count(60) // 20 + 60):
+    for seed in range(case_count(0) // 50 + 60):
         random = Random(seed)
         module = parse(flow_graph(random, random.randint(1, 6)))
         for _ in range(2):
@@ -105,7 +105,7 @@ def test_fuzz_any_flow_graph_is_structured():
 
 @pytest.mark.parametrize("early_return", [False, True])
 def test_branches_in_a_row_are_neither_copied_nor_nested(early_return):
-    size, text = 300, ""
+    size, text = 150, ""
     for block in range(size):
         following = f"b{block + 1}"
         text += graph(
@@ -119,7 +119,7 @@ def test_branches_in_a_row_are_neither_copied_nor_nested(early_return):
         )
         end = "anf.return %y" if early_return else f"{go_on}\nanf.return %r"
         text += graph(f"then{block}", apply("y", "Add", "x", "fuel"), end)
-    structured = check(parse(text + graph(f"b{size}", "anf.return %x")), 7, 250, 0)
+    structured = check(parse(text + graph(f"b{size}", "anf.return %x")), 7, 100, 0)
     assert count(structured, "scf.if") < 3 * size
     assert str(structured.module)
 

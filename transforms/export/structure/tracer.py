@@ -43,6 +43,9 @@ _BOOL, _INDEX = np.dtype(np.bool_), np.dtype(np.int64)
 _MAX_NESTED_ARMS = 8
 """Further in, what follows a branch is put behind it, under a flag, and not inside."""
 
+_MAX_COPIES = 64
+"""A loop that can be entered at several graphs is traced once for each of them."""
+
 MAX_NESTING = 48
 """Of loops, branches and calls that stay in one function. It bounds the recursion here,
 and that of xDSL, which cannot print much deeper regions."""
@@ -76,6 +79,11 @@ class _FlowGraph:
             if self.rank(target) > self.rank(graph)
         )
         """Not counting the jumps back to the header of a loop."""
+        self.heights: dict[GraphOp, int] = {}
+        """The most jumps that can follow each graph, other than back to a header."""
+        for graph in reversed(order):
+            below = (self.heights.get(target, -1) for target in successors(graph))
+            self.heights[graph] = 1 + max(below, default=-1)
 
     def rank(self, graph: GraphOp | None) -> int:
         """A graph comes after those that jump to it, and the return comes last."""
@@ -90,7 +98,7 @@ class Tracer:
     ) -> None:
         self._emitter, self._functions = emitter, functions
         self._entry, self._flow = entry, _FlowGraph(entry, functions)
-        self._depth = depth
+        self._depth, self._copies = depth, Counter[GraphOp]()
 
     def run(self, arguments: Traced) -> Traced:
         with self._nested():
@@ -108,7 +116,7 @@ class Tracer:
             self._depth -= 1
 
     def _advance(self, pending: Jumps, loop: Loop | None, *, in_arm: bool) -> Jumps:
-        """Follows the jumps that stay within an iteration of `loop`, earliest first.
+        """Follows the jumps that stay within an iteration of `loop`.
 
         An arm follows only those to which no other path leads, so nothing is copied.
         """
@@ -118,10 +126,17 @@ class Tracer:
                 return False
             if loop is not None and (graph is loop.header or graph not in loop.graphs):
                 return False
-            return not in_arm or pending[graph].edges == self._flow.edges_into[graph]
+            return not in_arm or is_complete(graph)
+
+        def is_complete(graph: GraphOp) -> bool:
+            return pending[graph].edges == self._flow.edges_into[graph]
 
         while ready := list(filter(may_follow, pending)):
-            graph = min(ready, key=self._flow.rank)
+            # Short paths first, so that few jumps are pending at any time.
+            if complete := list(filter(is_complete, ready)):
+                graph = min(complete, key=self._flow.heights.__getitem__)
+            else:
+                graph = min(ready, key=self._flow.rank)
             enter = partial(self._enter, graph, pending[graph].arguments, loop)
             if len(pending) == 1:
                 pending = enter()
@@ -152,6 +167,9 @@ class Tracer:
     def _body(self, graph: GraphOp, arguments: Traced, loop: Loop | None) -> Jumps:
         """Traces the nodes of `graph`, up to its tail call if that is a jump."""
         assert isinstance(arguments, tuple)
+        self._copies[graph] += 1
+        if self._copies[graph] > _MAX_COPIES:
+            raise Refusal("its loops can be entered at too many places")
         calls = self._functions.calls
         frame = Frame(self._emitter, calls.graphs)
         for argument, value in zip(graph.arguments, arguments, strict=True):
