@@ -44,7 +44,7 @@ class PrintedFloats(NamedTuple):
         array = leaf.to_numpy() if isinstance(leaf, TensorAttr) else None
         if array is None or array.size > _MAX_PRINTED:
             return None
-        if array.ndim == 0 and array.dtype in (np.float32, np.float64):
+        if array.ndim == 0 and array.dtype.name in ("float32", "float64"):
             return PrintedFloats(array, _SCALAR_DIGITS)
         is_double = array.dtype == np.float64
         return PrintedFloats(array, _ELEMENT_DIGITS) if is_double else None

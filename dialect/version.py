@@ -4,15 +4,12 @@ The module records it once, as `anf.version`. Whoever runs or infers a primitive
 it through `in_version` or `primitive_of`, and then asks `primitive.version`.
 """
 
-from collections.abc import Iterator
-
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import Operation
 from xdsl.utils.exceptions import DiagnosticException
 
 from .applications import STRUCTURAL_OPS, ApplyOp
-from .module import module_of
-from .nodes import ConstantOp
+from .module import defined_graphs, module_of
 from .primitive import PrimitiveAttr, Version
 
 _VERSION = "anf.version"
@@ -51,10 +48,13 @@ def spelled_versions(module: ModuleOp) -> set[Version]:
     return {primitive.version for primitive in computing_primitives(module)}
 
 
-def computing_primitives(module: ModuleOp) -> Iterator[PrimitiveAttr]:
-    """Those that compute something, applied or passed as values."""
-    for op in module.walk():
-        if isinstance(op, ApplyOp | ConstantOp):
-            held = op.primitive if isinstance(op, ApplyOp) else op.value
-            if isinstance(held, PrimitiveAttr) and held.prim_name not in _STRUCTURAL:
-                yield held
+def computing_primitives(module: ModuleOp) -> list[PrimitiveAttr]:
+    """Those that compute something, applied or passed as values, each object once."""
+    held = {
+        id(value): value
+        for graph in defined_graphs(module).values()
+        for op in graph.block.ops
+        for value in op.properties.values()
+    }
+    primitives = (value for value in held.values() if type(value) is PrimitiveAttr)
+    return [found for found in primitives if found.prim_name not in _STRUCTURAL]

@@ -210,7 +210,7 @@ def from_attribute(
             if value.data is None:
                 reason = f"a constant {value.type} whose data the dump left out"
                 return Missing(reason, place)
-            if (strings := _strings(value.type, value.data)) is not None:
+            if (strings := _strings(value.type, bytes(value.data))) is not None:
                 return strings
             return Missing(f"a constant {value.type}, which NumPy cannot hold", place)
         case TupleAttr():

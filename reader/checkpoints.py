@@ -9,7 +9,7 @@ import numpy as np
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file  # pyright: ignore[reportUnknownVariableType]
 
 from ..dialect.dtypes import DTYPE_BY_NAME
 from ..formats.mindir.schema import CheckpointProto, Proto, to_text
@@ -52,7 +52,7 @@ def read_ckpt(path: Path) -> dict[str, NDArray[Any]]:
 
 def _without_crc(content: memoryview) -> memoryview:
     end = len(content) - len(_CRC_TAG) - _CRC_BYTES
-    if end < 0 or content[end:-_CRC_BYTES] != _CRC_TAG:
+    if end < 0 or bytes(content[end:-_CRC_BYTES]) != _CRC_TAG:
         return content
     if zlib.crc32(content[:end]) != int.from_bytes(content[-_CRC_BYTES:], "big"):
         raise ValueError("its checksum does not match")

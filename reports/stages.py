@@ -78,8 +78,12 @@ def diff_stages(stages: Iterable[tuple[str, ModuleOp]]) -> Stages:
             rows.append(Stage(name, rows[-1].graphs, rows[-1].nodes, first))
         else:
             outline, size = Outline(module), stats(module)
-            counts = () if first or previous is None else _counts(previous, outline)
-            rows.append(Stage(name, size.graphs, size.nodes, first, *counts))
+            added, removed, changed = (
+                (0, 0, 0) if first or previous is None else _counts(previous, outline)
+            )
+            rows.append(
+                Stage(name, size.graphs, size.nodes, first, added, removed, changed)
+            )
             previous = outline
         compilations.note(module)
     same = not any(

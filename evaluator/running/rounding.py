@@ -146,11 +146,10 @@ def _nudged(value: object) -> object:
 def _weights_error(execution: Execution, a: RunResult, b: RunResult) -> float:
     olds, news = ({w.index: w.value for w in result.changed} for result in (a, b))
     given = bind_inputs(find_entry(execution.module, execution.entry), execution.inputs)
-    errors = (
-        _error(olds.get(index, given[index].value), news.get(index, given[index].value))
-        for index in olds | news
+    before: dict[int, Array] = {index: given[index].value for index in olds | news}
+    return max(
+        map(_error, (before | olds).values(), (before | news).values()), default=0
     )
-    return max(errors, default=0)
 
 
 def _error(x: Array, y: Array) -> float:

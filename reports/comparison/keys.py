@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 
 from ...dialect import GraphOp, Provenance
+from ...dialect.layers.scopes import scope_of
 from ...dialect.sources import shown_line
 from .outline import Item, Outline
 
@@ -42,6 +43,16 @@ def line_key(item: Item) -> Hashable | None:
     if item.kind != "node" or (source := shown_line(item.place)) is None:
         return None
     return item.operation, (source.text or "").strip() or source.line, source.column
+
+
+def layer_key(item: Item) -> Hashable | None:
+    scope = scope_of(item.place) if item.kind == "node" else None
+    return (item.operation, scope) if scope and scope.path else None
+
+
+def origin_key(item: Item) -> Hashable | None:
+    line = line_key(item)
+    return line and (line, layer_key(item))
 
 
 def use_key(use: tuple[Item, int]) -> Hashable:

@@ -14,8 +14,16 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count
 from typing import TypeVar, cast
 
-from ...dialect.layers import Layers, phase_of
-from .keys import debug_name, deep_hashes, line_key, loose_use_key, name_key, use_key
+from .keys import (
+    debug_name,
+    deep_hashes,
+    layer_key,
+    line_key,
+    loose_use_key,
+    name_key,
+    origin_key,
+    use_key,
+)
 from .outline import Item, Outline
 
 _T = TypeVar("_T")
@@ -44,7 +52,6 @@ class _Matcher:
         self._deep: dict[Item, int] = {}
         self._proposals: list[tuple[int, int, Item, Item]] = []
         self._clock = count()
-        self._layers = Layers()
 
     def is_open(self) -> bool:
         """Whether both sides have an item without a partner."""
@@ -90,8 +97,8 @@ class _Matcher:
         for key in (
             self._deep_hash,
             name_key,
-            self._origin_key,
-            self._layer_key,
+            origin_key,
+            layer_key,
             line_key,
         ):
             for olds, news in _groups(key, *self._free()):
@@ -99,7 +106,7 @@ class _Matcher:
                     self._pair(olds[0], news[0])
             self._settle(_SAME)
         self._settle(_IN_ITS_PLACE)
-        for key in (self._wiring_key, self._deep_hash, self._origin_key):
+        for key in (self._wiring_key, self._deep_hash, origin_key):
             for olds, news in _groups(key, *self._free()):
                 for a, b in zip(olds, news, strict=False):
                     self._pair(a, b)
@@ -201,14 +208,6 @@ class _Matcher:
         if not self._deep:
             self._deep = deep_hashes(self.old) | deep_hashes(self.new)
         return self._deep[item]
-
-    def _layer_key(self, item: Item) -> Hashable | None:
-        layer = self._layers.of(item.place) if item.kind == "node" else None
-        return layer and (item.operation, layer, phase_of(item.place))
-
-    def _origin_key(self, item: Item) -> Hashable | None:
-        line = line_key(item)
-        return line and (line, self._layer_key(item))
 
     def _wiring_key(self, item: Item) -> Hashable | None:
         """Its graph and operands, with each old item replaced by its partner."""

@@ -5,7 +5,7 @@ operators.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from xdsl.ir import SSAValue, Use
@@ -63,7 +63,8 @@ def _dtype(value: SSAValue) -> DType:
 
 
 def _as_operator(b: Builder, node: Match, **changed: SSAValue) -> SSAValue:
-    return b.apply(node.definition, **(node.data | node.options | changed))
+    arguments: dict[str, Any] = {**node.data, **node.options, **changed}
+    return b.apply(node.definition, **arguments)
 
 
 @OLDER_MEANINGS.rule(binary.div)
