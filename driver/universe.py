@@ -73,6 +73,7 @@ UNIVERSE = Universe(
         "anf-dot": _target("reports.draw", "AnfDotTarget"),
     },
     all_passes={
+        "anf-cut": _lazy("transforms.cut", "AnfCutPass"),
         "anf-dce": _lazy("transforms.dce", "AnfDcePass"),
         "anf-fold": _lazy("transforms.simplify", "AnfFoldPass"),
         "anf-erase-state": _lazy("transforms.monads", "AnfEraseStatePass"),

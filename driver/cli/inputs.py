@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,6 +45,7 @@ def read(
     entry: str | None = None,
     lower: bool = True,
     fault: int = FAULT,
+    before_passes: Callable[[ModuleOp], None] | None = None,
 ) -> ModuleOp:
     """The program at `path`, after `passes`, and with `entry` as its entry.
 
@@ -60,6 +62,8 @@ def read(
         if entry is not None:
             _choose_entry(module, entry)
         if passes:
+            if before_passes is not None:
+                before_passes(module)
             apply_passes(module, passes)
         if lower:
             ensure_anf(module)

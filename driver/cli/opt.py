@@ -1,12 +1,19 @@
 """`anf opt`: apply passes to a program, or convert it."""
 
+from __future__ import annotations
+
+import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from ...printer.visible import visible
 from .inputs import PATH, file_argument, passes_option, read, stage_in
-from .terminal import show_text, working
+from .terminal import show, show_text, working
+
+if TYPE_CHECKING:
+    from xdsl.dialects.builtin import ModuleOp
 
 
 @click.command(short_help="Apply passes to a program, or convert it.")
@@ -57,11 +64,27 @@ def opt(
     to = (
         format_of(output) if output else to or (own if own in ("dat", "ir") else "mlir")
     )
-    module = read(file, passes, lower=to != "mlir")
+    before: dict[str, int] = {}
+
+    def count(module: ModuleOp) -> None:
+        before.update(_nodes_by_primitive(module) if sys.stderr.isatty() else {})
+
+    module = read(file, passes, lower=to != "mlir", before_passes=count)
     with working("writing", file):
         if to != own:
             report_rounded(module)
         if output is not None:
-            return save(module, output, external_data=external_data)
-        text = to_text(module, to or "mlir", locations=False)
-    show_text(text)
+            save(module, output, external_data=external_data)
+        text = "" if output else to_text(module, to or "mlir", locations=False)
+    if output is None:
+        show_text(text)
+    if before:
+        from ...reports.changes import NodeChanges
+
+        show(NodeChanges(before, _nodes_by_primitive(module)), False, err=True)
+
+
+def _nodes_by_primitive(module: ModuleOp) -> dict[str, int]:
+    from ...reports.stats import count_primitives, nodes_of
+
+    return count_primitives(nodes_of(module))

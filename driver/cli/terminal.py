@@ -214,12 +214,12 @@ class _Progress:
 _progress = _Progress()
 
 
-def show(report: Report, as_json: bool) -> None:
+def show(report: Report, as_json: bool, *, err: bool = False) -> None:
     if as_json:
         click.echo(report.to_json())
     else:
         lines = (_styled(visible(line.text), line.tone) for line in report.lines())
-        click.echo("\n".join(lines))
+        click.echo("\n".join(lines), err=err)
 
 
 def show_text(text: str) -> None:

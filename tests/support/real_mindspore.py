@@ -100,11 +100,11 @@ def _serve(sender, log, job, arguments):
         sender.send((None, traceback.format_exc()))
 
 
-def _flatten(value):
+def flatten(value):
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, tuple | list):
-        return [array for element in value for array in _flatten(element)]
+        return [array for element in value for array in flatten(element)]
     if value is None:
         return []
     return [np.array(value.asnumpy() if hasattr(value, "asnumpy") else value)]
@@ -116,7 +116,7 @@ def _weights(cell):
 
 def _call(ms, cell, inputs):
     tensors = [ms.Tensor(x) if isinstance(x, np.ndarray) else x for x in inputs]
-    return Outcome(_flatten(cell(*tensors)), _weights(cell))
+    return Outcome(flatten(cell(*tensors)), _weights(cell))
 
 
 def _run_model(ms, path, inputs):

@@ -11,7 +11,7 @@ from . import affine, broadcasts, identities, products, reshapes, slices
 from .layouts import ChangeLayout
 from .rule import Rule, Rules
 
-_RULES: tuple[type[Rule], ...] = (
+RULES: tuple[type[Rule], ...] = (
     identities.DropCopy,
     identities.DropStopGradient,
     identities.DropRepetition,
@@ -47,7 +47,7 @@ _RULES: tuple[type[Rule], ...] = (
 
 def algebra(facts: Facts) -> RewritePattern:
     """All the rules that look only at a node and the few above it."""
-    return Rules(rule(facts) for rule in _RULES)
+    return Rules(rule(facts) for rule in RULES)
 
 
 def change_layouts(facts: Facts) -> bool:

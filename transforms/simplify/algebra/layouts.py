@@ -132,7 +132,7 @@ class ChangeLayout(TensorPattern):
                 continue
             if self._tries[start] >= _MAX_TRIES:
                 continue
-            group = _Group(self, start, change)
+            group = Group(self, start, change)
             self._tried.update((member, change) for member in group.members)
             self._tries.update(group.members.keys())
             if group.saving() > 0:
@@ -145,7 +145,7 @@ class ChangeLayout(TensorPattern):
         return None if node is None or layout is None else (node.x, layout)
 
 
-class _Group:
+class Group:
     """The connected nodes around `start` that could compute in another layout."""
 
     def __init__(self, rule: ChangeLayout, start: NodeOp, layout: _Layout) -> None:

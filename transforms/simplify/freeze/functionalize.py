@@ -34,12 +34,12 @@ from ....dialect.module import defined_graphs
 from ....dialect.types import element_types, sequence_type
 from ....evaluator.primitives.matching import Match, decode, definition_of, is_changed
 from ....evaluator.running.code import schedule
+from ...analysis.writes import Writes
 from ...builder import Builder, dtype_of, shape_of
 from ...in_place import set_type
 from ...state.reads import operands_read
 from ..facts import Facts
 from .pure_forms import View, as_view, as_write, gives_variable, value_written
-from .writes import Writes
 
 
 def functionalize(facts: Facts) -> bool:

@@ -9,18 +9,22 @@ from collections.abc import Iterable, Iterator
 
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from ....dialect import (
+from ...dialect import (
     CallOp,
     DependOp,
     LoadOp,
     PrimitiveOp,
+    RefType,
+    SwitchLayerOp,
+    SwitchOp,
+    TupleGetItemOp,
+    UnknownType,
     UpdateStateOp,
 )
-from ....dialect.module import defined_graphs
-from ....evaluator.primitives.environments import ref_to_embed
-from ....evaluator.primitives.matching import definition_of
-from ...analysis.calls import Calls
-from ...analysis.digraphs import postorder
+from ...dialect.module import defined_graphs
+from ...evaluator.primitives.environments import ref_to_embed
+from ...evaluator.primitives.matching import definition_of
+from .calls import Calls
 
 
 class Writes:
@@ -54,8 +58,28 @@ class Writes:
         is_key = definition is ref_to_embed
         return is_key or (definition.raw and self._calls.has_effect(op))
 
+    def changed_by(self, op: Operation) -> set[SSAValue]:
+        """The values that hold a tensor which `op` may write."""
+        if not self._calls.has_effect(op):
+            return set()
+        if isinstance(op, PrimitiveOp) and not self._is_unknown(op):
+            return self._origins(_written_operands(op))
+        values = self._origins(op.operands) & self.written
+        return {x for x in values if isinstance(x.type, RefType | UnknownType)}
+
+    def add_origins(self, value: SSAValue, found: set[SSAValue]) -> None:
+        """Adds `value` to `found`, and all that it may share a tensor with."""
+        pending = [value]
+        while pending:
+            if (value := pending.pop()) not in found:
+                found.add(value)
+                pending += self._sources(value)
+
     def _origins(self, values: Iterable[SSAValue]) -> set[SSAValue]:
-        return set(postorder(values, self._sources))
+        found: set[SSAValue] = set()
+        for value in values:
+            self.add_origins(value, found)
+        return found
 
     def _sources(self, value: SSAValue) -> Iterator[SSAValue]:
         """The values that `value` may be, hold, or share memory with."""
@@ -68,6 +92,10 @@ class Writes:
                     yield target.graph.return_op.value
         elif isinstance(op, DependOp):
             yield op.value
+        elif isinstance(op, TupleGetItemOp):
+            yield op.input
+        elif isinstance(op, SwitchOp | SwitchLayerOp):
+            yield from op.operands[1:]
         elif isinstance(op, PrimitiveOp):
             definition = definition_of(op)
             if definition is None or definition.kernel is None or definition.raw:
