@@ -7,6 +7,7 @@ the earlier ones have finished with.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 from xdsl.context import Context
@@ -72,7 +73,6 @@ def run_to_fixpoint(
 
 def _folding(facts: Facts, max_elements: int) -> list[RewritePattern]:
     return [
-        PropagateConstants(facts),
         FoldPrimitive(facts, max_elements),
         FoldKnownShape(facts),
         ForwardElement(),
@@ -85,6 +85,11 @@ def _folding(facts: Facts, max_elements: int) -> list[RewritePattern]:
         ApplyCalledPrimitive(),
         DropEmptyDepend(),
     ]
+
+
+def _propagate(facts: Facts, max_elements: int) -> bool:
+    pattern = PropagateConstants(facts)
+    return pattern.has_work() and facts.sweep(pattern, *_folding(facts, max_elements))
 
 
 def _resolve_calls(facts: Facts) -> bool:
@@ -140,7 +145,7 @@ class AnfFoldPass(ModulePass):
             return facts.sweep(*_folding(facts, self.max_elements))
 
         _check_not_negative(self.name, max_elements=self.max_elements)
-        run_to_fixpoint(op, [fold])
+        run_to_fixpoint(op, [fold, partial(_propagate, max_elements=self.max_elements)])
 
 
 @dataclass(frozen=True)
@@ -188,6 +193,7 @@ class AnfSimplifyPass(ModulePass):
             *freezing,
             functionalize,
             self._rewrite_nodes,
+            partial(_propagate, max_elements=self.max_elements),
             _resolve_calls,
             _sink,
             change_layouts,

@@ -1,8 +1,9 @@
 """Common subexpression elimination that knows which calls are pure."""
 
 from collections.abc import Hashable
+from itertools import islice
 
-from xdsl.ir import Attribute, Block, Operation
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.traits import MemoryEffectKind, get_effects
 
@@ -16,12 +17,15 @@ from ...dialect import (
     is_rounded,
 )
 from ...dialect.constants import is_exact
+from ...dialect.nodes import constant_of
 from ..analysis.effects import may_copy
 from .facts import Facts
 from .mutation import may_be_changed
 
 _LARGEST_COMPARED = 1 << 12
 """Tensors of more bytes are equal only if they are one object: no weight is read."""
+_MAX_USERS = 16
+"""A tensor constant gets no more: to read it, each checks that no other writes it."""
 
 
 class MergeEqualNodes(RewritePattern):
@@ -39,6 +43,8 @@ class MergeEqualNodes(RewritePattern):
         self._block: Block | None = None
         self._first: dict[Hashable, tuple[NodeOp, int]] = {}
         """The first node of each kind, and how many effects are above it."""
+        self._equal_to: dict[SSAValue, SSAValue] = {}
+        """The first of its kind, for each constant that is not merged with it."""
         self._effects = 0
         self._unchanged: dict[NodeOp, bool] = {}
         self._numbers: dict[Attribute, int] = {}
@@ -56,9 +62,16 @@ class MergeEqualNodes(RewritePattern):
                 return
             is_current = first.parent is op.parent and self._key(first) == key
             if is_current and self._may_merge(first, op, effects < self._effects):
-                rewriter.replace(op, [], [first.result])
+                self._merge(first, op, rewriter)
             else:
                 self._first[key] = op, self._effects
+
+    def _merge(self, first: NodeOp, second: NodeOp, rewriter: PatternRewriter) -> None:
+        is_tensor = isinstance(constant_of(first.result), TensorAttr)
+        if is_tensor and any(islice(first.result.uses, _MAX_USERS, None)):
+            self._equal_to[second.result] = first.result
+        else:
+            rewriter.replace(second, [], [first.result])
 
     def _may_merge(self, first: NodeOp, second: NodeOp, across_effect: bool) -> bool:
         if not _is_known_exactly(second) or not may_copy(second):
@@ -81,7 +94,8 @@ class MergeEqualNodes(RewritePattern):
     def _key(self, op: NodeOp) -> Hashable:
         held = (*op.properties.items(), *op.attributes.items())
         numbered = [(name, self._number(value)) for name, value in held]
-        return type(op), self._number(op.result.type), *numbered, *op.operands
+        operands = (self._equal_to.get(value, value) for value in op.operands)
+        return type(op), self._number(op.result.type), *numbered, *operands
 
     def _number(self, attribute: Attribute) -> int:
         """The same for equal attributes. Nodes share them, and hashing one is slow."""

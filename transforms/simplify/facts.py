@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, cast
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
@@ -14,7 +14,7 @@ from ...evaluator.inference.do_signature import precision_of
 from ..analysis.calls import Calls
 from ..analysis.digraphs import postorder
 from ..analysis.effects import may_copy
-from ..analysis.program import CLOSURE, CONSTANT, Graph
+from ..analysis.program import CLOSURE, CONSTANT, Graph, Program
 from .sweep import sweep
 
 _ALWAYS_COPIED = 8
@@ -39,6 +39,9 @@ class _Mention(NamedTuple):
     uses: int
 
 
+_Mentions: TypeAlias = dict[Graph, list[_Mention]]
+
+
 class Facts:
     """The calls, the effects, and which graphs may be taken apart or copied.
 
@@ -55,7 +58,10 @@ class Facts:
         """Those of inner loops come first."""
         self.copyable: set[GraphOp] = set()
         """The graphs that are small enough to copy for each of their callers."""
-        self._mentioned_once: set[GraphOp] = set()
+        self.mentioned_once: set[GraphOp] = set()
+        """The graphs that one closure names, and nothing else."""
+        self.depths: dict[GraphOp, int] = {}
+        """The length of the longest chain of mentions that starts at each graph."""
         self._own_sizes: dict[GraphOp, float] = {}
         self._survey()
 
@@ -71,7 +77,7 @@ class Facts:
         while function.has_one_use():
             op = function.owner
             if isinstance(op, ClosureOp):
-                return self.graphs.get(op.symbol) in self._mentioned_once
+                return self.graphs.get(op.symbol) in self.mentioned_once
             if not isinstance(op, PartialOp):
                 return False
             function = op.function
@@ -88,48 +94,34 @@ class Facts:
     def _survey(self) -> None:
         """Goes from callees to callers, since a copy brings along what it inlines."""
         program = self.calls.program
-        mentions_in: dict[Graph, list[_Mention]] = defaultdict(list)
-        mentions_of: dict[Graph, list[_Mention]] = defaultdict(list)
-        for value, graph in program.targets.items():
-            op = program.places[value]
-            is_closure = isinstance(op, ClosureOp)
-            mention = _Mention(
-                graph, is_closure, _use_count(op.result) if is_closure else 1
-            )
-            mentions_in[program.owners[value]].append(mention)
-            mentions_of[graph].append(mention)
-
-        roots, finished, headers = set(program.roots), set[Graph](), set[Graph]()
+        mentions_in, mentions_of = _mentions(program)
+        roots, headers = set(program.roots), set[Graph]()
         has_precision = any(map(precision_of, self.graphs.values()))
-        inlined_size: dict[Graph, float] = {}
+        depths: dict[Graph, int] = {}
+        inlined_sizes: dict[Graph, float] = {}
         for graph in postorder(
             program.roots, lambda g: (m.graph for m in mentions_in[g])
         ):
-            headers.update(
-                m.graph for m in mentions_in[graph] if m.graph not in finished
-            )
-            finished.add(graph)
-            if (op := graph.op) is None:
-                continue
+            inner, mentions = mentions_in[graph], mentions_of[graph]
+            headers.update(m.graph for m in inner if m.graph not in depths)
+            depths[graph] = 1 + max((depths.get(m.graph, 0) for m in inner), default=0)
+            op = cast(GraphOp, graph.op)
+            self.depths[op] = depths[graph]
             if graph in headers:
                 self.headers[op] = None
-            if not (mentions := mentions_of[graph]) or not self._is_plain(
-                graph, has_precision
-            ):
+            if not mentions or not self._is_plain(graph, has_precision):
                 continue
             size = self._own_sizes[op] = self._own_size(graph, op)
             if graph in headers:
                 continue
-            size += sum(
-                inlined_size.get(m.graph, 0) * m.uses for m in mentions_in[graph]
-            )
-            copies = sum(m.uses for m in mentions) - (graph not in roots)
+            size += sum(inlined_sizes.get(m.graph, 0) * m.uses for m in inner)
             if len(mentions) == 1 and mentions[0].is_closure and graph not in roots:
-                self._mentioned_once.add(op)
-                inlined_size[graph] = size
+                self.mentioned_once.add(op)
+                inlined_sizes[graph] = size
+            copies = sum(m.uses for m in mentions) - (graph not in roots)
             if self._affords(size, max(copies, 1)):
                 self.copyable.add(op)
-                inlined_size[graph] = size
+                inlined_sizes[graph] = size
 
     def _is_plain(self, graph: Graph, has_precision: bool) -> bool:
         """Whether its body means the same in any other graph."""
@@ -152,6 +144,20 @@ class Facts:
 def awaits_precision(op: Operation) -> bool:
     """Whether `anf-infer` will expand `op` by the mixed precision of its graph."""
     return isinstance(op, PrimitiveOp) and op.prim.kind == "DoSignaturePrimitive"
+
+
+def _mentions(program: Program) -> tuple[_Mentions, _Mentions]:
+    """By the graph that they are in, and by the graph that they name."""
+    inside: _Mentions = defaultdict(list)
+    naming: _Mentions = defaultdict(list)
+    for value, graph in program.targets.items():
+        if isinstance(op := program.places[value], ClosureOp):
+            mention = _Mention(graph, True, _use_count(op.result))
+        else:
+            mention = _Mention(graph, False, 1)
+        inside[program.owners[value]].append(mention)
+        naming[graph].append(mention)
+    return inside, naming
 
 
 def _use_count(function: SSAValue) -> int:

@@ -44,6 +44,7 @@ class Mover:
 
     facts: Facts
     _effects_above: dict[Operation, int] = field(default_factory=dict[Operation, int])
+    _changed: dict[SSAValue, bool] = field(default_factory=dict[SSAValue, bool])
     _counted: set[Block] = field(default_factory=set[Block])
 
     @cached_property
@@ -90,7 +91,13 @@ class Mover:
             return False
         if not self.facts.calls.has_any_effect or self._no_effect_between(op, place):
             return True
-        return is_side_effect_free(op) and not any(map(is_changed, op.operands))
+        return is_side_effect_free(op) and not any(map(self._is_changed, op.operands))
+
+    def _is_changed(self, value: SSAValue) -> bool:
+        """It is asked once for each value, as that looks at all of its users."""
+        if value not in self._changed:
+            self._changed[value] = is_changed(value)
+        return self._changed[value]
 
     def _no_effect_between(self, first: Operation, second: Operation) -> bool:
         if (block := cast(Block, first.parent)) not in self._counted:

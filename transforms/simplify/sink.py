@@ -31,6 +31,12 @@ from ..analysis.control_flow import Bound, as_branch, as_function
 from ..in_place import set_arguments
 from .motion import Mover
 
+_MAX_MOVES = 50_000
+"""Work sinks down a nest of branches level by level, and may gather more at each.
+
+That would take quadratic time. So it stays if its size times the depth is above this.
+"""
+
 
 class _Arms(NamedTuple):
     """Where the functions are that a branch chooses from."""
@@ -99,6 +105,8 @@ class SinkIntoArms(RewritePattern):
             if not (work := self.mover.work_for(function := operands[place], op)):
                 continue
             arm = as_function(function, facts.graphs)
+            if arm and len(work) * (facts.depths.get(arm.graph, 1) - 1) > _MAX_MOVES:
+                continue
             if arm and facts.is_only_use(function) and _fits(arm, op):
                 left_over += (binders := _binders(function))
                 work = [node for node in work if node not in binders]

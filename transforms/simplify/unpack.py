@@ -138,6 +138,8 @@ class TakeParts(RewritePattern):
                 arguments.append(whole)
             else:
                 parts = [BlockArgument(type, op.block, 0) for type in form.types]
+                for part in parts:
+                    part.location = whole.location
                 nodes = rewriter.insert(_rebuilt(form, parts, whole), start)
                 rewriter.replace_all_uses_with(whole, nodes[-1].result)
                 arguments += parts

@@ -155,20 +155,24 @@ class Splice:
             return
         update = update_state(self.state, effects)
         insert(update, InsertPoint.after(nodes[-1]), self._rewriter)
-        is_used, op = False, update.next_op
-        while op is not None:
-            if self._cut in op.operands and self._must_follow(op):
-                is_used = True
-                op.operands = [
-                    update.result if value is self._cut else value
-                    for value in op.operands
-                ]
-            elif isinstance(op, ReturnOp) and not is_used:
-                depend = DependOp(
-                    [op.value, update], op.value.type, location=op.location
-                )
-                op.operands = [insert(depend, InsertPoint.before(op), self._rewriter)]
-            op = op.next_op
+        followers = list(filter(self._must_follow, self._users_below(update)))
+        for op in followers:
+            op.operands = [update.result if v is self._cut else v for v in op.operands]
+        end = cast(Block, update.parent).last_op
+        if not followers and isinstance(end, ReturnOp):
+            depend = DependOp(
+                [end.value, update], end.value.type, location=end.location
+            )
+            end.operands = [insert(depend, InsertPoint.before(end), self._rewriter)]
+
+    def _users_below(self, op: Operation) -> list[Operation]:
+        """Those of the cut state, found without a walk to the end of the block."""
+        users = dict.fromkeys(use.operation for use in self._cut.uses)
+        above: Operation | None = op
+        while above is not None and above is not self._cut.owner:
+            users.pop(above, None)
+            above = above.prev_op
+        return [user for user in users if user.parent is op.parent]
 
     def _must_follow(self, op: Operation) -> bool:
         """A dump may print a `Load` below a write that its state does not include."""
