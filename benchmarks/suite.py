@@ -21,6 +21,7 @@ from xdsl_anf.evaluator import run
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.reader.ir import read_ir
 from xdsl_anf.transforms.dce import AnfDcePass
+from xdsl_anf.transforms.simplify import AnfSimplifyPass
 
 BIN = Path(sys.executable).parent
 MINDSPORE_PYTHON = Path(
@@ -83,6 +84,20 @@ def growth():
         yield compared(what, large[0], "5,000 nodes", small[0])
         ours, peer = f"{large[1] / 1e6:.0f} MB", f"5,000 nodes: {small[1] / 1e6:.1f} MB"
         yield "… memory", ours, peer, f"{large[1] / small[1]:.3g}"
+        small, large = _simplify(shape(5_000)), _simplify(shape(50_000))
+        what = f"`anf-simplify`, {name} of 50,000 nodes"
+        yield compared(what, large, "5,000 nodes", small)
+
+
+def _simplify(sample):
+    def check(module, _):
+        assert run(module, sample.inputs()).value[0] == sample.result
+
+    return best_time(
+        lambda module: AnfSimplifyPass().apply(CONTEXT, module),
+        sample.module.clone,
+        check,
+    )
 
 
 def _read_and_prune(sample):

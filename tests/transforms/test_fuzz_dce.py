@@ -126,6 +126,11 @@ def test_removes_most_of_what_call_by_need_avoids():
     assert share_of_avoidable_work_removed(programs, "anf-dce") >= 0.82
 
 
+def test_copies_remove_more_of_it():
+    programs = branching_programs(min(max(CASES // 200, 50), 500))
+    assert share_of_avoidable_work_removed(programs, "anf-dce{specialize=true}") >= 0.85
+
+
 def test_copies_remove_nearly_all_of_it_from_shared_graphs():
     def programs():
         return (generate_shared(Random(n)) for n in range(max(CASES // 200, 25)))

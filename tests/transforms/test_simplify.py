@@ -55,7 +55,8 @@ def test_a_constant_is_counted_down_a_nest_deeper_than_the_limit_on_rounds():
     main = graph(
         "main",
         "%c",
-        "%k = anf.constant 0 %f = anf.closure @g0 %r = anf.call %f(%c, %k) anf.return %r",
+        "%k = anf.constant 0 %f = anf.closure @g0 %r = anf.call %f(%c, %k)",
+        "anf.return %r",
     )
     levels = "".join(level(f"g{n}", f"g{n + 1}") for n in range(100))
     module = parse(main + levels + graph("g100", "%c, %k", "anf.return %k"))
