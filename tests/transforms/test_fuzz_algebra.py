@@ -102,8 +102,8 @@ def arithmetic(p, x):
             y = p.like(x)
         case 1:
             y = p.input(shape, dtype)
-            for _ in range(p.random.randint(0, 2)):
-                y = p.b.apply("BroadcastTo", y, shape_of(x))
+            for rank in range(len(shape), len(shape_of(x)) + 1):
+                y = p.b.apply("BroadcastTo", y, shape_of(x)[len(shape_of(x)) - rank :])
         case 2:
             y = p.array(shape, dtype)
         case _:

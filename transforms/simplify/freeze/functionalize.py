@@ -199,7 +199,7 @@ def _rewrite(variables: list[_Variable], ops: list[Operation]) -> None:
             snapshots[op.results[0]] = variable.write(b, decode(cast(PrimitiveOp, op)))
         elif variable is not None and isinstance(op, LoadOp):
             snapshots[op.result] = present(first)
-        elif variable is None or not op.results or op.results[0] not in owners:
+        elif variable is None or variable.views.keys().isdisjoint(op.results):
             op.operands = list(map(present, op.operands))
             _retype_tuple(op)
             continue
