@@ -57,7 +57,7 @@ test-mindspore: $(MINDSPORE)/.installed
 $(EXPORTS)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(EXPORTS)
 	$(EXPORTS)/bin/pip install --quiet --disable-pip-version-check \
-		jax flax optax torch==2.13.0 torch-mlir==20261001 pytest -e .
+		jax==0.10.2 flax==0.12.8 optax==0.2.9 torch==2.13.0 torch-mlir==20261001 pytest -e .
 	touch $@
 
 test-exports: $(EXPORTS)/.installed
