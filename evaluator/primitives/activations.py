@@ -26,9 +26,9 @@ from .common.shapes import (
 from .definition import primitive
 from .options import Choice, ElementType, Ints, Number
 
-_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
-_GELU_SCALE, _GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715
-_FAST_GELU = 1.702
+SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+GELU_SCALE, GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715
+FAST_GELU = 1.702
 
 
 class Approximation(Choice):
@@ -56,16 +56,14 @@ def _mish_slope(x: Array) -> Array:
 def _gelu_gate(x: Array, approximate: Approximation = Approximation.TANH) -> Array:
     if approximate is Approximation.NONE:
         return special("ndtr")(x)
-    return (1 + np.tanh(_GELU_SCALE * (x + _GELU_CUBIC * x * x * x))) / 2
+    return (1 + np.tanh(GELU_SCALE * (x + GELU_CUBIC * x * x * x))) / 2
 
 
 def _gelu_slope(x: Array, approximate: Approximation = Approximation.TANH) -> Array:
     gate = _gelu_gate(x, approximate)
     if approximate is Approximation.NONE:
         return gate + x * np.exp(-x * x / 2) / math.sqrt(2 * math.pi)
-    return gate + 2 * x * gate * (1 - gate) * _GELU_SCALE * (
-        1 + 3 * _GELU_CUBIC * x * x
-    )
+    return gate + 2 * x * gate * (1 - gate) * GELU_SCALE * (1 + 3 * GELU_CUBIC * x * x)
 
 
 relu = unary("ReLU", lambda x: np.maximum(x, np.zeros((), x.dtype)), white_listed=True)
@@ -96,22 +94,22 @@ mish = unary(
 )
 mish_grad_ext = binary("MishGradExt", lambda dy, x: dy * _mish_slope(x))
 selu = unary(
-    "SeLU SeLUExt", lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA), prim_func=False
+    "SeLU SeLUExt", lambda x: SELU_SCALE * _elu(x, SELU_ALPHA), prim_func=False
 )
 selu_grad = binary(
     "SeluGrad",
-    lambda dy, y: dy * np.where(y > 0, _SELU_SCALE, y + _SELU_SCALE * _SELU_ALPHA),
+    lambda dy, y: dy * np.where(y > 0, SELU_SCALE, y + SELU_SCALE * SELU_ALPHA),
 )
 elu_grad = binary("EluGrad", lambda dy, y: np.where(y > 0, dy, dy * (y + 1)))
 gelu = unary("GeLU Gelu", lambda x: x * _gelu_gate(x), inexact, white_listed=["GeLU"])
 fast_gelu = unary(
     "FastGeLU",
-    lambda x: x * numbers.sigmoid(_FAST_GELU * x),
+    lambda x: x * numbers.sigmoid(FAST_GELU * x),
     inexact,
     white_listed=True,
 )
 fast_gelu_grad = binary(
-    "FastGeLUGrad", lambda dy, x: dy * _silu_slope(_FAST_GELU * x), white_listed=True
+    "FastGeLUGrad", lambda dy, x: dy * _silu_slope(FAST_GELU * x), white_listed=True
 )
 
 

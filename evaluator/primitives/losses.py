@@ -22,7 +22,7 @@ from .common.shapes import (
 )
 from .definition import primitive
 
-_TINY = 1e-12
+TINY = 1e-12
 
 
 def _or_one(weight: Array | None) -> Any:
@@ -172,7 +172,7 @@ def binary_cross_entropy(
     /,
     reduction: Reduction = Reduction.MEAN,
 ) -> Array:
-    losses = -target * np.log(x + _TINY) - (1 - target) * np.log(1 - x + _TINY)
+    losses = -target * np.log(x + TINY) - (1 - target) * np.log(1 - x + TINY)
     return reduce_losses(losses * _or_one(weight), reduction)
 
 
@@ -186,7 +186,7 @@ def binary_cross_entropy_grad(
     /,
     reduction: Reduction = Reduction.MEAN,
 ) -> Array:
-    slopes = (x - target) / np.maximum(x * (1 - x), _TINY)
+    slopes = (x - target) / np.maximum(x * (1 - x), TINY)
     return spread(dy, slopes * _or_one(weight), reduction)
 
 

@@ -80,7 +80,7 @@ def max_pool3d_grad(x: Array, y: Array, dy: Array, /, **options: Any) -> Array:
     return route(dy, window_winners(volume_window(x.shape, **options), x), x.shape, 3)
 
 
-def _divisors(
+def divisors(
     window: Window, count_include_pad: bool, divisor_override: int, **_: object
 ) -> Array:
     if divisor_override:
@@ -104,9 +104,7 @@ def avg_pool3d(
     divisor_override: int = 0,
 ) -> Array:
     window = volume_window(x.shape, kernel_size, strides, pad_mode, pad_list, ceil_mode)
-    return window_mean(
-        window, x, _divisors(window, count_include_pad, divisor_override)
-    )
+    return window_mean(window, x, divisors(window, count_include_pad, divisor_override))
 
 
 def _shape_first_rule(shape: Abstract, dy: Abstract) -> Abstract:
@@ -122,7 +120,7 @@ def _shape_first_rule(shape: Abstract, dy: Abstract) -> Abstract:
 )
 def avg_pool3d_grad(shape: Ints, dy: Array, /, **options: Any) -> Array:
     window = volume_window(shape, **options)
-    return share(window, dy, _divisors(window, **options))
+    return share(window, dy, divisors(window, **options))
 
 
 _INT32: DType = np.dtype(np.int32)

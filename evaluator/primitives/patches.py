@@ -28,7 +28,7 @@ def _part(size: int, parts: int) -> int:
     return size // parts
 
 
-def _window(
+def column_window(
     lengths: Shape, size: BarePair, stride: BarePair, dilation: BarePair, pad: Ints
 ) -> Window:
     """`pad` has one amount, one for each axis, or one for each side."""
@@ -46,7 +46,7 @@ def _im2col_rule(
     x: Abstract, *, ksizes: BarePair, strides: BarePair, dilations: BarePair, pads: Ints
 ) -> Abstract:
     def shape_of(shape: Shape) -> Shape:
-        window = _window(shape[2:], ksizes, strides, dilations, pads)
+        window = column_window(shape[2:], ksizes, strides, dilations, pads)
         return (*shape[:2], count(ksizes), count(window.steps))
 
     return derive(shape_of, ranked(x, 4))
@@ -64,7 +64,7 @@ def im2col(
     dilations: BarePair = (1, 1),
     pads: Ints = (0,),
 ) -> Array:
-    return _columns(x, _window(x.shape[2:], ksizes, strides, dilations, pads))
+    return _columns(x, column_window(x.shape[2:], ksizes, strides, dilations, pads))
 
 
 def _col2im_rule(x: Abstract, size: Abstract) -> Abstract:
@@ -84,12 +84,12 @@ def col2im(
     stride: BarePair = (1, 1),
 ) -> Array:
     """The transpose of `Im2Col`: where windows overlap, they add up."""
-    window = _window(size, kernel_size, stride, dilation, padding)
+    window = column_window(size, kernel_size, stride, dilation, padding)
     patches = widen(x).swapaxes(2, 3).reshape(*x.shape[:2], *window.steps, *kernel_size)
     return window.overlay(patches).astype(x.dtype)
 
 
-def _extraction(
+def extraction_window(
     lengths: Shape, *, ksizes: Pair, strides: Pair, rates: Pair, padding: PadMode
 ) -> Window:
     return Window.over(lengths, ksizes, strides, padding, 0, rates)
@@ -97,7 +97,7 @@ def _extraction(
 
 def _extract_rule(x: Abstract, **options: Any) -> Abstract:
     def shape_of(shape: Shape) -> Shape:
-        window = _extraction(shape[2:], **options)
+        window = extraction_window(shape[2:], **options)
         return (shape[0], count((shape[1], *window.size)), *window.steps)
 
     return derive(shape_of, ranked(x, 4))
@@ -113,7 +113,7 @@ def extract_image_patches(
     padding: PadMode = PadMode.VALID,
 ) -> Array:
     """The result's channels go by the offset in the window, then by the channel."""
-    window = _extraction(
+    window = extraction_window(
         x.shape[2:], ksizes=ksizes, strides=strides, rates=rates, padding=padding
     )
     return _columns(x, window).swapaxes(1, 2).reshape(len(x), -1, *window.steps)

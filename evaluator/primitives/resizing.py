@@ -31,7 +31,7 @@ def _bins(old: int, new: int) -> Array:
     return (places >= steps * old // new) & (places < -(-(steps + 1) * old // new))
 
 
-def _bin_means(old: int, new: int) -> Array:
+def bin_means(old: int, new: int) -> Array:
     return _bins(old, new) / _bins(old, new).sum(1, keepdims=True)
 
 
@@ -165,12 +165,12 @@ def _adaptive_rule(x: Abstract, *, output_size: Shape) -> Abstract:
     prim_func=False,
 )
 def adaptive_avg_pool2d(x: Array, /, output_size: OutputSize) -> Array:
-    return resized(x, _adapted(x.shape, output_size), _bin_means)
+    return resized(x, _adapted(x.shape, output_size), bin_means)
 
 
 @primitive("AdaptiveAvgPool2DGrad", infer=with_given_shape, prim_func=False)
 def adaptive_avg_pool2d_grad(dy: Array, shape: Ints, /) -> Array:
-    return resized(dy, shape[-2:], _bin_means, back=True)
+    return resized(dy, shape[-2:], bin_means, back=True)
 
 
 @primitive(
@@ -180,12 +180,12 @@ def adaptive_avg_pool2d_grad(dy: Array, shape: Ints, /) -> Array:
     prim_func=False,
 )
 def adaptive_avg_pool3d(x: Array, /, output_size: OutputSize3D) -> Array:
-    return resized(x, _adapted(x.shape, output_size), _bin_means)
+    return resized(x, _adapted(x.shape, output_size), bin_means)
 
 
 @primitive("AdaptiveAvgPool3DGrad", infer=with_given_shape, prim_func=False)
 def adaptive_avg_pool3d_grad(dy: Array, shape: Ints, /) -> Array:
-    return resized(dy, shape[-3:], _bin_means, back=True)
+    return resized(dy, shape[-3:], bin_means, back=True)
 
 
 def _adaptive_max_rule(x: Abstract, *, output_size: OutputSize) -> Abstract:
@@ -193,7 +193,7 @@ def _adaptive_max_rule(x: Abstract, *, output_size: OutputSize) -> Abstract:
     return AbstractTuple((y, retyped(y, INT64)))
 
 
-def _members(old: int, new: int) -> Array:
+def bin_members(old: int, new: int) -> Array:
     """A row of places for each bin. A short bin repeats its last."""
     bins = _bins(old, new)
     sizes: Array = bins.sum(1, keepdims=True)
@@ -202,7 +202,7 @@ def _members(old: int, new: int) -> Array:
 
 def _adaptive_max(x: Array, size: Shape) -> tuple[Array, Array]:
     lengths = x.shape[-len(size) :]
-    return maxima(x, list(map(_members, lengths, size)))
+    return maxima(x, list(map(bin_members, lengths, size)))
 
 
 @primitive("AdaptiveMaxPool2D", infer=_adaptive_max_rule)

@@ -21,13 +21,18 @@ def _rule(x: Abstract, *, output_size: Ints | None, scales: Floats | None) -> Ab
     return derive(lambda shape: shape[:2] + _sizes(shape, output_size, scales), x)
 
 
+def axis_weights(
+    method: Method, axes: int, scales: Floats | None, corners: bool
+) -> list[Weights]:
+    centres = method is not Grid.nearest and not corners
+    grids = (Grid(corners, centres, scale) for scale in scales or [None] * axes)
+    return [partial(method, grid) for grid in grids]
+
+
 def _upsample(name: str, axes: int, method: Method) -> tuple[PrimitiveDef, ...]:
     """It and its gradient. The nearest forms have no `align_corners`."""
 
-    def weights(scales: Floats | None, corners: bool) -> list[Weights]:
-        centres = method is not Grid.nearest and not corners
-        grids = (Grid(corners, centres, scale) for scale in scales or [None] * axes)
-        return [partial(method, grid) for grid in grids]
+    weights = partial(axis_weights, method, axes)
 
     def forward(
         x: Array,

@@ -1,0 +1,264 @@
+"""Gathers and scatters, in terms of Gather, GatherD and the TensorScatter family."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.ir import SSAValue
+
+from ....evaluator.errors import PrimitiveError
+from ....evaluator.primitives import gathering, scattering, slicing, updating
+from ....evaluator.primitives.common.numbers import is_integral
+from ....evaluator.primitives.common.shapes import axis_of
+from ....evaluator.primitives.definition import PrimitiveDef
+from ....evaluator.primitives.matching import Match
+from ....evaluator.primitives.options import integer
+from ....evaluator.primitives.reductions import cum_sum
+from ....evaluator.primitives.scattering import Reduce
+from ....evaluator.primitives.scattering import tensor_scatter_add as adding
+from ....evaluator.primitives.scattering import tensor_scatter_update as replacing
+from ....evaluator.values import INT64, Array
+from .arrays import concatenate, dilated, flipped, full_like, padded, places, sliced
+from .formulas import Formulas, constant_value, sizes_in
+from .terms import Term, product, where
+
+RULES = Formulas()
+
+
+@RULES.rewrite(gathering.gather)
+def _batched_gather(x: Term, picks: Term, /, *, axis: int, batch_dims: int) -> Term:
+    batch = batch_dims + picks.rank if batch_dims < 0 else batch_dims
+    if not batch_dims:
+        raise PrimitiveError("it has no rule for these operands")
+    axis, sizes, each = axis_of(axis, x.rank), x.sizes, picks.sizes[batch:]
+    count = product(x.b, each)
+    ones = [1] * x.rank
+    spread = picks.reshape(*sizes[:batch], *ones[batch:axis], count, *ones[axis + 1 :])
+    spread = spread.broadcast_to((*sizes[:axis], count, *sizes[axis + 1 :]))
+    picked = x.apply(gathering.gather_d, axis, spread)
+    return picked.reshape(*sizes[:axis], *each, *sizes[axis + 1 :])
+
+
+@RULES.rewrite(gathering.index_select)
+def _index_select(x: Term, axis: int, picks: Term, /) -> Term:
+    return x.take(picks, axis)
+
+
+@RULES.rewrite(gathering.embedding)
+def _embedding(picks: Term, table: Term, /, *, max_norm: float | None) -> Term:
+    if max_norm is not None:
+        raise PrimitiveError("max_norm: it has no rule for changing its table")
+    return table.take(picks, 0)
+
+
+@RULES.rewrite(gathering.embedding_lookup)
+def _embedding_lookup(table: Term, picks: Term, /, *, offset: int) -> Term:
+    rows = picks - offset
+    held = (rows >= 0) & (rows < table.number(table.sizes[0]))
+    found = table.take(where(held, rows, 0), 0)
+    return where(held.reshape(*held.sizes, *[1] * (table.rank - 1)), found, 0)
+
+
+@RULES.rewrite(gathering.take)
+def _take(x: Term, picks: Term, /) -> Term:
+    return x.reshape(-1).take(picks, 0)
+
+
+@RULES.rewrite(updating.reverse_sequence)
+def _reverse_sequence(
+    x: Term, lengths: Term, /, *, seq_dim: int, batch_dim: int
+) -> Term:
+    steps, lengths = places(x, seq_dim), lengths.along(batch_dim, x.rank)
+    sources = where(steps < lengths, lengths - 1 - steps, steps)
+    return x.apply(gathering.gather_d, seq_dim, sources.broadcast_to(x.sizes))
+
+
+def scattered_along(
+    how: PrimitiveDef, x: Term, axis: int, picks: Term | Array, updates: Term
+) -> Term:
+    """`x[..., picks, ...]` meets `updates`, with a vector of `picks` along `axis`."""
+    picks = picks if isinstance(picks, Term) else x.constant(picks, INT64)
+    sizes = list(x.sizes)
+    sizes[axis] = (points := picks.reshape(-1, 1)).sizes[0]
+    rows = updates.cast(x.dtype).broadcast_to(sizes).move_axis(axis, 0)
+    return x.move_axis(axis, 0).apply(how, points, rows).move_axis(0, axis)
+
+
+def scattered_elements(
+    how: PrimitiveDef, x: Term, axis: int, picks: Term, source: Term
+) -> Term:
+    """Each pick keeps its own place on every axis but one."""
+    if source.rank and source.shape != picks.shape:
+        cuts = {i: slice(picks.length(i)) for i in range(picks.rank)}
+        source = sliced(source, cuts)
+    coordinates = [places(picks, i) for i in range(picks.rank)]
+    coordinates[axis] = picks.cast(INT64)
+    columns = [each.broadcast_to(picks.sizes).unsqueeze(-1) for each in coordinates]
+    updates = source.cast(x.dtype).broadcast_to(picks.sizes)
+    return x.apply(how, concatenate(columns, -1), updates)
+
+
+_BY_REDUCE = {Reduce.ADD: adding, Reduce.MULTIPLY: scattering.tensor_scatter_mul}
+
+
+@RULES.rewrite(scattering.scatter)
+def _scatter(
+    x: Term, axis: int, picks: Term, source: Term, /, *, reduce: Reduce
+) -> Term:
+    return scattered_elements(_BY_REDUCE.get(reduce, replacing), x, axis, picks, source)
+
+
+@RULES.rewrite(scattering.tensor_scatter_elements)
+def _scatter_elements(
+    x: Term, picks: Term, source: Term, /, *, axis: int, reduce: Reduce
+) -> Term:
+    return _scatter(x, axis, picks, source, reduce=reduce)
+
+
+@RULES.rewrite(scattering.scatter_add_ext)
+def _scatter_add(x: Term, axis: int, picks: Term, source: Term, /) -> Term:
+    return scattered_elements(adding, x, axis, picks, source)
+
+
+@RULES.rewrite(scattering.gather_d_grad_v2)
+def _gather_d_grad(x: Term, axis: int, picks: Term, dy: Term, /) -> Term:
+    return scattered_elements(adding, full_like(x, 0), axis, picks, dy)
+
+
+@RULES.rewrite(scattering.tensor_scatter_sub)
+def _scatter_sub(x: Term, points: Term, updates: Term, /) -> Term:
+    return x.apply(adding, points, -updates)
+
+
+@RULES.formula(scattering.tensor_scatter_div)
+def _scatter_div(x: Term, points: Term, updates: Term, /) -> Term:
+    if is_integral(x.dtype):
+        raise PrimitiveError("it has no rule for integers")
+    return x / full_like(x, 1).apply(scattering.tensor_scatter_mul, points, updates)
+
+
+@RULES.rewrite(scattering.scatter_nd, scattering.sparse_to_dense, computed=["shape"])
+def _scatter_nd(
+    points: Term, updates: Term, shape: Sequence[int] | SSAValue, /, *, node: Match
+) -> Term:
+    zeros = updates.constant(0).broadcast_to(sizes_in(updates.b, shape))
+    how = adding if node.definition is scattering.scatter_nd else replacing
+    return zeros.apply(how, points, updates)
+
+
+@RULES.rewrite(scattering.index_add_ext)
+def _index_add(
+    x: Term, axis: int, picks: Term, source: Term, /, *, alpha: float
+) -> Term:
+    return scattered_along(adding, x, axis, picks, alpha * source)
+
+
+@RULES.rewrite(scattering.index_fill_scalar)
+def _index_fill(x: Term, axis: int, picks: Term, value: Term, /) -> Term:
+    return scattered_along(replacing, x, axis, picks, value)
+
+
+@RULES.rewrite(updating.inplace_add, updating.inplace_sub)
+def _rows_added(x: Term, rows: Term, /, *, indices: Array, node: Match) -> Term:
+    rows = rows if node.definition is updating.inplace_add else -rows
+    return scattered_along(adding, x, 0, indices, rows)
+
+
+@RULES.rewrite(updating.inplace_update_v2)
+def _rows_replaced(x: Term, indices: Array, rows: Term, /) -> Term:
+    return scattered_along(replacing, x, 0, indices, rows)
+
+
+@RULES.rewrite(scattering.masked_scatter)
+def _masked_scatter(x: Term, mask: Term, source: Term, /) -> Term:
+    mask = mask.broadcast_to(x.sizes)
+    counts = mask.reshape(-1).cast(INT64).apply(cum_sum, 0)
+    values = padded(source.reshape(-1), [(1, 0)]).take(counts, 0)
+    return where(mask, values.reshape(*x.sizes), x)
+
+
+_SEGMENTS = {
+    scattering.unsorted_segment_sum: adding,
+    scattering.unsorted_segment_prod: scattering.tensor_scatter_mul,
+    scattering.unsorted_segment_max: scattering.tensor_scatter_max,
+    scattering.unsorted_segment_min: scattering.tensor_scatter_min,
+}
+
+
+@RULES.rewrite(*_SEGMENTS)
+def _segments(x: Term, ids: Term, segments: int, /, *, node: Match) -> Term:
+    """The rows with a negative id go to one more segment, which is dropped."""
+    how, neutral = _SEGMENTS[node.definition], 0
+    if how is scattering.tensor_scatter_mul:
+        neutral = 1
+    elif how is not adding:
+        limits: Any = np.iinfo(x.dtype) if is_integral(x.dtype) else np.finfo(x.dtype)
+        neutral = limits.min if how is scattering.tensor_scatter_max else limits.max
+    each = x.sizes[ids.rank :]
+    start = x.constant(neutral).broadcast_to((segments + 1, *each))
+    points = where(ids < 0, segments, ids).reshape(-1, 1)
+    totals = start.apply(how, points, x.reshape(points.sizes[0], *each))
+    return sliced(totals, {0: slice(segments)})
+
+
+def _ranges(shape: Sequence[int], index: Sequence[Any]) -> list[range]:
+    """What an index between NumPy's brackets takes of each axis."""
+    if -1 in shape:
+        raise PrimitiveError("the sizes of the whole tensor are not known")
+    items = [item for item in index if item is not None]
+    at = items.index(...) if ... in items else len(items)
+    items[at : at + 1] = [slice(None)] * (len(shape) - len(items) + (... in items))
+    taken = (range(size)[item] for size, item in zip(shape, items, strict=True))
+    return [range(each, each + 1) if isinstance(each, int) else each for each in taken]
+
+
+def _placed(part: Term, shape: Sequence[int], ranges: Sequence[range]) -> Term:
+    """Zeros of this shape, but for `part` at these places."""
+    if not all(ranges):
+        return part.constant(0).broadcast_to(shape)
+    part = part.reshape(*map(len, ranges))
+    part = flipped(part, [axis for axis, taken in enumerate(ranges) if taken.step < 0])
+    widths: list[tuple[int, int]] = []
+    for axis, taken in enumerate(ranges):
+        part = dilated(part, axis, abs(taken.step) if len(taken) > 1 else 1)
+        first = min(taken[0], taken[-1])
+        widths.append((first, shape[axis] - first - part.shape[axis]))
+    return padded(part, widths)
+
+
+_Ints = Sequence[int]
+
+
+@RULES.rewrite(slicing.strided_slice_grad)
+def _strided_slice_grad(
+    dy: Term, shape: _Ints, begin: _Ints, end: _Ints, strides: _Ints, /, **masks: int
+) -> Term:
+    index = slicing.strided_index((begin, end, strides), **masks)
+    return _placed(dy, shape, _ranges(shape, index))
+
+
+@RULES.rewrite(slicing.slice_grad)
+def _slice_grad(dy: Term, x: Term, begin: _Ints, size: _Ints, /) -> Term:
+    index = list(map(slicing.block, x.shape, begin, size))
+    return _placed(dy, x.shape, _ranges(x.shape, index))
+
+
+@RULES.rewrite(slicing.tensor_copy_slices)
+def _copy_slices(
+    x: Term, value: Term, begin: _Ints, end: _Ints, strides: _Ints, /
+) -> Term:
+    ranges = _ranges(x.shape, slicing.strided_index((begin, end, strides)))
+    sizes = list(map(len, ranges))
+    if math.prod(value.shape) != math.prod(sizes):
+        value = value.broadcast_to(sizes)
+    inside = _placed(x.constant(1, INT64).broadcast_to(sizes), x.shape, ranges) > 0
+    return where(inside, _placed(value, x.shape, ranges), x)
+
+
+@RULES.rewrite(slicing.matrix_set_diag_v3, computed=["offset"])
+def _set_diagonal(x: Term, values: Term, offset: SSAValue, /) -> Term:
+    shift = integer(np.unique(constant_value(offset, "offset")))
+    steps = (places(x, -2) + min(shift, 0)).reshape(-1).clip(0, values.length(-1) - 1)
+    on_diagonal = (places(x, -1) - places(x, -2)).equals(shift)
+    return where(on_diagonal, values.take(steps, -1).unsqueeze(-1), x)
