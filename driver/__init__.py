@@ -7,24 +7,25 @@ if TYPE_CHECKING:
     from .arrays import load_weights
     from .context import make_context
     from .files import load, save, to_text
-    from .folders import find_failure, find_final_stage, find_stages, load_stages
+    from .folders import find_failure, find_final_stage, find_stages
     from .pipeline import PipelineError, apply_passes
+    from .stages import diff_folder
 
 __all__ = [
     "PipelineError",
     "apply_passes",
+    "diff_folder",
     "find_failure",
     "find_final_stage",
     "find_stages",
     "load",
-    "load_stages",
     "load_weights",
     "make_context",
     "save",
     "to_text",
 ]
 
-_MODULES = ("files", "folders", "context", "pipeline", "arrays")
+_MODULES = ("files", "folders", "context", "pipeline", "arrays", "stages")
 
 
 def __getattr__(name: str) -> object:

@@ -1,14 +1,10 @@
 """Finds the files that MindSpore leaves in a folder."""
 
 import errno
-import filecmp
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
-from xdsl.dialects.builtin import ModuleOp
-
-from .files import PathLike, load
+from .files import PathLike
 
 _STAGE = re.compile(r"(?:(\d+)_|opt_pass_).+?(?:_(\d+))?\.(dat|ir)")
 _FINAL = re.compile(r"\d+_validate[_.]")
@@ -38,19 +34,6 @@ def find_final_stage(folder: PathLike) -> Path:
         f"no compilation here reached `validate`; the last stage is {stages[-1].name}"
     )
     raise FileNotFoundError(errno.ENOENT, cause, str(folder))
-
-
-def load_stages(folder: PathLike) -> Iterator[tuple[str, ModuleOp]]:
-    """Each of `find_stages` with its name, for `reports.diff_stages`.
-
-    Most passes change nothing, so a file that equals the one before is not read again:
-    the same module is given once more.
-    """
-    previous: tuple[Path, ModuleOp] | None = None
-    for path in find_stages(folder):
-        if previous is None or not filecmp.cmp(previous[0], path, shallow=False):
-            previous = path, load(path)
-        yield path.name, previous[1]
 
 
 def find_stages(folder: PathLike) -> list[Path]:

@@ -1,7 +1,8 @@
 """What each stage of a compilation changed, and why a network was compiled again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -62,70 +63,80 @@ class Stages(Report):
                 yield from (Line(f"      {aspect}") for aspect in stage.inputs)
 
 
-@paused_gc()
+class Examined(NamedTuple):
+    """All that is needed of a stage once its module is gone."""
+
+    stage: Stage
+    network: str
+    inputs: dict[str, str] | None
+    """The type of each by its name, if the stage gives them all."""
+
+
 def diff_stages(stages: Iterable[tuple[str, ModuleOp]]) -> Stages:
     """Compares each named stage with the one before it, holding two at a time.
 
-    A name that starts with `00_` begins another compilation. A stage that changed
-    nothing costs nothing if it is given as the very module of the one before.
+    A name that starts with `00_` begins another compilation.
     """
-    rows: list[Stage] = []
+    return summarise_stages(examine_stages(stages))
+
+
+@paused_gc()
+def examine_stages(stages: Iterable[tuple[str, ModuleOp]]) -> list[Examined]:
+    """A stage costs nothing if it is given as the very module of the one before."""
+    found: list[Examined] = []
     previous: Outline | None = None
-    compilations = _Compilations(rows)
     for name, module in stages:
         first = previous is None or name.startswith("00_")
         if previous is not None and module is previous.module:
-            rows.append(Stage(name, rows[-1].graphs, rows[-1].nodes, first))
-        else:
-            outline, size = Outline(module), stats(module)
-            added, removed, changed = (
-                (0, 0, 0) if first or previous is None else _counts(previous, outline)
+            last = found[-1].stage
+            found.append(
+                found[-1]._replace(stage=Stage(name, last.graphs, last.nodes, first))
             )
-            rows.append(
-                Stage(name, size.graphs, size.nodes, first, added, removed, changed)
+            continue
+        outline, size = Outline(module), stats(module)
+        stage = Stage(name, size.graphs, size.nodes, first)
+        if previous is not None and not first:
+            changes = compared(previous, outline, match(previous, outline), Names())
+            added, removed, changed = map(len, changes)
+            stage = replace(stage, added=added, removed=removed, changed=changed)
+        entry, previous = entry_of(module), outline
+        network = "" if entry is None else graph_stem(entry)
+        found.append(Examined(stage, network, _input_types(module)))
+    return found
+
+
+def _input_types(module: ModuleOp) -> dict[str, str] | None:
+    if (entry := entry_of(module)) is None:
+        return None
+    weights = weights_of(module)
+    inputs = [value for value in entry.parameters if value not in weights]
+    if any(value.type == UNKNOWN for value in inputs):
+        return None
+    return {
+        parameter_name(value) or f"arg{value.index}": type_text(value.type)
+        for value in inputs
+    }
+
+
+def summarise_stages(examined: Sequence[Examined]) -> Stages:
+    """Holds each compilation's first typed inputs against its network's last."""
+    rows = [one.stage for one in examined]
+    earlier: dict[str, tuple[str, dict[str, str]]] = {}
+    start: int | None = None
+    for index, (stage, network, inputs) in enumerate(examined):
+        start = index if stage.first else start
+        if start is None or inputs is None:
+            continue
+        if network in earlier:
+            again, old = earlier[network]
+            changes = tuple(
+                Aspect(f"input {name}", old.get(name), inputs.get(name))
+                for name in old | inputs
+                if old.get(name) != inputs.get(name)
             )
-            previous = outline
-        compilations.note(module)
+            rows[start] = replace(rows[start], again=again, inputs=changes)
+        earlier[network], start = (rows[start].name, inputs), None
     same = not any(
         row.added or row.removed or row.changed or row.inputs for row in rows
     )
     return Stages(same, tuple(rows))
-
-
-def _counts(old: Outline, new: Outline) -> tuple[int, int, int]:
-    found = compared(old, new, match(old, new), Names())
-    return len(found.added), len(found.removed), len(found.changed)
-
-
-class _Compilations:
-    """Fills in the row of each start, once a stage shows the types of its inputs."""
-
-    def __init__(self, rows: list[Stage]) -> None:
-        self._rows = rows
-        self._start: int | None = None
-        self._earlier: dict[str, tuple[str, dict[str, str]]] = {}
-
-    def note(self, module: ModuleOp) -> None:
-        """Takes the module of the last row."""
-        if self._rows[-1].first:
-            self._start = len(self._rows) - 1
-        if self._start is None or (entry := entry_of(module)) is None:
-            return
-        weights = weights_of(module)
-        inputs = [value for value in entry.parameters if value not in weights]
-        if any(value.type == UNKNOWN for value in inputs):
-            return
-        types = {
-            parameter_name(value) or f"arg{value.index}": type_text(value.type)
-            for value in inputs
-        }
-        network, row = graph_stem(entry), self._rows[self._start]
-        if network in self._earlier:
-            again, old = self._earlier[network]
-            changes = tuple(
-                Aspect(f"input {name}", old.get(name), types.get(name))
-                for name in old | types
-                if old.get(name) != types.get(name)
-            )
-            self._rows[self._start] = replace(row, again=again, inputs=changes)
-        self._earlier[network], self._start = (row.name, types), None

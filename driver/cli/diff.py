@@ -1,11 +1,15 @@
 """`anf diff`: compare two programs, or the stages in a folder."""
 
+import os
 from pathlib import Path
 
 import click
 
 from .inputs import PATH, json_option, read
 from .terminal import USAGE, show, working
+
+_MAX_PROCESSES = 4
+"""Each holds two stages in memory."""
 
 
 @click.command(short_help="Compare two programs, or the stages in a folder.")
@@ -27,7 +31,6 @@ def diff(before: Path, after: Path | None, unfolded: bool, as_json: bool) -> Non
       anf diff dumps/
     """
     from ... import reports
-    from ..folders import load_stages
 
     if after is not None:
         modules = read(before, fault=USAGE), read(after, fault=USAGE)
@@ -37,6 +40,10 @@ def diff(before: Path, after: Path | None, unfolded: bool, as_json: bool) -> Non
         raise click.UsageError("give two files, or one folder of dumps")
     else:
         with working("comparing", before, fault=USAGE):
-            report = reports.diff_stages(load_stages(before))
+            from ..stages import diff_folder
+
+            report = diff_folder(
+                before, processes=min(os.cpu_count() or 1, _MAX_PROCESSES)
+            )
     show(report, as_json)
     click.get_current_context().exit(0 if report.same else 1)

@@ -231,6 +231,35 @@ def multinomial(
     return np.asarray(drawn, dtype).reshape(*x.shape[:-1], num_samples)
 
 
+def _by_rate(name: str, draw: str, usual: DType | None) -> PrimitiveDef:
+    """A sample of `shape` for each element of a tensor of rates, on the last axes."""
+
+    def kernel(
+        shape: Ints,
+        rate: Array,
+        /,
+        *,
+        seed: int = 0,
+        seed2: int = 0,
+        dtype: ElementType | None = usual,
+        random: Random,
+    ) -> Array:
+        sampler = getattr(source(random), draw)
+        numbers = sampler(rate.astype(np.float64), size=(*shape, *rate.shape))
+        return np.asarray(numbers, dtype or rate.dtype)
+
+    def rule(shape: Abstract, rate: Abstract, *, dtype: DType | None) -> Abstract:
+        lead, rest = shape_in(shape), tensor(rate).shape
+        sizes = None if lead is None or rest is None else (*lead, *rest)
+        return AbstractTensor(dtype or tensor(rate).dtype, sizes)
+
+    return PrimitiveDef(name, kernel, infer=rule, random=True, prim_func=False)
+
+
+random_poisson = _by_rate("RandomPoisson", "poisson", INT64)
+random_gamma = _by_rate("RandomGamma", "standard_gamma", None)
+
+
 _STEP = 0
 
 

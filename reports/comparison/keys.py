@@ -50,11 +50,6 @@ def layer_key(item: Item) -> Hashable | None:
     return (item.operation, scope) if scope and scope.path else None
 
 
-def origin_key(item: Item) -> Hashable | None:
-    line = line_key(item)
-    return line and (line, layer_key(item))
-
-
 def use_key(use: tuple[Item, int]) -> Hashable:
     return use[0].label, use[1]
 

@@ -11,6 +11,7 @@ off the pairs, so none is ever missed.
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cache
 from itertools import count
 from typing import TypeVar, cast
 
@@ -21,7 +22,6 @@ from .keys import (
     line_key,
     loose_use_key,
     name_key,
-    origin_key,
     use_key,
 )
 from .outline import Item, Outline
@@ -94,19 +94,18 @@ class _Matcher:
             self._propose_neighbours(a, b)
         for a, b in seeds:
             self._pair(a, b)
-        for key in (
-            self._deep_hash,
-            name_key,
-            origin_key,
-            layer_key,
-            line_key,
-        ):
+        layer, line = cache(layer_key), cache(line_key)
+
+        def origin(item: Item) -> Hashable | None:
+            return line(item) and (line(item), layer(item))
+
+        for key in (self._deep_hash, name_key, origin, layer, line):
             for olds, news in _groups(key, *self._free()):
                 if len(olds) == len(news) == 1:
                     self._pair(olds[0], news[0])
             self._settle(_SAME)
         self._settle(_IN_ITS_PLACE)
-        for key in (self._wiring_key, self._deep_hash, origin_key):
+        for key in (self._wiring_key, self._deep_hash, origin):
             for olds, news in _groups(key, *self._free()):
                 for a, b in zip(olds, news, strict=False):
                     self._pair(a, b)

@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 import pytest
+from xdsl.utils.exceptions import ParseError
 
 from support.command import anf
 from support.corpus import CORPUS, needs_corpus, over_corpus
@@ -17,7 +18,7 @@ from xdsl_anf.dialect import (
     ReturnOp,
     make_module,
 )
-from xdsl_anf.driver import find_stages, load, save
+from xdsl_anf.driver import diff_folder, find_stages, load, save
 from xdsl_anf.reports import diff
 
 PROGRAM = """
@@ -344,3 +345,14 @@ def test_a_folder_says_which_input_made_a_network_compile_again(tmp_path):
         "00_parse_0003.ir compiles the network of 00_parse_0000.ir again:",
         "      input x: F32[4, 5] -> F32[3, 5]",
     ]
+
+
+def test_two_processes_find_what_one_does(tmp_path, monkeypatch):
+    monkeypatch.setattr("xdsl_anf.driver.stages._BYTES_PER_PROCESS", 1)
+    for number in range(6):
+        module = layers(4 + number // 3, 8, *["Neg"] * (number // 2))
+        save(module, tmp_path / f"0{number % 3}_stage_000{number}.ir")
+    assert diff_folder(tmp_path, processes=2) == diff_folder(tmp_path)
+    (tmp_path / "02_stage_0005.ir").write_text("broken")
+    with pytest.raises(ParseError, match="02_stage_0005"):
+        diff_folder(tmp_path, processes=2)

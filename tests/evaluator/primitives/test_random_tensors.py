@@ -33,6 +33,8 @@ def draw(name, *operands, seed=0, **attributes):
         ("UniformExt", [ONES, 1.0, 3.0, *STATE], 2, 3**-0.5),
         ("Bernoulli", [ONES, 0.2], 0.2, 0.4),
         ("BernoulliExt", [ONES / 5, *STATE], 0.2, 0.4),
+        ("RandomPoisson", [SHAPE, np.float32([1, 1])], 1, 1),
+        ("RandomGamma", [SHAPE, np.float32([1, 1])], 1, 1),
         ("Multinomial", [np.float32([[4, 1], [8, 2]]), 10_000], 0.2, 0.4),
     ],
 )
