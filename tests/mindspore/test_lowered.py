@@ -1,13 +1,14 @@
 """MindSpore runs programs of other dialects, once they are lowered and written."""
 
 import numpy as np
+import pytest
 
 from support.comparing import assert_gives_expected
 from support.corpus import over_corpus
 from support.lowering import lowered
 from support.mlir import run_passes
 from support.models import written
-from support.real_mindspore import run_model
+from support.real_mindspore import MindSporeError, run_model
 
 FIBONACCI = """
 func.func @main(%n: i32) -> i32 {
@@ -41,3 +42,19 @@ def test_a_loop(tmp_path):
 def test_a_program_of_the_corpus(path, tmp_path):
     module = run_passes(lowered(path.read_text(encoding="utf-8")), "anf-dce")
     assert_gives_expected(written(module, tmp_path), path.parent)
+
+
+def test_an_assertion_in_a_model_with_a_dynamic_batch(tmp_path):
+    module = lowered("""func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %zero = arith.constant 0 : index
+      %two = arith.constant 2 : index
+      %count = tensor.dim %x, %zero : tensor<?xf32>
+      %is_pair = arith.cmpi eq, %count, %two : index
+      cf.assert %is_pair, "two are needed"
+      %y = arith.negf %x : tensor<?xf32>
+      return %y : tensor<?xf32>
+    }""")
+    path = written(module, tmp_path)
+    assert run_model(path, [np.float32([1, 2])]).outputs[0].tolist() == [-1, -2]
+    with pytest.raises(MindSporeError, match="NaN"):
+        run_model(path, [np.float32([1, 2, 3])])

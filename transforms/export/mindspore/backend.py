@@ -49,6 +49,7 @@ from ...monads import thread_state
 from ...symbols import GraphNames
 from ..bitcasts import ExpandBitcast
 from ..upgrade import needs_upgrade, upgrade
+from .assertions import AssertByCheckingNumerics, has_dynamic_input
 from .empty_values import fill_empty_values, make_sequence, wrap_monad_results
 from .nested_form import require_only_graphs
 from .weights import thaw_weights
@@ -94,6 +95,8 @@ def lower_for_backend(module: ModuleOp) -> None:
     _apply(module, ChooseArm(), ExpandConstant(module))
     _apply(module, BindAtOnce(), last_first=True)
     _apply(module, CallPrimitiveByName(), WidenIndex(), ExpandBitcast())
+    if has_dynamic_input(module):
+        _apply(module, AssertByCheckingNumerics())
     if needs_upgrade(module) or not _is_best_left_to_loader(module):
         upgrade(module)
     _apply(module, RenameStructure())

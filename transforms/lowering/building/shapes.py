@@ -63,8 +63,13 @@ def size_of(b: Converter, x: Value, axis: int) -> Size:
         raise Unsupported(f"{x.type.attribute} has no axis {axis}")
     if shape is not None and shape[axis] >= 0:
         return shape[axis]
-    whole = b.primitive("Shape", [x], Type.tuple_of([_INT] * len(x.shape)))
-    operands = [b.item(whole, axis), dtype_id(INDEX)]
+    if x.applies("BroadcastTo") and (sizes := x.operands[1].operands):
+        # Such as a `tensor.empty`, which need not be made only to be measured.
+        size = sizes[axis]
+    else:
+        whole = b.primitive("Shape", [x], Type.tuple_of([_INT] * len(x.shape)))
+        size = b.item(whole, axis)
+    operands = [size, dtype_id(INDEX)]
     return b.primitive("ScalarToTensor", operands, Type.tensor(INDEX))
 
 

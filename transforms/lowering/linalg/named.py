@@ -56,7 +56,9 @@ def _factors(
 
 def _accumulate(b: Converter, function: str, total: Value, init: Value) -> Value:
     """`total`, a reduction by `add`, `max` and so on, combined with the output."""
-    start = shapes.uniform(b, init) or init
+    # `total` has the whole shape, so a bias need not be stretched to it first.
+    start = init.operands[0] if init.applies("BroadcastTo") else init
+    start = shapes.uniform(b, start) or start
     kind = {"add": "Sum", "max": "Max", "min": "Min"}.get(function)
     if kind is not None and is_neutral(kind, start):
         return total
