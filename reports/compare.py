@@ -18,8 +18,9 @@ from ..evaluator.running.deviation import Tolerance, deviation
 from ..evaluator.running.execution import Execution
 from ..evaluator.running.results import is_inexact, non_finite
 from ..evaluator.values import Array
-from .comparison.departure import find_parting
-from .comparison.models import GraphModel, Model, OnnxModel, shared_data
+from .comparison.departure import find_onnx_parting, find_parting
+from .comparison.models import GraphModel, Model, results, shared_data
+from .comparison.onnx_model import OnnxModel
 from .report import Line, Report, Site, counted
 
 Program: TypeAlias = ModuleOp | os.PathLike[str] | str
@@ -73,8 +74,9 @@ class OutputError:
 
 @dataclass(frozen=True)
 class Departure:
-    first: Site
-    second: Site
+    first: Site | None
+    """None for a module against an `.onnx`, where only the ONNX node is known."""
+    second: Site | None
     relative_error: float | None
     """The greatest difference over the greatest element, if that is a number."""
 
@@ -93,7 +95,8 @@ class Agreement(Report):
             error = departure.relative_error
             size = "" if error is None else f", by {error:.3g} of the greatest element"
             yield Line(f"They first depart{size}, at", "changed")
-            yield from (Line(f"  {departure.first}"), Line(f"  {departure.second}"))
+            sites = departure.first, departure.second
+            yield from (Line(f"  {site}") for site in sites if site is not None)
         wrong = sum(not output.within for output in self.outputs)
         results = counted(len(self.outputs), "result")
         verdict = f"{wrong:,} of {results} differ{'s' * (wrong == 1)}."
@@ -125,7 +128,7 @@ def compare(
         (b, a) if isinstance(a, OnnxModel) and isinstance(b, GraphModel) else (a, b)
     )
     data = shared_data(lead, other, inputs, weights or {}, seed)
-    olds, news = a.run(data), b.run(data)
+    olds, news = results(a, b, data)
     outputs = tuple(
         _error(name, olds.get(name), news.get(name), rtol, atol) for name in olds | news
     )
@@ -200,8 +203,12 @@ def _tolerance(
 
 
 def _departure(a: Model, b: Model, rtol: float) -> Departure | None:
-    if not isinstance(a, GraphModel) or not isinstance(b, GraphModel):
-        return None
+    if isinstance(a, OnnxModel):
+        site = _onnx_site(b, a, rtol)
+        return site and Departure(site, None, None)
+    if isinstance(b, OnnxModel):
+        site = _onnx_site(a, b, rtol)
+        return site and Departure(None, site, None)
     if (parting := find_parting(a.execution, b.execution, rtol)) is None:
         return None
     names = Names()
@@ -209,6 +216,15 @@ def _departure(a: Model, b: Model, rtol: float) -> Departure | None:
         Site.of(op, names, own_code=True) for op in (parting.first, parting.second)
     )
     return Departure(first, second, _number(parting.relative_error))
+
+
+def _onnx_site(other: Model, model: OnnxModel, rtol: float) -> Site | None:
+    """Our exporter names a node `layer/Operator`."""
+    if isinstance(other, OnnxModel):
+        return None
+    name = find_onnx_parting(other.execution, model, rtol)
+    layer = name and name.rpartition("/")[0].strip("/").replace("/", ".")
+    return Site("onnx", name, layer=layer or None) if name else None
 
 
 def _number(error: float) -> float | None:

@@ -24,6 +24,7 @@ from ...evaluator.running.marks import Marks, apply_traced, numbers_in
 from ...evaluator.running.results import flatten, is_inexact
 from ...evaluator.values import Array, is_tensor
 from .matching import match
+from .onnx_model import OnnxModel
 from .outline import Outline
 
 _MAX_KEPT_BYTES = 2 << 30
@@ -61,6 +62,33 @@ def find_parting(first: Execution, second: Execution, rtol: float) -> Parting | 
     return _earliest(follower.marks.of(numbers_in((result.value, weights))))
 
 
+def find_onnx_parting(
+    execution: Execution, model: OnnxModel, rtol: float
+) -> str | None:
+    """The name of the ONNX node from which on no value is one that the module computes.
+
+    No node has a partner here, so every tensor of floats that is new gets a mark.
+    """
+    recorder = _Recorder()
+    execution.once(stream=StringIO(), watcher=recorder, moved={})
+    marks: dict[str, tuple[int, str]] = {}
+    for serial, node in enumerate(model.trace()):
+        inherited = min(
+            (marks[name] for name in node.inputs if name in marks), default=None
+        )
+        for name, value in node.outputs.items():
+            is_new = _is_telling(value) and not recorder.has_seen(value, rtol)
+            if is_new or (inherited and not _is_telling(value)):
+                marks[name] = inherited or (serial, node.name)
+    reaching = [marks[name] for name in model.outputs if name in marks]
+    return min(reaching)[1] if reaching else None
+
+
+def _is_telling(value: object) -> bool:
+    """Whether it is a tensor of so many floats that they cannot agree by chance."""
+    return is_tensor(value) and is_inexact(value) and value.size >= _SAMPLE
+
+
 class _Recorder:
     """A `Watcher` that keeps what each primitive gives, each time that it runs."""
 
@@ -82,8 +110,8 @@ class _Recorder:
         return recorded if isinstance(op, PrimitiveOp) else action
 
     def has_seen(self, value: Any, rtol: float) -> bool:
-        """Whether any node gave these floats. A few of them could agree by chance."""
-        if not is_tensor(value) or not is_inexact(value) or value.size < _SAMPLE:
+        """Whether any node gave these floats."""
+        if not _is_telling(value):
             return False
         sample = np.linspace(0, value.size - 1, _SAMPLE).astype(int)
         margin = rtol * float(np.abs(value).max())

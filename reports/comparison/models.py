@@ -1,30 +1,23 @@
 """The two sides of `compare`, and how one set of inputs reaches both."""
 
-import os
-from collections.abc import Container, Generator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from io import StringIO
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...dialect import Fault, FaultError
+from ...dialect import Fault
 from ...dialect.types import is_monad
 from ...dialect.weights import frozen_names
 from ...evaluator import InputError, random_inputs
 from ...evaluator.messages import parameter_name
 from ...evaluator.running.execution import Execution
-from ...evaluator.running.inputs import default_inputs, find_entry, random_array
+from ...evaluator.running.inputs import default_inputs, find_entry
 from ...evaluator.running.rounding import check_rounding
 from ...evaluator.running.weights import weights_of
 from ...evaluator.values import Array
-from ...formats.extras import require
-
-_ONNX_DTYPES = {"float": "float32", "double": "float64"}
-"""The others have NumPy's names."""
+from .onnx_model import OnnxModel
 
 
 @dataclass
@@ -46,10 +39,8 @@ class GraphModel:
         self.execution = execution
         entry = find_entry(execution.module, None)
         parameters, held = weights_of(entry), default_inputs(entry)
-        weights, self._frozen = (
-            set(parameters.values()),
-            set(frozen_names(execution.module)),
-        )
+        weights = set(parameters.values())
+        self._frozen = set(frozen_names(execution.module))
         # A folded weight keeps its name, but not the value that others mean by it.
         parameters = {n: p for n, p in parameters.items() if n not in self._frozen}
         self.keys = {name: f"arg{p.index}" for name, p in parameters.items()}
@@ -69,74 +60,31 @@ class GraphModel:
     def random(self, seed: int) -> dict[str, Any]:
         return random_inputs(self.execution.module, seed)
 
-    def run(self, data: Data) -> dict[str, Array]:
-        self.execution = replace(self.execution, inputs=_arguments(self, data))
+    def run(self, arguments: Mapping[str, Any]) -> dict[str, Array]:
+        self.execution = replace(self.execution, inputs=arguments)
         result = self.execution.once(stream=StringIO())
         check_rounding(self.execution, result)
         arrays = {f"out{index}": array for index, array in enumerate(result.outputs)}
         return arrays | {weight.key: weight.value for weight in result.changed}
 
 
-class OnnxModel:
-    """An `.onnx` file, which onnxruntime runs."""
-
-    def __init__(self, path: Path, weights: Container[str]) -> None:
-        """An input that has the name of one of `weights` is taken for that weight."""
-        require("onnxruntime", extra="onnx")
-        runtime: Any = import_module("onnxruntime")
-        path.open("rb").close()  # For an `OSError` that names the file.
-        options = runtime.SessionOptions()
-        options.log_severity_level = 4
-        self._path = path
-        with self._failing():
-            self._session = runtime.InferenceSession(
-                os.fspath(path), options, providers=["CPUExecutionProvider"]
-            )
-        self._specs = {spec.name: spec for spec in self._session.get_inputs()}
-        self.keys = {name: name for name in self._specs if name in weights}
-        self.own: dict[str, Array] = {}
-        self.inputs = [(name, name) for name in self._specs if name not in weights]
-
-    def bakes_in(self, weight: str) -> bool:
-        return weight not in self.keys
-
-    def random(self, seed: int) -> dict[str, Any]:
-        generator = np.random.default_rng(seed)
-        return {
-            name: random_array(
-                _dtype(spec),
-                [n if isinstance(n, int) else -1 for n in spec.shape],
-                generator,
-            )
-            for name, spec in self._specs.items()
-        }
-
-    def run(self, data: Data) -> dict[str, Array]:
-        feeds = {
-            name: np.asarray(value) for name, value in _arguments(self, data).items()
-        }
-        with self._failing():
-            arrays = self._session.run(None, feeds)
-        return {f"out{index}": np.asarray(array) for index, array in enumerate(arrays)}
-
-    @contextmanager
-    def _failing(self) -> Generator[None]:
-        try:
-            yield
-        except Exception as error:  # onnxruntime's errors have no other common base.
-            message = f"onnxruntime cannot run {self._path}: {error}"
-            raise FaultError(Fault(message)) from None
-
-
 Model: TypeAlias = GraphModel | OnnxModel
 
 
-def _dtype(spec: Any) -> np.dtype[Any]:
-    name = spec.type.removeprefix("tensor(").removesuffix(")")
-    try:
-        return np.dtype(_ONNX_DTYPES.get(name, name))
-    except TypeError:
-        raise InputError(Fault(f"cannot make a random {spec.type}")) from None
+def results(a: Model, b: Model, data: Data) -> list[dict[str, Array]]:
+    """A weight that only one of them changes is given unchanged for the other."""
+    given = _arguments(a, data), _arguments(b, data)
+    found = a.run(given[0]), b.run(given[1])
+    changed = found[0] | found[1]
+    return [
+        arrays
+        | {
+            name: np.asarray(arguments[model.keys[name]])
+            for name in changed
+            if name not in arrays and name in model.keys
+        }
+        for model, arguments, arrays in zip((a, b), given, found, strict=True)
+    ]
 
 
 def _arguments(model: Model, data: Data) -> dict[str, Any]:

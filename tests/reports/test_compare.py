@@ -7,7 +7,7 @@ from onnx import TensorProto, helper, numpy_helper, save_model
 from support.command import anf
 from support.mlir import parse
 from xdsl_anf.dialect import FaultError
-from xdsl_anf.driver import save
+from xdsl_anf.driver import save, to_text
 from xdsl_anf.reports import compare
 
 VECTOR = "tensor<2xf32>"
@@ -126,3 +126,30 @@ def test_a_small_element_of_a_large_result_may_have_its_rounding_error():
     pair = network(b="[100.0, 0.001]"), network(b="[100.0, 0.002]")
     assert compare(*pair).same
     assert not compare(*pair, atol=1e-5).same
+
+
+def test_the_layer_is_found_in_an_onnx_export(tmp_path):
+    def wide(**weights):
+        text = to_text(network(**{"a": "2.0", "b": "3.0"} | weights), "mlir")
+        return parse(text.replace(VECTOR, "tensor<32xf32>"))
+
+    save(wide(), exported := tmp_path / "m.onnx")
+    assert compare(wide(), exported).same
+    assert compare(wide(a="2.5"), exported).departure.second.layer == "one"
+    assert compare(exported, wide(b="2.5")).departure.first.layer == "two"
+
+
+@pytest.mark.parametrize(("x", "same"), [([0, 0], True), ([1, 2], False)])
+def test_written_weights_are_compared_by_name(x, same, tmp_path):
+    def step(name):
+        return parse(f"""anf.graph @main(%x: {VECTOR}, %w: !anf.ref<{VECTOR}, "w">) {{
+          %u = anf.constant #anf.u
+          %a = anf.primitive "{name}"(%w, %x, %u)
+          %after = anf.update_state(%u, %a) : !anf.umonad
+          %r = anf.depend(%x, %after)
+          anf.return %r
+        }}""")
+
+    save(step("AssignAdd"), exported := tmp_path / "m.onnx")
+    report = compare(step("AssignSub"), exported, [np.float32(x)])
+    assert [(o.name, o.within) for o in report.outputs] == [("out0", True), ("w", same)]
