@@ -12,7 +12,7 @@ from support.mlir import run_passes
 from support.orders import in_another_order, order_every_effect
 from support.programs import Features, generate
 from support.reference import TooLongError, evaluate
-from xdsl_anf.dialect import graphs_of
+from xdsl_anf.dialect.module import defined_graphs
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.transforms.validate import find_faults
 
@@ -90,7 +90,7 @@ def snapshot(module):
     return [
         (op, *op.operands, *op.properties.values(), *op.result_types)
         for op in module.walk()
-    ] + [(*g.arguments, *g.block.arg_types) for g in graphs_of(module).values()]
+    ] + [(*g.arguments, *g.block.arg_types) for g in defined_graphs(module).values()]
 
 
 def nothing(*_):
