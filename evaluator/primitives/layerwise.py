@@ -28,8 +28,8 @@ def lamb(
     m, v = average(m, gradient, beta1), average(v, gradient * gradient, beta2)
     spread = np.sqrt(v / (1 - beta2**step)) + epsilon
     update = m / (1 - beta1**step) / spread + decay * var
-    size, length = np.linalg.norm(var), np.linalg.norm(update)
-    trust = size / length if size > 0 and length > 0 else 1
+    size, length = np.sqrt(np.sum(var * var)), np.sqrt(np.sum(update * update))
+    trust = np.where((size > 0) & (length > 0), size / length, 1)
     return var - lr * trust * update, m, v
 
 

@@ -42,12 +42,15 @@ def sgd(
     nesterov: bool = False,
 ) -> State:
     step = gradient + weight_decay * var if weight_decay else gradient
-    if momentum > 0:
-        later = accumulation * momentum + step * (1 - dampening)
-        accumulation = np.where(first_step > 0, step, later)
-        first_step = np.minimum(first_step, 0)
-        step = step + accumulation * momentum if nesterov else accumulation
-    return var - lr * step, accumulation, first_step
+    later = accumulation * momentum + step * (1 - dampening)
+    gathered = np.where(first_step > 0, step, later)
+    carried = step + gathered * momentum if nesterov else gathered
+    has_momentum = momentum > 0
+    return (
+        var - lr * np.where(has_momentum, carried, step),
+        np.where(has_momentum, gathered, accumulation),
+        np.where(has_momentum, np.minimum(first_step, 0), first_step),
+    )
 
 
 @optimiser("Adam", (0, 1, 2), 3, white_listed=True)

@@ -1,4 +1,7 @@
-"""Builds the definition of an optimiser's step from its formula."""
+"""Builds the definition of an optimiser's step from its formula.
+
+Exporters trace the formula, so it may not branch on the value of an operand.
+"""
 
 from collections.abc import Callable
 from functools import wraps
