@@ -43,6 +43,6 @@ RULES = Rules(
 
 def rule_for(definition: PrimitiveDef) -> Rule | None:
     """In a structured program nothing is written, so a view is as good as a copy."""
-    if definition.view and definition.pure is not None:
+    if definition.view and definition.pure is not None and definition not in RULES:
         definition = definition.pure
     return RULES.get(definition)
