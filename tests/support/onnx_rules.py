@@ -17,7 +17,7 @@ from xdsl_anf.evaluator.errors import PrimitiveError
 from xdsl_anf.formats.onnx import OPSETS
 from xdsl_anf.transforms.builder import Builder, dtype_of, tensor_of
 
-IS_THOROUGH = bool(os.environ.get("ANF_ONNX_THOROUGH"))
+IS_THOROUGH = bool(os.environ.get("ANF_WHOLE_SUITE"))
 """`make test-onnx` sets it, to try every dtype, more opsets and unknown sizes."""
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
