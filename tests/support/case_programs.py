@@ -3,32 +3,39 @@
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from support.primitive_cases import Fixed, Scalar
+from support.primitive_cases import Fixed, Scalar, Variable
 from xdsl_anf.dialect import GraphOp, Version, set_version
 from xdsl_anf.dialect.dtypes import DTYPE_BY_NUMPY
-from xdsl_anf.evaluator import run
+from xdsl_anf.evaluator import AbstractRef, run
 from xdsl_anf.transforms.builder import Builder, tensor_of
+
+Input = np.ndarray | Scalar | Variable
+
+
+def _inputs(case):
+    items = (x if isinstance(x, tuple) else (x,) for x in case.operands)
+    return [x for operands in items for x in operands if isinstance(x, Input)]
 
 
 def inputs_of(case):
     """Its arrays, with a NumPy scalar for each `Scalar`."""
-    items = (x if isinstance(x, tuple) else (x,) for x in case.operands)
     return [
-        x.array[()] if isinstance(x, Scalar) else np.array(x)
-        for operands in items
-        for x in operands
-        if isinstance(x, np.ndarray | Scalar)
+        x.array[()] if isinstance(x, Scalar) else np.array(getattr(x, "array", x))
+        for x in _inputs(case)
     ]
 
 
 def program_of(case, *, dynamic=False):
-    """With `dynamic`, the first size of the first input is unknown."""
+    """With `dynamic`, the first size of the first input is unknown, or so many."""
     types = []
-    for x in inputs_of(case):
-        if isinstance(x, np.generic):
-            types.append(DTYPE_BY_NUMPY[x.dtype].type)
-        elif dynamic and not types and x.ndim:
-            types.append(tensor_of(x.dtype, (-1, *x.shape[1:])))
+    for x in _inputs(case):
+        if isinstance(x, Scalar):
+            types.append(DTYPE_BY_NUMPY[x.array.dtype].type)
+        elif isinstance(x, Variable):
+            types.append(AbstractRef(x.array.dtype, x.array.shape).type)
+        elif not types:
+            sizes = (-1 if i < dynamic else size for i, size in enumerate(x.shape))
+            types.append(tensor_of(x.dtype, tuple(sizes)))
         else:
             types.append(tensor_of(x.dtype, x.shape))
     graph = GraphOp("main", types, public=True)
@@ -41,7 +48,7 @@ def program_of(case, *, dynamic=False):
             return tuple(map(operand, x))
         if isinstance(x, Fixed):
             return x.array
-        return next(parameters) if isinstance(x, np.ndarray | Scalar) else x
+        return next(parameters) if isinstance(x, Input) else x
 
     b.finish(b.apply(case.definition, *map(operand, case.operands), **case.options))
     return module

@@ -41,6 +41,13 @@ class Scalar:
     array: np.ndarray
 
 
+@dataclass(frozen=True)
+class Variable:
+    """An input that is a Ref."""
+
+    array: np.ndarray
+
+
 CASES = []
 
 

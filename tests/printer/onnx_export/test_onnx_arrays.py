@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from support.onnx_rules import Fixed, case, floats, over
+from support.onnx_rules import case, check_everywhere, floats, over
+from support.primitive_cases import Fixed
 from support.primitives import f32, i32, i64
 
 X, M = floats(2, 3, 4), floats(4, 5)
-NANS = f32([[1, np.nan, np.inf, 1, np.nan], [2, -np.inf, 2, 0, np.inf], [5, 4, 3, 2, np.nan]])
+NANS = f32(
+    [[1, np.nan, np.inf, 1, np.nan], [2, -np.inf, 2, 0, np.inf], [5, 4, 3, 2, np.nan]]
+)
 LARGE = i64([[(1 << 60) + 1, 3, 1 << 32], [-(1 << 55) - 1, 3, (1 << 31) + 5]])
 SMALL = np.array([[200, 100, 7], [3, 200, 200]], "uint8")
 FLAGS = np.array([[True, False, True], [False, False, True]])
@@ -52,13 +55,19 @@ PAIRS = i32([[0, 1], [3, 4], [0, 1], [-1, -2]])
     case("ReverseV2", X, (0, 2)),
 )
 def test_movement(case, tmp_path):
-    case.check_everywhere(tmp_path)
+    check_everywhere(case, tmp_path)
 
 
 @over(
     *(
         case("StridedSlice", M, (begin,), (end,), (step,))
-        for begin, end, step in [(1, 9, 2), (-2, -9, -1), (-9, -9, -1), (9, 0, -2), (3, 1, 1)]
+        for begin, end, step in [
+            (1, 9, 2),
+            (-2, -9, -1),
+            (-9, -9, -1),
+            (9, 0, -2),
+            (3, 1, 1),
+        ]
     ),
     case("StridedSlice", M, (0, 0), (0, 0), (-1, 2), 3, 3),
     case("StridedSlice", X, (0, 0, -1), (0, 0, 0), (1, 1, 1), 0, 0, 2, 1, 4),
@@ -82,7 +91,10 @@ def test_movement(case, tmp_path):
     *(
         case(f"TensorScatter{how}", x, PAIRS, updates.astype(x.dtype))
         for how in ("Add", "Mul", "Max", "Min")
-        for x, updates in [(M, f32([np.nan, 2, 3, -9])), (i32(M * 9), i32([5, 2, 3, -9]))]
+        for x, updates in [
+            (M, f32([np.nan, 2, 3, -9])),
+            (i32(M * 9), i32([5, 2, 3, -9])),
+        ]
     ),
     case("TensorScatterAdd", X, i64([[1], [1], [0]]), floats(3, 3, 4)),
     case("Scatter", M, 0, i64([[1, 3], [0, 2]]), floats(3, 3)),
@@ -91,7 +103,7 @@ def test_movement(case, tmp_path):
     case("TensorScatterElements", M, i32([[1, 3]]), floats(1, 2), 0),
 )
 def test_indexing(case, tmp_path):
-    case.check_everywhere(tmp_path)
+    check_everywhere(case, tmp_path)
 
 
 @over(
@@ -133,7 +145,7 @@ def test_indexing(case, tmp_path):
     case("Unique", i32([4, 1, 4, 9, 1])),
 )
 def test_reductions(case, tmp_path):
-    case.check_everywhere(tmp_path)
+    check_everywhere(case, tmp_path)
 
 
 @over(
@@ -151,4 +163,4 @@ def test_reductions(case, tmp_path):
     case("Dropout2D", floats(2, 3, 2, 2), keep_prob=0.0),
 )
 def test_creation(case, tmp_path):
-    case.check_everywhere(tmp_path)
+    check_everywhere(case, tmp_path)

@@ -5,13 +5,15 @@ import math
 import numpy as np
 import pytest
 
+from support.case_programs import program_of
 from support.onnx_models import export, run_onnx
-from support.onnx_rules import IS_THOROUGH, Fixed, case, floats, over
+from support.onnx_rules import IS_THOROUGH, case, check, check_everywhere, floats, over
+from support.primitive_cases import Fixed
 from support.primitives import f32, i32, i64
 from xdsl_anf.dialect import FaultError
 from xdsl_anf.evaluator.errors import PrimitiveError
 from xdsl_anf.evaluator.primitives.common.pointwise import Elementwise
-from xdsl_anf.transforms.export.onnx.rules import RULES
+from xdsl_anf.transforms.export.onnx.rules import RULES, activations
 
 DTYPES = ["float32", "int32", "uint8"]
 if IS_THOROUGH:
@@ -42,12 +44,14 @@ def test_a_dtype_is_right_or_refused(definition, tmp_path):
     exported = []
     for dtype in DTYPES:
         x = awkward(dtype)
+        if definition in activations.RULES and x.dtype.kind in "iu":
+            x = x[abs(x.astype(float)) < 100]  # MindSpore has these for floats only.
         one = case(definition.name, *[x, x[:, None]][: arity(definition)])
         try:
-            one.check(tmp_path)
+            check(one, tmp_path)
             if IS_THOROUGH:
                 exported.append(dtype)
-                one.check(tmp_path, opset=13)
+                check(one, tmp_path, opset=13)
         except (FaultError, PrimitiveError):
             continue
         except Exception as error:
@@ -88,18 +92,25 @@ NUMBERS, INTEGERS = awkward("float32"), awkward("int64")
     case("Softmax", floats(2, 3, 4), axis=1),
     case("LogSoftmax", floats(2, 3), axis=0),
     case("Atan2", f32([0.0, -0.0, 1]), f32([[0.0], [-0.0], [-1]])),
-    *(case("Cast", f32([-300.7, -1.5, 0, 2.9, 300]), d) for d in map(np.dtype, "?bBiQe")),
+    *(
+        case("Cast", f32([-300.7, -1.5, 0, 2.9, 300]), d)
+        for d in map(np.dtype, "?bBiQe")
+    ),
     case("Cast", INTEGERS, np.dtype("int8")),
 )
 def test_options_and_constant_operands(case, tmp_path):
-    case.check_everywhere(tmp_path)
+    check_everywhere(case, tmp_path)
 
 
 @pytest.mark.parametrize(
     ("name", "x"),
-    [("Expm1", f32([1e-10, -3e-6])), ("Log1p", f32([1e-10, -3e-6])), ("Erfc", f32([4, 8]))],
+    [
+        ("Expm1", f32([1e-10, -3e-6])),
+        ("Log1p", f32([1e-10, -3e-6])),
+        ("Erfc", f32([4, 8])),
+    ],
 )
 def test_a_small_result_keeps_its_digits(name, x, tmp_path):
     exact = [getattr(math, name.lower())(number) for number in x.tolist()]
-    (y,) = run_onnx(export(case(name, x).module(), tmp_path), x).values()
+    (y,) = run_onnx(export(program_of(case(name, x)), tmp_path), x).values()
     np.testing.assert_allclose(y, exact, rtol=1e-5)

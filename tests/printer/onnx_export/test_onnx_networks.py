@@ -1,6 +1,7 @@
 """The rules of products, windows, normalisation and resizing, against their kernels."""
 
-from support.onnx_rules import Fixed, case, floats, over
+from support.onnx_rules import case, check_everywhere, floats, over
+from support.primitive_cases import Fixed
 from support.primitives import i32, i64
 
 IMAGE, VOLUME, LINE = floats(2, 4, 7, 6), floats(2, 2, 5, 6, 4), floats(2, 3, 5)
@@ -33,7 +34,14 @@ VECTORS = VECTOR, -VECTOR, VECTOR / 2, abs(VECTOR)
     case("Conv2D", IMAGE, floats(3, 2, 2, 6), data_format="NHWC", pad_mode="same"),
     case("Conv3D", VOLUME, floats(3, 2, 2, 3, 2), pad_mode="same", stride=2),
     *(
-        case("Conv2DBackpropInput", floats(2, 6, *sizes), FILTERS, (2, 4, 8, 7), group=2, **options)
+        case(
+            "Conv2DBackpropInput",
+            floats(2, 6, *sizes),
+            FILTERS,
+            (2, 4, 8, 7),
+            group=2,
+            **options,
+        )
         for sizes, options in [
             ((3, 3), {"stride": 2}),
             ((4, 3), {"stride": (2, 3), "pad_mode": "same"}),
@@ -44,7 +52,7 @@ VECTORS = VECTOR, -VECTOR, VECTOR / 2, abs(VECTOR)
     case("Conv3DTranspose", VOLUME, floats(2, 1, 2, 3, 2), stride=2, pad_mode="same"),
 )
 def test_products(case, tmp_path):
-    case.check_everywhere(tmp_path)
+    check_everywhere(case, tmp_path)
 
 
 PADDED = {"kernel_size": 3, "strides": 2, "pad_list": (1, 1, 0, 1, 1, 0)}
@@ -54,7 +62,12 @@ PADDED = {"kernel_size": 3, "strides": 2, "pad_list": (1, 1, 0, 1, 1, 0)}
     *(
         case(name, IMAGE, *options)
         for name in ("MaxPool", "AvgPool")
-        for options in [(2, 2), (3, 2, "same"), ((2, 3), 1, "same", "NHWC"), (1, 2, "same")]
+        for options in [
+            (2, 2),
+            (3, 2, "same"),
+            ((2, 3), 1, "same", "NHWC"),
+            (1, 2, "same"),
+        ]
     ),
     case("MaxPool", i32(IMAGE * 1e8), 2, 1),
     *(case("MaxPool3D", VOLUME, ceil_mode=ceil, **PADDED) for ceil in (False, True)),
@@ -66,14 +79,23 @@ PADDED = {"kernel_size": 3, "strides": 2, "pad_list": (1, 1, 0, 1, 1, 0)}
     ),
     case("AvgPool3D", VOLUME, divisor_override=5, ceil_mode=True, **PADDED),
     case("AvgPool3D", VOLUME, kernel_size=2, strides=2, pad_mode="same"),
-    case("MaxPoolWithArgmaxV2", IMAGE.round(), kernel_size=3, strides=2, pads=1, ceil_mode=True),
+    case(
+        "MaxPoolWithArgmaxV2",
+        IMAGE.round(),
+        kernel_size=3,
+        strides=2,
+        pads=1,
+        ceil_mode=True,
+    ),
     case("MaxPoolWithArgmaxV2", IMAGE, kernel_size=2, dilation=2),
-    case("MaxPool3DWithArgmax", VOLUME[:, :, :1], kernel_size=(1, 3, 3), pads=(0, 1, 1)),
+    case(
+        "MaxPool3DWithArgmax", VOLUME[:, :, :1], kernel_size=(1, 3, 3), pads=(0, 1, 1)
+    ),
     case("AdaptiveAvgPool2D", IMAGE, 1),
     case("AdaptiveAvgPool3D", VOLUME, (5, 2, 1)),
 )
 def test_pooling(case, tmp_path):
-    case.check_everywhere(tmp_path)
+    check_everywhere(case, tmp_path)
 
 
 @over(
@@ -88,12 +110,24 @@ def test_pooling(case, tmp_path):
     case("GroupNorm", IMAGE, 2, VECTOR, -VECTOR),
     case("LRN", IMAGE, depth_radius=1, bias=2.0, alpha=0.3, beta=0.7),
     *(
-        case("LSTM", LINE, floats(1, 3, 2), -floats(1, 3, 2), weights, input_size=5, hidden_size=2, has_bias=bias)
-        for weights, bias in [(floats(64, 1, 1), True), (Fixed(floats(56, 1, 1)), False)]
+        case(
+            "LSTM",
+            LINE,
+            floats(1, 3, 2),
+            -floats(1, 3, 2),
+            weights,
+            input_size=5,
+            hidden_size=2,
+            has_bias=bias,
+        )
+        for weights, bias in [
+            (floats(64, 1, 1), True),
+            (Fixed(floats(56, 1, 1)), False),
+        ]
     ),
 )
 def test_normalisation(case, tmp_path):
-    case.check_everywhere(tmp_path)
+    check_everywhere(case, tmp_path)
 
 
 @over(
@@ -124,4 +158,4 @@ def test_normalisation(case, tmp_path):
     case("GridSampler3D", VOLUME, floats(2, 3, 2, 2, 3)),
 )
 def test_resizing(case, tmp_path):
-    case.check_everywhere(tmp_path)
+    check_everywhere(case, tmp_path)

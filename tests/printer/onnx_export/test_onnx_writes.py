@@ -1,6 +1,7 @@
 """The decompositions of the primitives that write, against their kernels."""
 
-from support.onnx_rules import Variable, case, floats, over
+from support.onnx_rules import case, check, floats, over
+from support.primitive_cases import Variable
 from support.primitives import f32, i32, i64
 from xdsl_anf.transforms.export.decompositions import optimisers
 
@@ -26,7 +27,7 @@ X, ROWS = floats(4, 3), i32([2, 0, 2])
     case("IndexAdd", Variable(X), ROWS, floats(4, 3), axis=1),
 )
 def test_an_update(case, tmp_path):
-    case.check(tmp_path)
+    check(case, tmp_path)
 
 
 def step(definition, dtype="float32", **given):
@@ -55,4 +56,4 @@ STEPS = {definition.name: definition for definition in optimisers.RULES}
     step(STEPS["SGD"], momentum=0),
 )
 def test_an_optimiser_step(case, tmp_path):
-    case.check(tmp_path)
+    check(case, tmp_path)

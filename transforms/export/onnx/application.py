@@ -11,11 +11,9 @@ from xdsl.ir import Attribute, SSAValue
 from ....dialect.dtypes import DTYPE_BY_TYPE
 from ....dialect.labels import type_text
 from ....dialect.types import RefType, as_tensor, element_types, shape_of
-from ....evaluator.abstract import Abstract, AbstractScalar, AbstractTensor
-from ....evaluator.primitives.common.pointwise import Elementwise
 from ....evaluator.primitives.matching import Match
 from ....evaluator.primitives.rule_table import RuleTable
-from ....evaluator.values import DType
+from ..decompositions.formulas import operand_dtype
 from .builder import OnnxBuilder, require_real
 from .graph import NoOnnxFormError, Value
 
@@ -71,21 +69,9 @@ class Application:
             raise NoOnnxFormError("the number of its results is not known")
         return list(map(placeholder, types))
 
-    def operand_dtype(self) -> DType:
-        """What the operands of an elementwise primitive are cast to."""
-        definition = cast(Elementwise, self.match.definition)
-        operands = [_abstract(x) for x in self.match.data.values() if x is not None]
-        return definition.operand_dtype(operands, self.result.dtype)
-
     def promoted(self, g: OnnxBuilder) -> list[Value]:
-        return [g.cast(x, self.operand_dtype()) for x in self.data]
-
-
-def _abstract(operand: SSAValue) -> Abstract:
-    like = placeholder(operand.type)
-    if operand.type in DTYPE_BY_TYPE:
-        return AbstractScalar(like.dtype)
-    return AbstractTensor(like.dtype, like.shape)
+        """The operands of an elementwise primitive, in the dtype that it works in."""
+        return [g.cast(x, operand_dtype(self.match)) for x in self.data]
 
 
 Rule: TypeAlias = Callable[[OnnxBuilder, Application], Values]

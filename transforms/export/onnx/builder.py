@@ -108,6 +108,10 @@ class OnnxBuilder:
         """Results of these dtypes, where None stands for that of the data."""
         operator = OPERATORS[name]
         self.require(operator.since, name)
+        if self.opset > operator.until:
+            raise NoOnnxFormError(
+                f"onnxruntime has {name} up to opset {operator.until}"
+            )
         places = operator.data or range(len(operands))
         data = (x for i, x in enumerate(operands) if i in places)
         dtype = next(x.dtype for x in data if isinstance(x, Value))

@@ -39,6 +39,8 @@ class Operator:
     result: DType | None = None
     """By default that of the data."""
     since: int = OPSETS[0]
+    until: int = OPSETS[-1]
+    """The last opset for which onnxruntime has a kernel."""
     is_modular: bool = False
     """Whether it gives the same bits for a UInt64 that is cast to Int64."""
 
@@ -106,7 +108,7 @@ OPERATORS = {
     **_each("Gather GatherND GatherElements Compress", Operator(data=_FIRST)),
     "ReverseSequence": Operator(data=_FIRST),
     "Shape": Operator(result=INT64),
-    **_each("RandomUniformLike RandomNormalLike", Operator(_REAL)),
+    **_each("RandomUniformLike RandomNormalLike", Operator(_REAL, until=21)),
 }
 
 RANDOM = ("RandomUniformLike", "RandomNormalLike")

@@ -83,6 +83,8 @@ def vector(g: OnnxBuilder, sizes: Sizes) -> Value:
 
 def combined(g: OnnxBuilder, operator: str, *sizes: Size) -> Size:
     """`Add`, `Sub` or `Mul` of integers, from left to right."""
+    if operator == "Mul":
+        sizes = tuple(size for size in sizes if size != 1) or (1,)
     tensors = (as_tensor(g, size) for size in sizes)
     return as_size(g, reduce(lambda x, y: g.op(operator, x, y), tensors))
 

@@ -92,12 +92,12 @@ def _tensor_shape(g: OnnxBuilder, n: Application) -> Value:
 
 @RULES.rule(queries.size)
 def _size(g: OnnxBuilder, n: Application) -> Value:
-    return as_tensor(g, combined(g, "Mul", 1, *sizes_of(g, n.x)))
+    return as_tensor(g, combined(g, "Mul", *sizes_of(g, n.x)))
 
 
 @RULES.rule(shape_mul)
 def _shape_mul(g: OnnxBuilder, n: Application) -> Value:
-    return as_tensor(g, combined(g, "Mul", 1, *entries(g, n.shape)))
+    return as_tensor(g, combined(g, "Mul", *entries(g, n.shape)))
 
 
 @RULES.rule(conversions.array_len)

@@ -1,7 +1,5 @@
 """Reading and writing the elements that another tensor points at."""
 
-from collections.abc import Callable
-
 from .....evaluator.primitives import gathering, scattering
 from .....evaluator.primitives.common.shapes import axis_of
 from .....evaluator.primitives.scattering import Reduce
@@ -11,12 +9,14 @@ from ..builder import OnnxBuilder
 from ..graph import NoOnnxFormError, Value
 from ..shapes import (
     as_indices,
+    combined,
     filled,
     known,
     reshape,
     shape_vector,
     sizes_of,
     sliced,
+    vector,
 )
 from .arithmetic import is_nan, nan_where
 
@@ -71,7 +71,6 @@ def _non_zero(g: OnnxBuilder, n: Application) -> Value | tuple[Value, ...]:
 
 
 _AT_POINTS = {
-    scattering.tensor_scatter_update: None,
     scattering.tensor_scatter_add: "add",
     scattering.tensor_scatter_mul: "mul",
     scattering.tensor_scatter_max: "max",
@@ -81,30 +80,41 @@ _SINCE = {"add": 16, "mul": 16, "max": 18, "min": 18}
 
 
 def _scattered(
-    g: OnnxBuilder,
-    x: Value,
-    updates: Value,
-    reduction: str | None,
-    scatter: Callable[[Value, Value, str | None], Value],
+    g: OnnxBuilder, x: Value, picks: Value, updates: Value, axis: int, how: str | None
 ) -> Value:
-    if reduction is not None:
-        g.require(_SINCE[reduction], f"scattering with {reduction}")
+    """`ScatterElements`, whose maximum and minimum need not keep a NaN."""
+    if how is not None:
+        g.require(_SINCE[how], f"scattering with {how}")
     updates = g.cast(updates, x.dtype)
-    result = scatter(x, updates, reduction)
-    if reduction not in ("max", "min") or not x.is_float:
+    result = g.op("ScatterElements", x, picks, updates, axis=axis, reduction=how)
+    if how not in ("max", "min") or not x.is_float:
         return result
-    nans = scatter(is_nan(g, x), is_nan(g, updates), "max")
+    nans = _scattered(g, is_nan(g, x), picks, is_nan(g, updates), axis, "max")
     return nan_where(g, nans, result)
 
 
+@RULES.rule(scattering.tensor_scatter_update)
+def _update_points(g: OnnxBuilder, n: Application) -> Value:
+    return g.op("ScatterND", n.x, _points(g, n.points), g.cast(n.updates, n.x.dtype))
+
+
 @RULES.rule(*_AT_POINTS)
-def _scatter_nd(g: OnnxBuilder, n: Application) -> Value:
-    points = _points(g, n.points)
-
-    def scatter(x: Value, updates: Value, reduction: str | None) -> Value:
-        return g.op("ScatterND", x, points, updates, reduction=reduction)
-
-    return _scattered(g, n.x, n.updates, _AT_POINTS[n.definition], scatter)
+def _combine_at_points(g: OnnxBuilder, n: Application) -> Value:
+    """On the rows of a matrix: `ScatterND`'s threads lose updates to the same point."""
+    points, sizes = _points(g, n.points), sizes_of(g, n.x)
+    depth, count = points.sizes[-1], combined(g, "Mul", *sizes_of(g, points)[:-1])
+    height, width = (combined(g, "Mul", *s) for s in (sizes[:depth], sizes[depth:]))
+    rows = reshape(g, points, (count, depth))
+    if depth > 1:
+        wrapped = g.op("Add", rows, vector(g, sizes[:depth]))
+        rows = g.op("Where", g.op("Less", rows, 0), wrapped, rows)
+        steps = [combined(g, "Mul", *sizes[i + 1 : depth]) for i in range(depth)]
+        rows = g.op("ReduceSum", g.op("Mul", rows, vector(g, steps)), [1])
+    picks = rows if width == 1 else g.op("Expand", rows, vector(g, (count, width)))
+    x, updates = reshape(g, n.x, (height, width)), reshape(g, n.updates, (count, width))
+    return reshape(
+        g, _scattered(g, x, picks, updates, 0, _AT_POINTS[n.definition]), sizes
+    )
 
 
 @RULES.rule(
@@ -118,11 +128,5 @@ def _scatter_elements(g: OnnxBuilder, n: Application) -> Value:
     else:
         source = sliced(g, source, dict(enumerate(map(slice, sizes_of(g, picks)))))
     reductions = {Reduce.ADD: "add", Reduce.MULTIPLY: "mul"}
-
-    def scatter(x: Value, updates: Value, reduction: str | None) -> Value:
-        return g.op(
-            "ScatterElements", x, picks, updates, axis=axis, reduction=reduction
-        )
-
-    reduction = reductions.get(n.options.get("reduce", Reduce.ADD))
-    return _scattered(g, n.x, source, reduction, scatter)
+    how = reductions.get(n.options.get("reduce", Reduce.ADD))
+    return _scattered(g, n.x, picks, source, axis, how)

@@ -35,7 +35,7 @@ def _flatten(g: OnnxBuilder, n: Application) -> Value:
         first, end = 1, x.rank
     else:
         first, end = axis_of(n.start, x.rank), axis_of(n.end, x.rank) + 1
-    merged = shapes.combined(g, "Mul", 1, *sizes[first:end])
+    merged = shapes.combined(g, "Mul", *sizes[first:end])
     return reshape(g, x, [*sizes[:first], merged, *sizes[end:]])
 
 

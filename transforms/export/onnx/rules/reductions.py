@@ -111,7 +111,9 @@ def _running_products(g: OnnxBuilder, x: Value, axis: int, direction: int) -> Va
     return x
 
 
-def _integer_product(g: OnnxBuilder, x: Value, axes: Sequence[int], keep: bool) -> Value:
+def _integer_product(
+    g: OnnxBuilder, x: Value, axes: Sequence[int], keep: bool
+) -> Value:
     """onnxruntime's goes through a Float64, and does not wrap around."""
     if any(_length(x, axis) == 0 for axis in axes):
         return reduced(g, "ReduceProd", x, axes, keep=keep)
