@@ -10,7 +10,7 @@ from ..promotion import dtype_name
 from ..values import BOOL, Array, is_scalar, truth
 from .definition import PrimitiveDef, primitive
 
-_DONE = np.zeros(1, np.int32)
+DONE = np.zeros(1, np.int32)
 """What Print and Assert give. MindSpore fixes its type but not its value."""
 
 
@@ -31,21 +31,21 @@ def _uses_io(*_: Abstract, **__: object) -> dict[str, bool]:
 
 
 def _infer_done(*_: Abstract) -> Abstract:
-    return AbstractTensor(_DONE.dtype, _DONE.shape)
+    return AbstractTensor(DONE.dtype, DONE.shape)
 
 
 @primitive("Print", infer=_infer_done, effect=True, derived=_uses_io, prim_func=False)
 def print_(*values: Any, stream: TextIO | None) -> Array:
     for value in values:
         print(_text(value), file=stream)
-    return _DONE
+    return DONE
 
 
 @primitive("Assert", infer=_infer_done, effect=True, derived=_uses_io, prim_func=False)
 def assert_(condition: Any, data: Any = (), /, *, message: str = "") -> Array:
     if not truth(condition):
         raise PrimitiveError(f"the assertion failed: {message or _text(data)}")
-    return _DONE
+    return DONE
 
 
 @primitive(

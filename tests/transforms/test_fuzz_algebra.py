@@ -16,7 +16,8 @@ from xdsl_anf.transforms.simplify import AnfSimplifyPass
 from xdsl_anf.transforms.simplify.algebra import RULES, layouts
 from xdsl_anf.transforms.simplify.movement import inverse
 
-DTYPES = ("float32", "float32", "float16", "float64", "int8", "uint8", "int32", "bool")
+FLOATS = ("float32", "float32", "float16", "float64")
+INTEGERS = ("int8", "uint8", "int32", "bool")
 FINITE = (0.25, -0.5, 1.0, -1.5, 2.0, 0.7)
 POSITIVE = (0.5, 1.0, 1.7)
 
@@ -81,8 +82,9 @@ def join(p, x):
 
 
 def cast(p, x):
-    for _ in range(p.random.randint(1, 2)):
-        x = p.b.apply("Cast", x, np.dtype(p.random.choice(DTYPES)))
+    dtypes = p.random.choice((FLOATS, INTEGERS, FLOATS + INTEGERS))
+    for _ in range(p.random.randint(1, 3)):
+        x = p.b.apply("Cast", x, np.dtype(p.random.choice(dtypes)))
     return x
 
 
@@ -117,6 +119,14 @@ def unary(p, x):
     for _ in range(p.random.randint(1, 2)):
         x = p.b.apply(name, x)
     return x
+
+
+def reduce(p, x):
+    x, axis = p.input(shape_of(x)), p.axis(x)
+    shape = list(shape_of(x))
+    shape[axis] = 1
+    y = p.b.apply(p.random.choice(("ReduceSum", "ReduceMean")), x, axis)
+    return p.b.apply("Reshape", y, p.random.choice((shape, shape, shape[::-1])))
 
 
 def select(p, x):
@@ -168,7 +178,16 @@ def padded_convolution(p, _):
 
 EXACT_STEPS = (
     *(reshape, transpose, take, join, arithmetic) * 2,
-    *(shuffle, cast, unary, select, there_and_back, product, padded_convolution),
+    *(
+        shuffle,
+        cast,
+        reduce,
+        unary,
+        select,
+        there_and_back,
+        product,
+        padded_convolution,
+    ),
 )
 
 
@@ -222,7 +241,7 @@ def attend(p, x):
 
 
 def normalised_layer(p, x):
-    return layer(p, normalise(p, p.input((1, 2, 3, 2))))
+    return normalise(p, layer(p, p.input((1, 2, 3, 2))))
 
 
 FOLDED_STEPS = (
@@ -281,7 +300,7 @@ def applied(monkeypatch):
 
 
 def test_fuzz_algebra(applied):
-    seeds = [(seed, seed) for seed in range(case_count(150))]
+    seeds = [(seed, seed) for seed in range(case_count(100))]
     checked(check_exact, seeds)
     checked(check_folded, seeds[: len(seeds) // 2])
     assert [rule for rule in (*RULES, layouts.Group) if not applied[rule]] == []

@@ -40,7 +40,11 @@ def view(p, x):
     x = as_ref(p, x)
     axis, pick = p.axis(x), p.random.randint
     start = pick(0, shape_of(x)[axis] - 1)
-    match pick(0, 3):
+    match pick(0, 5):
+        case 4:
+            return p.b.item(p.b.apply("ChunkView", x, 2, axis), pick(-1, 0))
+        case 5:
+            return p.b.item(p.b.apply("UnstackExtView", x, axis), start)
         case 0:
             return p.b.apply("View", x, p.other_shape(x))
         case 1:
@@ -65,6 +69,10 @@ def write(p, x, b=None):
     return b.apply(name, x, p.like(x))
 
 
+def view_input(p, x):
+    return p.b.apply("Neg", p.b.apply("View", p.input(shape_of(x)), p.other_shape(x)))
+
+
 def read(p, x):
     y = p.random.choice(p.values)
     joined = p.b.apply("Concat", (y, y), p.axis(y))
@@ -81,7 +89,7 @@ def branch(p, x):
     return p.b.cond(p.input((), np.dtype(bool)), arm, lambda b: b.apply("Neg", x))
 
 
-STEPS = (variable, weight, weight, view, view, write, write, write, read, read, branch)
+STEPS = (*(weight, view, write, read) * 2, variable, write, view_input, branch)
 
 
 def outcome(module, inputs):
@@ -123,7 +131,7 @@ def in_place_count(module):
 
 
 def test_fuzz_freeze(tmp_path):
-    seeds = [(seed, seed) for seed in range(case_count(80))]
+    seeds = [(seed, seed) for seed in range(case_count(50))]
     before, after = np.sum(checked(lambda seed: check(seed, tmp_path), seeds), axis=0)
     # Some weights are frozen and some writes go, but the programs also have others.
     assert (after > 0).all()

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple, TypeAlias, cast
 
 from xdsl.dialects.builtin import ModuleOp
@@ -15,6 +16,7 @@ from ..analysis.calls import Calls
 from ..analysis.digraphs import postorder
 from ..analysis.effects import may_copy
 from ..analysis.program import CLOSURE, CONSTANT, Graph, Program
+from .mutation import may_be_changed
 from .sweep import sweep
 
 _ALWAYS_COPIED = 8
@@ -54,6 +56,7 @@ class Facts:
         self.calls = Calls(module)
         self.graphs = self.calls.graphs
         self.has_effect = self.calls.has_effect
+        self.may_be_changed = cache(may_be_changed)
         self.headers: dict[GraphOp, None] = {}
         """Those of inner loops come first."""
         self.copyable: set[GraphOp] = set()

@@ -25,6 +25,7 @@ RULES: tuple[type[Rule], ...] = (
     broadcasts.BroadcastImplicitly,
     reshapes.DropReshape,
     reshapes.MergeReshapes,
+    reshapes.KeepReducedAxes,
     reshapes.MergeTransposes,
     reshapes.TransposeToReshape,
     reshapes.MergeTransposesAroundReshape,
@@ -38,7 +39,6 @@ RULES: tuple[type[Rule], ...] = (
     products.TransposeIntoProduct,
     products.PadIntoConvolution,
     affine.FoldBatchNorm,
-    affine.FoldBatchNormForward,
     affine.FoldScale,
     affine.FoldBias,
 )

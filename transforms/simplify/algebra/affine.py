@@ -10,15 +10,13 @@ from typing import cast
 import numpy as np
 from xdsl.ir import SSAValue
 
-from ....dialect import TupleGetItemOp, is_rounded
+from ....dialect import is_rounded
 from ....evaluator.abstract import Shape
 from ....evaluator.primitives.binary import add, div, divs, mul, real_div, sub
 from ....evaluator.primitives.common.layout import channel_axis
-from ....evaluator.primitives.common.numbers import working
-from ....evaluator.primitives.convolution import bias_add, conv2d, conv3d
-from ....evaluator.primitives.matching import Match, array_of
+from ....evaluator.primitives.convolution import bias_add
+from ....evaluator.primitives.matching import Match
 from ....evaluator.primitives.normalisation import batch_norm
-from ....evaluator.primitives.options import PadMode
 from ....evaluator.values import Array
 from ...builder import Builder, shape_of
 from ..movement import RESHAPES, TRANSPOSES, permutation_of
@@ -30,10 +28,8 @@ from .layers import (
     as_layer,
     is_float,
     per_channel,
-    storable,
-    weight_constant,
 )
-from .rule import Rule, only_first_is_used, rank_of
+from .rule import Rule, elements_of, only_first_is_used, rank_of
 
 _FARTHEST = 8
 """How many nodes may lie between a layer and what is folded into it."""
@@ -57,11 +53,7 @@ class FoldIntoLayer(Rule):
                 return layer if axis in (None, layer.axis) else None
             elif only_scaled and axis is None:
                 product = self.only_source(value, *PRODUCTS)
-                if (
-                    product is None
-                    or len(product.operands) > 4
-                    or "bias" in product.data
-                ):
+                if product is None or product.data.get("bias") is not None:
                     return None
                 value = product.x
             else:
@@ -132,7 +124,10 @@ def with_constant(node: Match) -> tuple[SSAValue, int] | None:
     """The operand of the result's type, and the index of the other, a constant."""
     for index in (1, 0) if node.definition in (add, mul) else (1,):
         x = node.operands[1 - index]
-        if x.type == node.op.result.type and array_of(node.operands[index]) is not None:
+        if (
+            x.type == node.op.result.type
+            and elements_of(node.operands[index]) is not None
+        ):
             return x, index
     return None
 
@@ -160,7 +155,7 @@ def as_affine(norm: Match) -> tuple[int, Array, Array] | None:
         return None
     if not only_first_is_used(norm):
         return None
-    vectors = [array_of(value) for value in norm.operands[1:5]]
+    vectors = [elements_of(value) for value in norm.operands[1:5]]
     known = [v.astype(np.float64) for v in vectors if v is not None and v.ndim == 1]
     if len(known) < len(vectors) or len({len(vector) for vector in known}) > 1:
         return None
@@ -216,54 +211,10 @@ def _channel_constant(node: Match) -> tuple[int, Array, int | None] | None:
     if not is_float(node.op.result) or (found := with_constant(node)) is None:
         return None
     x, index = found
-    constant = cast(Array, array_of(node.operands[index]))
+    constant = cast(Array, elements_of(node.operands[index]))
     if node.definition is bias_add:
         rank = len(cast(Shape, shape_of(x) or ()))
         axis = channel_axis(node.data_format) % max(rank, 1)
         return 0, constant.astype(np.float64), axis
     vector = per_channel(constant, x)
     return None if vector is None else (1 - index, *vector)
-
-
-class FoldBatchNormForward(Rule):
-    """`conv(BatchNorm(x)[0], w)` becomes `conv(x, w * s) + sum(w * t)`.
-
-    `s` and `t` are as for `FoldBatchNorm`, but along the input channels. It needs a
-    convolution without padding, as the zeros at the border do not get `t` added.
-    """
-
-    primitives = (conv2d, conv3d)
-
-    def rewrite(self, node: Match, b: Builder) -> SSAValue | None:
-        read = node.x.owner
-        if not isinstance(read, TupleGetItemOp) or not node.x.has_one_use():
-            return None
-        norm, weight = self.only_source(read.input, batch_norm), array_of(node.weight)
-        if norm is None or weight is None or (affine := as_affine(norm)) is None:
-            return None
-        axis, factor, term = affine
-        is_padded = any(node.pad) or (
-            node.pad_mode is PadMode.SAME and math.prod(weight.shape[2:]) > 1
-        )
-        if is_padded or axis != 1 or channel_axis(node.data_format) != 1:
-            return None
-        # The axes are the group, the filter, the channel and the place in the window.
-        filters = weight.reshape(
-            node.group, len(weight) // node.group, weight.shape[1], -1
-        )
-        scale, shift = (
-            vector.astype(working(weight.dtype)).reshape(node.group, 1, -1, 1)
-            for vector in (factor, term)
-        )
-        with np.errstate(all="ignore"):
-            scaled = storable(
-                (filters * scale).reshape(weight.shape), weight.dtype, node.op
-            )
-            bias = storable(
-                (filters * shift).sum((2, 3)).ravel(), weight.dtype, node.op
-            )
-        if scaled is None or bias is None or norm.x.type != node.x.type:
-            return None
-        operands = norm.x, weight_constant(b, scaled, [node.weight, norm.scale])
-        y = b.node(node.op.primitive, operands, node.op.result.type)
-        return b.apply(bias_add, y, weight_constant(b, bias, [norm.bias, node.weight]))

@@ -12,10 +12,10 @@ from ....dialect import TensorAttr
 from ....dialect.rounding import has_printed_floats, looks_rounded
 from ....dialect.weights import weight_of
 from ....evaluator.primitives import binary
-from ....evaluator.primitives.matching import Match, array_of
+from ....evaluator.primitives.matching import Match
 from ....evaluator.primitives.reshaping import broadcast_to
 from ...builder import Builder, dtype_of, static_shape_of
-from .rule import Rule, rank_of
+from .rule import Rule, elements_of, rank_of
 
 
 class MergeBroadcasts(Rule):
@@ -85,7 +85,7 @@ class BroadcastImplicitly(Rule):
 
 def _splat_of(value: SSAValue) -> object:
     """The one number of a constant that repeats it, as a tensor of rank 0."""
-    array = array_of(value)
+    array = elements_of(value)
     if array is None or array.size < 2 or any(array.strides) or weight_of(value):
         return None
     number = np.asarray(array.flat[0])

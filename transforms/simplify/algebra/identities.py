@@ -10,11 +10,11 @@ from ....dialect import ConstantOp, MetaGraphAttr, PrimitiveOp
 from ....evaluator.primitives import binary, creation, identities, joining, unary
 from ....evaluator.primitives.activations import relu
 from ....evaluator.primitives.common.numbers import is_integral
-from ....evaluator.primitives.matching import Match, array_of, definition_of
+from ....evaluator.primitives.matching import Match, definition_of
 from ....evaluator.primitives.reshaping import broadcast_to
 from ....evaluator.values import Array, DType
 from ...builder import Builder, dtype_of, static_shape_of
-from .rule import Rule, if_same_type, rank_of
+from .rule import Rule, elements_of, if_same_type, rank_of
 
 
 class DropCopy(Rule):
@@ -90,7 +90,7 @@ class DropNeutralOperand(Rule):
             return None
         orders = [(node.x, node.y), (node.y, node.x)]
         for x, other in orders[: 1 + (node.definition in self._COMMUTATIVE)]:
-            constant = array_of(other)
+            constant = elements_of(other)
             if constant is None or not _keeps_shape(x, constant):
                 continue
             if _is_all(constant, self._NEUTRAL[node.definition], dtype):
@@ -159,7 +159,7 @@ class ChooseOperand(Rule):
     primitives = (binary.select,)
 
     def rewrite(self, node: Match, b: Builder) -> SSAValue | None:
-        condition = array_of(node.condition)
+        condition = elements_of(node.condition)
         if condition is None or static_shape_of(node.op.result) is None:
             return None
         if _is_all(condition, 1, condition.dtype):

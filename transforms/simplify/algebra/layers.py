@@ -21,10 +21,10 @@ from ....evaluator.primitives import convolution, linear_algebra
 from ....evaluator.primitives.binary import add
 from ....evaluator.primitives.common.layout import channel_axis
 from ....evaluator.primitives.common.numbers import along, is_integral, working
-from ....evaluator.primitives.matching import Match, array_of
+from ....evaluator.primitives.matching import Match
 from ....evaluator.values import Array, DType
 from ...builder import Builder, dtype_of, shape_of
-from .rule import rank_of
+from .rule import elements_of, rank_of
 
 CONVOLUTIONS = (
     convolution.conv2d,
@@ -62,7 +62,7 @@ class Slot:
 
     @staticmethod
     def of(op: Operation, index: int, axis: int) -> "Slot | None":
-        array = array_of(op.operands[index])
+        array = elements_of(op.operands[index])
         if array is None or not array.size or not -array.ndim <= axis < array.ndim:
             return None
         return Slot(op, index, array, axis % array.ndim)

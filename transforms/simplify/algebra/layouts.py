@@ -27,7 +27,7 @@ from ....evaluator.primitives import creation
 from ....evaluator.primitives.activations import softmax
 from ....evaluator.primitives.common.pointwise import Elementwise
 from ....evaluator.primitives.common.shapes import with_rank
-from ....evaluator.primitives.matching import Match, array_of, definition_of
+from ....evaluator.primitives.matching import Match, definition_of
 from ....evaluator.primitives.normalisation import layer_norm
 from ....evaluator.values import DType
 from ...builder import (
@@ -41,7 +41,7 @@ from ...builder import (
 from ...in_place import set_type
 from .. import movement
 from ..facts import Facts
-from .rule import TensorPattern, only_first_is_used
+from .rule import TensorPattern, elements_of, only_first_is_used
 
 
 @dataclass(frozen=True)
@@ -240,7 +240,7 @@ class Group:
             origin, merged = self._merged_input(value, move)
             if (before := self._rule.move(value)) and before[0].owner in self.members:
                 return 0  # That move would be both an input and an output.
-            if array_of(value) is None or not value.has_one_use():
+            if elements_of(value) is None or not value.has_one_use():
                 saved -= merged.cost + (shape_of(origin) != merged.old)
             saved += origin is not value and not self._uses_outside(value)
         for op in self.members:

@@ -5,12 +5,12 @@ from xdsl.ir import SSAValue
 from ....evaluator.primitives import padding
 from ....evaluator.primitives.convolution import conv2d
 from ....evaluator.primitives.linear_algebra import batch_mat_mul, mat_mul, mat_mul_ext
-from ....evaluator.primitives.matching import Match, array_of
+from ....evaluator.primitives.matching import Match
 from ....evaluator.primitives.options import DataFormat, PadMode
 from ...builder import Builder, shape_of, static_shape_of
 from ..movement import TRANSPOSES, permutation_of
 from .layers import is_float
-from .rule import Rule, rank_of
+from .rule import Rule, elements_of, rank_of
 
 
 class TransposeIntoProduct(Rule):
@@ -76,7 +76,7 @@ def _zeros_added(pad: Match) -> list[tuple[int, int]] | None:
     if pad.options.get("mode", padding.Fill.CONSTANT) is not padding.Fill.CONSTANT:
         return None
     if isinstance(pad.value, SSAValue):
-        fill = array_of(pad.data["value"])
+        fill = elements_of(pad.data["value"])
         if fill is None or any(fill.tobytes()):
             return None
     is_in_pairs = pad.options.get("paddings_contiguous", True)

@@ -5,6 +5,7 @@ from itertools import chain
 from xdsl.ir import SSAValue
 
 from ....evaluator.abstract import Shape
+from ....evaluator.primitives import reductions
 from ....evaluator.primitives.matching import Match
 from ....evaluator.primitives.reshaping import reshape
 from ...builder import Builder, shape_of, static_shape_of
@@ -18,6 +19,13 @@ from ..movement import (
     transposed,
 )
 from .rule import Rule, if_same_type, rank_of
+
+_REDUCTIONS = (
+    reductions.reduce_sum,
+    reductions.reduce_mean,
+    reductions.reduce_max,
+    reductions.reduce_min,
+)
 
 
 class DropReshape(Rule):
@@ -42,6 +50,24 @@ class MergeReshapes(Rule):
             return b.node(node.op.primitive, [inner.x, node.operands[1]], result.type)
         shape = shape_of(result)
         return b.apply(reshape, inner.x, shape) if can_be_named(shape) else None
+
+
+class KeepReducedAxes(Rule):
+    """A reshape that puts back the axes of a reduction becomes its `keep_dims`."""
+
+    primitives = RESHAPES
+
+    def rewrite(self, node: Match, b: Builder) -> SSAValue | None:
+        inner = self.only_source(node.x, *_REDUCTIONS)
+        if inner is None or inner.keep_dims or not inner.axis:
+            return None
+        if not (old := shape_of(inner.x)) or not can_be_named(shape_of(node.op.result)):
+            return None
+        axes = {axis % len(old) for axis in inner.axis}
+        kept = tuple(1 if axis in axes else size for axis, size in enumerate(old))
+        if shape_of(node.op.result) != kept:
+            return None
+        return b.apply(inner.definition, inner.x, **inner.options | {"keep_dims": True})
 
 
 class MergeTransposes(Rule):

@@ -9,12 +9,20 @@ from typing import ClassVar
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 
-from ....dialect import UNKNOWN, PrimitiveOp, TupleGetItemOp, is_rounded, marker_of
+from ....dialect import (
+    UNKNOWN,
+    PrimitiveOp,
+    TensorAttr,
+    TupleGetItemOp,
+    is_rounded,
+    marker_of,
+)
+from ....dialect.nodes import constant_of
 from ....evaluator.primitives.definition import PrimitiveDef
 from ....evaluator.primitives.matching import Match, array_of, definition_of, match
+from ....evaluator.values import Array
 from ...builder import Builder, shape_of
 from ..facts import Facts
-from ..mutation import may_be_changed
 
 
 @dataclass
@@ -34,7 +42,7 @@ class TensorPattern(RewritePattern):
             return None
         if self.facts.calls.has_any_effect and (
             self.facts.has_effect(node.op)
-            or any(map(may_be_changed, (value, *node.operands)))
+            or any(map(self.facts.may_be_changed, (value, *node.operands)))
         ):
             return None
         return None if is_rounded(node.op) else node
@@ -84,6 +92,19 @@ def _apply(rules: Sequence[Rule], op: Operation, rewriter: PatternRewriter) -> N
             return rewriter.replace(op, [], [new])
 
 
+def elements_of(operand: SSAValue) -> Array | None:
+    """As `array_of`, for an operand of a node that `source` has found to be unwritten.
+
+    It does not look through the users again, of which a constant may have thousands.
+    """
+    constant = constant_of(operand)
+    if constant is None or is_rounded(operand):
+        return None
+    return (
+        constant.to_numpy() if isinstance(constant, TensorAttr) else array_of(operand)
+    )
+
+
 def rank_of(value: SSAValue) -> int:
     """-1 for a tensor of unknown rank, and for all that is no tensor."""
     shape = shape_of(value)
@@ -99,5 +120,5 @@ def only_first_is_used(node: Match) -> bool:
     """Whether each user of its results takes just the first, as of a normalisation."""
     users = (use.operation for use in node.op.result.uses)
     return all(
-        isinstance(op, TupleGetItemOp) and array_of(op.index) == 0 for op in users
+        isinstance(op, TupleGetItemOp) and elements_of(op.index) == 0 for op in users
     )

@@ -22,7 +22,6 @@ from ..movement import (
     span,
     transposed,
 )
-from ..mutation import may_be_changed
 from .rule import Rule, if_same_type, rank_of
 
 
@@ -194,7 +193,7 @@ def _parts(rule: Rule, node: Match) -> tuple[list[SSAValue], int] | None:
     if not isinstance(maker, MakeTupleOp) or (rank := rank_of(result)) < 1:
         return None
     parts = list(maker.operands)
-    if rule.facts.calls.has_any_effect and any(map(may_be_changed, parts)):
+    if rule.facts.calls.has_any_effect and any(map(rule.facts.may_be_changed, parts)):
         return None
     if any(dtype_of(x) != dtype_of(result) or rank_of(x) != rank for x in parts):
         return None

@@ -14,16 +14,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import cast
 
-from xdsl.ir import Operation, SSAValue, Use
+from xdsl.ir import Block, Operation, SSAValue, Use
 from xdsl.rewriter import Rewriter
 
 from ....dialect import (
+    CallOp,
     ConstantOp,
     DependOp,
     GraphOp,
     LoadOp,
     MakeTupleOp,
-    NodeOp,
     PrimitiveOp,
     RefType,
     TupleGetItemOp,
@@ -32,21 +32,27 @@ from ....dialect import (
 )
 from ....dialect.module import defined_graphs
 from ....dialect.types import element_types, sequence_type
-from ....evaluator.primitives.matching import Match, decode, definition_of, is_changed
+from ....evaluator.primitives.matching import (
+    Match,
+    array_of,
+    decode,
+    definition_of,
+    is_changed,
+)
 from ....evaluator.running.code import schedule
 from ...analysis.writes import Writes
-from ...builder import Builder, dtype_of, shape_of
+from ...builder import Builder, shape_of
 from ...in_place import set_type
 from ...state.reads import operands_read
 from ..facts import Facts
-from .pure_forms import View, as_view, as_write, gives_variable, value_written
+from .pure_forms import View, as_view, as_views, as_write, gives_variable, value_written
 
 
 def functionalize(facts: Facts) -> bool:
     found = {
         graph: tensors
         for graph in defined_graphs(facts.module).values()
-        if (tensors := [op.result for op in _makers(graph)])
+        if (tensors := list(_candidates(graph)))
     }
     if not found:
         return False
@@ -62,20 +68,20 @@ def functionalize(facts: Facts) -> bool:
     return changed
 
 
-def _makers(graph: GraphOp) -> Iterator[NodeOp]:
-    """The nodes that make a new tensor which is then written or viewed."""
-    for op in graph.block.ops:
-        if not isinstance(op, NodeOp):
-            continue
-        is_ref = isinstance(op.result.type, RefType) or is_changed(op.result)
-        if is_ref and _is_new(op):
-            yield op
+def _candidates(graph: GraphOp) -> Iterator[SSAValue]:
+    """The new tensors that are written or viewed, and the inputs that are viewed."""
+    results = (value for op in graph.block.ops for value in op.results)
+    for value in (*graph.arguments, *results):
+        is_ref = isinstance(value.type, RefType)
+        if (is_ref or is_changed(value)) and shape_of(value) is not None:
+            is_input = isinstance(value.owner, Block | CallOp) and not is_ref
+            if is_input or _is_new(value):
+                yield value
 
 
-def _is_new(op: NodeOp) -> bool:
+def _is_new(value: SSAValue) -> bool:
     """Whether no other value is the same tensor."""
-    if dtype_of(op.result) is None or shape_of(op.result) is None:
-        return False
+    op = value.owner
     maker = op.input.owner if isinstance(op, TupleGetItemOp) else op
     if isinstance(maker, ConstantOp):
         return maker is op
@@ -113,6 +119,8 @@ class _Variable:
                         variable.views[write.op.result] = views
                         pending.append(write.op.result)
                 elif use.index == 0 and (parts := _aliases(op)) is not None:
+                    # A tuple of views is only waited for, so the whole stands for it.
+                    variable.views[op.results[0]] = views
                     for part, view in parts:
                         variable.views[part] = views if view is None else (*views, view)
                         pending.append(part)
@@ -120,6 +128,8 @@ class _Variable:
                     return None
                 elif not _only_reads(use):
                     escapes.append(op)
+        if variable.writes and not _is_new(tensor):
+            return None
         last_write = max((order[op] for op in variable.writes), default=-1)
         if any(order[op] < last_write for op in escapes):
             return None
@@ -148,8 +158,21 @@ def _aliases(op: Operation) -> list[tuple[SSAValue, View | None]] | None:
     """What `op` makes of its first operand, if that is the same memory."""
     if isinstance(op, DependOp):
         return [(op.result, None)]
-    view = as_view(op.result) if isinstance(op, PrimitiveOp) else None
-    return None if view is None else [(op.results[0], view)]
+    if not isinstance(op, PrimitiveOp):
+        return None
+    if (view := as_view(op.result)) is not None:
+        return [(op.result, view)]
+    if (parts := as_views(op.result)) is None:
+        return None
+    aliases: list[tuple[SSAValue, View | None]] = []
+    for use in op.result.uses:
+        if isinstance(read := use.operation, TupleGetItemOp):
+            if (index := array_of(read.index)) is None:
+                return None
+            aliases.append((read.result, parts[int(index)]))
+        elif not _only_waits(use):
+            return None
+    return aliases
 
 
 def _needs_ref(use: Use) -> bool:

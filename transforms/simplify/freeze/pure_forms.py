@@ -6,9 +6,10 @@ from typing import Any, Protocol, cast
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from ....evaluator.abstract import Shape
+from ....dialect.types import element_types
+from ....evaluator.abstract import AbstractTensor, Shape
 from ....evaluator.abstract.abstraction import from_type
-from ....evaluator.primitives import assignments, binary, reshaping
+from ....evaluator.primitives import assignments, binary, joining, reshaping
 from ....evaluator.primitives.common.numbers import working
 from ....evaluator.primitives.common.pointwise import Elementwise
 from ....evaluator.primitives.definition import PrimitiveDef
@@ -22,6 +23,12 @@ from .. import movement
 from ..movement import Region
 
 _COPIES = (assignments.assign, assignments.inplace_copy)
+_SPLITS = (
+    joining.split_with_size,
+    joining.split_tensor,
+    joining.chunk,
+    joining.unstack,
+)
 _UPDATES = {assignments.assign_add: binary.add, assignments.assign_sub: binary.sub}
 
 
@@ -120,6 +127,28 @@ def as_view(value: SSAValue) -> View | None:
     if pure in movement.SLICES and (region := movement.region_of(node)):
         return _Sliced(region, shape)
     return None
+
+
+def as_views(value: SSAValue) -> list[View] | None:
+    """Likewise for the parts of a tensor that a view splits along an axis."""
+    definition, types = definition_of(value), element_types(value.type)
+    if definition is None or definition.pure not in _SPLITS or types is None:
+        return None
+    node = match(value, definition)
+    if node is None or not (whole := static_shape_of(node.x)) or 0 in whole:
+        return None
+    axis, start, parts = node.axis % len(whole), 0, list[View]()
+    for type in types:
+        part = from_type(type)
+        if not isinstance(part, AbstractTensor) or part.shape is None:
+            return None
+        size = 1 if definition.pure is joining.unstack else part.shape[axis]
+        if size < 1:
+            return None
+        taken = movement.span(range(start, start + size), whole[axis])
+        parts.append(_Sliced(movement.along(axis, taken, len(whole)), part.shape))
+        start += size
+    return parts
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Removes the `Load`s and the monads that no longer order anything."""
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     RewritePattern,
@@ -16,14 +16,16 @@ from ....dialect import (
     marker_of,
 )
 from ....dialect.types import as_tensor
-from ....evaluator.primitives.matching import is_changed
+from ....evaluator.primitives.matching import array_of, is_changed, match
+from ....evaluator.primitives.text import DONE, assert_
+from ...builder import Builder
 from ...state.reads import operands_read
 from ..facts import Facts
 
 
 def drop_idle_state(facts: Facts) -> bool:
     if facts.calls.has_any_effect:
-        return facts.sweep(DropLoadOfConstant())
+        return facts.sweep(DropLoadOfConstant(), DropTrueAssertion())
     return facts.sweep(DropLoad(), DropOrdering())
 
 
@@ -35,6 +37,18 @@ class DropLoadOfConstant(RewritePattern):
         is_constant = isinstance(op.ref.owner, ConstantOp) and _is_tensor(op.ref)
         if is_constant and not is_changed(op.ref) and marker_of(op) is None:
             rewriter.replace(op, [], [op.ref])
+
+
+class DropTrueAssertion(RewritePattern):
+    """An `Assert` of a true constant goes. PyTorch has one in each BatchNorm."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        if (node := match(op, assert_)) is None or marker_of(op) is not None:
+            return
+        condition = array_of(node.condition)
+        if condition is not None and condition.size == 1 and condition.all():
+            done = Builder.before(op, rewriter).constant(DONE)
+            rewriter.replace(op, [], [done])
 
 
 class DropLoad(RewritePattern):
