@@ -35,7 +35,7 @@ fuzz: $(READY)
 	ANF_FUZZ_CASES=$(FUZZ_CASES) $(BIN)/pytest --quiet -n auto -k test_fuzz
 
 test-simplify: $(READY)
-	ANF_WHOLE_SUITE=1 $(BIN)/pytest --quiet -n auto tests/transforms/test_simplify_corpus.py
+	ANF_WHOLE_SUITE=1 $(BIN)/pytest --quiet -n auto tests/transforms/test_simplify_*.py
 
 test-stablehlo: $(READY)
 	ANF_WHOLE_SUITE=1 $(BIN)/pytest --quiet -n auto tests/transforms/lowering/test_stablehlo_suite.py

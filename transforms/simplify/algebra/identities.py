@@ -100,7 +100,7 @@ class DropNeutralOperand(Rule):
 
 def _keeps_shape(x: SSAValue, constant: Array) -> bool:
     """Whether equal types mean equal shapes: an unknown size may be 1, and grow."""
-    return static_shape_of(x) is not None or constant.size == 1 <= rank_of(x) + 1
+    return static_shape_of(x) is not None or constant.size == 1
 
 
 def _is_all(constant: Array, number: float, dtype: DType) -> bool:

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
+from xdsl.rewriter import Rewriter
 
 from ....dialect import (
     UNKNOWN,
@@ -18,6 +19,7 @@ from ....dialect import (
     marker_of,
 )
 from ....dialect.nodes import constant_of
+from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.definition import PrimitiveDef
 from ....evaluator.primitives.matching import Match, array_of, definition_of, match
 from ....evaluator.values import Array
@@ -86,10 +88,16 @@ def _apply(rules: Sequence[Rule], op: Operation, rewriter: PatternRewriter) -> N
         return
     if (node := rules[0].source(op.result, *rules[0].primitives)) is None:
         return
-    b = Builder.before(op, rewriter)
-    for rule in rules:
-        if (new := rule.rewrite(node, b)) is not None:
-            return rewriter.replace(op, [], [new])
+    b, above = Builder.before(op, rewriter), op.prev_op
+    try:
+        for rule in rules:
+            if (new := rule.rewrite(node, b)) is not None:
+                return rewriter.replace(op, [], [new])
+    except PrimitiveError:
+        # The dump of a failed compilation has ill-typed nodes. They stay as they are.
+        while (built := op.prev_op) is not above and built is not None:
+            Rewriter.erase_op(built)
+        rewriter.has_done_action = False
 
 
 def elements_of(operand: SSAValue) -> Array | None:
