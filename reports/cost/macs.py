@@ -6,8 +6,15 @@ from collections.abc import Callable
 from xdsl.ir import Operation, SSAValue
 
 from ...dialect import PrimitiveOp
+from ...dialect.types import element_types
 from ...evaluator.errors import PrimitiveError
-from ...evaluator.primitives import convolution, linear_algebra, recurrent
+from ...evaluator.primitives import (
+    convolution,
+    einsum,
+    linear_algebra,
+    recurrent,
+    transposed_convolution,
+)
 from ...evaluator.primitives.matching import Match, decode, definition_of
 from ...evaluator.primitives.rule_table import RuleTable
 from ..sizes import Uncountable, element_count, static_shape
@@ -60,6 +67,25 @@ def _operand_gradient(node: Match) -> int:
 @MACS.rule(convolution.conv2d_backprop_filter, convolution.conv3d_backprop_filter)
 def _weight_gradient(node: Match) -> int:
     return _convolution(node.dy, node.op.result)
+
+
+@MACS.rule(transposed_convolution.conv3d_transpose)
+def _transposed(node: Match) -> int:
+    return _convolution(node.x, node.weight)
+
+
+@MACS.rule(einsum.einsum, einsum.einsum_ext)
+def _contraction(node: Match) -> int:
+    """Two operands take one product for each value of all their indexes."""
+    terms = node.equation.replace(" ", "").partition("->")[0].split(",")
+    if len(terms) == 1:
+        return 0
+    if len(terms) > 2 or "." in node.equation:
+        raise Uncountable("it has an ellipsis, or more than two operands")
+    sizes: dict[str, int] = {}
+    for term, type in zip(terms, element_types(node.xs.type) or (), strict=False):
+        sizes.update(zip(term, static_shape(type), strict=False))
+    return math.prod(sizes.values())
 
 
 @MACS.rule(linear_algebra.mat_mul, linear_algebra.batch_mat_mul)

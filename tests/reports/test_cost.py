@@ -60,6 +60,16 @@ def test_each_call_counts_and_a_branch_counts_as_its_costliest_arm():
     assert reports.cost(module).macs == 3 * 64
 
 
+def test_an_einsum_of_two_operands():
+    module = parse("""
+    anf.graph @main(%x: tensor<5x2x3xf32>, %y: tensor<3x7xf32>) {
+      %xs = anf.make_tuple(%x, %y) : tuple<tensor<5x2x3xf32>, tensor<3x7xf32>>
+      %z = anf.primitive "Einsum"(%xs) [equation = "bij,jk->bik"] : tensor<5x2x7xf32>
+      anf.return %z
+    }""")
+    assert reports.cost(module).macs == 5 * 2 * 3 * 7
+
+
 def test_a_loop_is_shown_per_round():
     cost = reports.cost(load(ROOT / "examples/dead_tuple.mindir"))
     assert [loop.macs for loop in cost.loops] == [cost.macs] == [32]

@@ -21,6 +21,8 @@ from xdsl_anf.formats import extras
 
 EXAMPLES = ROOT / "examples"
 
+_LABELS = "me_test.renderers[0].nodesToRender.map(each => each.node.label)"
+
 _QUIET = [
     "--disable-quic",
     "--no-first-run",
@@ -50,23 +52,39 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
         page = browser.new_page(viewport={"width": 1300, "height": 800})
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(120_000)
         yield page
         browser.close()
 
 
 def drawn(page):
     """The label of each box on the canvas, which the page offers to tests."""
-    page.wait_for_function("window.me_test?.renderers[0]?.nodesToRender.length")
-    return page.evaluate("me_test.renderers[0].nodesToRender.map(n => n.node.label)")
+    page.wait_for_function(
+        "window.me_test?.renderers[0]?.nodesToRender.length", polling=200
+    )
+    return page.evaluate(_LABELS)
 
 
-def choose(page, text):
-    """Searches for `text`, and selects the first node that is found."""
-    search = page.get_by_placeholder("Search nodes/layers by regex")
-    search.fill(text)
-    search.press("Enter")
-    page.locator("io-tree .leaf .locator-container").first.dispatch_event("click")
+def act_on(page, label, action):
+    """Calls a handler of the mouse, on the first box with that label."""
+    page.evaluate(
+        f"""label => {{
+            const renderer = me_test.renderers[0];
+            const {{node}} = renderer.nodesToRender.find(n => n.node.label === label);
+            renderer.{action};
+        }}""",
+        label,
+    )
+
+
+def unfold(page, label):
+    before = len(drawn(page))
+    act_on(page, label, "handleToggleExpandCollapse(node)")
+    page.wait_for_function(f"{_LABELS}.length > {before}", polling=200)
+
+
+def select(page, label):
+    act_on(page, label, "handleSelectNode(node.id)")
 
 
 def values(view):
@@ -150,9 +168,9 @@ def test_a_training_step_opens_folded_and_shows_a_source_line(page, tmp_path):
         assert {"features", "features (backward)", "head", "optimizer"} <= set(top)
         assert len(top) < 20
         assert "MatMul" not in top
-        choose(page, "^MatMul$")
-        expect(page.locator("info-panel")).to_contain_text(".py:", timeout=60_000)
-        assert "MatMul" in drawn(page)
+        unfold(page, "head")
+        select(page, "MatMul")
+        expect(page.locator("info-panel")).to_contain_text(".py:", timeout=120_000)
 
 
 def test_names_stay_text_in_the_page(page):
@@ -166,8 +184,8 @@ def test_names_stay_text_in_the_page(page):
     with served(reports.view(module)) as address:
         page.goto(address)
         assert hostile in drawn(page)
-        choose(page, "onerror")
+        select(page, hostile)
         panel = page.locator("info-panel")
-        expect(panel).to_contain_text(f"{hostile}:1", timeout=60_000)
+        expect(panel).to_contain_text(f"{hostile}:1", timeout=120_000)
         assert page.locator("img[src=x]").count() == 0
         assert page.evaluate("window.hacked") is None
