@@ -58,3 +58,12 @@ def test_an_assertion_in_a_model_with_a_dynamic_batch(tmp_path):
     assert run_model(path, [np.float32([1, 2])]).outputs[0].tolist() == [-1, -2]
     with pytest.raises(MindSporeError, match="NaN"):
         run_model(path, [np.float32([1, 2, 3])])
+
+
+@over_corpus("exports/stablehlo/*/program.mlir")
+def test_an_export_of_jax(path, tmp_path, request):
+    if path.parent.name == "conv_grad":
+        reason = "MindSpore's Tanh is off by up to 1e-4, which the gradient magnifies"
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
+    module = run_passes(lowered(path.read_text(encoding="utf-8")), "anf-dce")
+    assert_gives_expected(written(module, tmp_path), path.parent)

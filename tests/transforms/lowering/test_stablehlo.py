@@ -145,6 +145,14 @@ def test_convolution_with_a_reversed_window():
     assert_gives(body, [x, kernel], expected[None, None])
 
 
+def test_cholesky_reads_the_triangle_that_it_gives():
+    factor = np.tril(floats(3, 3), -1) + np.eye(3, dtype=np.float32)
+    whole, noise = factor @ factor.T, np.triu(floats(3, 3), 1)
+    lower = "%r = stablehlo.cholesky %a, lower = true : TYPES"
+    assert_gives(lower, [whole + noise], factor)
+    assert_gives("%r = stablehlo.cholesky %a : TYPES", [whole + noise.T], factor.T)
+
+
 def test_ops_of_early_exports():
     x, y = floats(2, 3), floats(3)
     assert_gives("%r = stablehlo.dot %a, %b : TYPES", [x, y], x @ y)
