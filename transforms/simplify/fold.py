@@ -203,7 +203,7 @@ class FoldKnownShape(RewritePattern):
             if isinstance(op, TupleGetItemOp):
                 if not isinstance(known, AbstractTuple):
                     return
-                known = known.elements[value_of(op.index)]
+                known = known.elements[int(value_of(op.index))]
             if known.value is ANY:
                 return
             value = _attribute(known.value)
@@ -220,4 +220,6 @@ def _may_be_a_question(op: PrimitiveOp) -> bool:
     if len(op.operands) != 1 or op.operands[0].type == UNKNOWN:
         return False
     shape, dtype = shape_of(op.result), dtype_of(op.result)
-    return shape is None or (len(shape) <= 1 and dtype in (np.int32, np.int64))
+    return shape is None or (
+        len(shape) <= 1 and dtype is not None and dtype.kind == "i"
+    )

@@ -1,7 +1,7 @@
 """Folds tuples, switches, calls and `Depend`s, beyond what `canonicalize` does."""
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
-from xdsl.ir import SSAValue
+from xdsl.ir import Attribute, SSAValue
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     RewritePattern,
@@ -38,17 +38,16 @@ class FoldTuple(RewritePattern):
             return
         if (whole := tuple_taken_apart(op.operands)) is not None:
             rewriter.replace(op, [], [whole])
-        elif all(_is_number(element.owner) for element in op.operands):
-            value = TupleAttr(constant_of(element) for element in op.operands)
-            replace_by_constant(op, value, rewriter)
-
-
-def _is_number(op: object) -> bool:
-    return (
-        isinstance(op, ConstantOp)
-        and op.unused is None
-        and isinstance(op.value, IntegerAttr | FloatAttr)
-    )
+            return
+        numbers: list[Attribute] = []
+        for element in op.operands:
+            source = element.owner
+            if not isinstance(source, ConstantOp) or source.unused is not None:
+                return
+            if not isinstance(source.value, IntegerAttr | FloatAttr):
+                return
+            numbers.append(source.properties["value"])
+        replace_by_constant(op, TupleAttr(numbers), rewriter)
 
 
 class ReadThroughDepend(RewritePattern):
