@@ -64,7 +64,7 @@ class DropRepetition(Rule):
 
 
 class DropNeutralOperand(Rule):
-    """`x * 1`, `x / 1`, `x ** 1`, `x - 0` and `x + -0.0` become `x`.
+    """`x * 1`, `x / 1`, `x ** 1`, `x - 0`, `x + -0.0` and `max(x, -inf)` become `x`.
 
     `x + 0.0` stays, since it makes 0.0 of -0.0. So does all complex arithmetic, in
     which `inf * 1` has a NaN.
@@ -78,10 +78,19 @@ class DropNeutralOperand(Rule):
         binary.divs: 1.0,
         binary.real_div: 1.0,
         binary.pow_: 1.0,
+        binary.maximum: -np.inf,
+        binary.minimum: np.inf,
         binary.logical_and: 1.0,
         binary.logical_or: -0.0,
     }
-    _COMMUTATIVE = (binary.add, binary.mul, binary.logical_and, binary.logical_or)
+    _COMMUTATIVE = (
+        binary.add,
+        binary.mul,
+        binary.maximum,
+        binary.minimum,
+        binary.logical_and,
+        binary.logical_or,
+    )
     primitives = tuple(_NEUTRAL)
 
     def rewrite(self, node: Match, b: Builder) -> SSAValue | None:
