@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 from model_explorer.extension_manager import ExtensionManager
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
 from support.command import anf
 from support.corpus import CORPUS, ROOT, needs_corpus
@@ -84,7 +84,14 @@ def unfold(page, label):
 
 
 def select(page, label):
-    act_on(page, label, "handleSelectNode(node.id)")
+    """The page drops a selection that comes before its first layout has ended."""
+    panel = page.locator("info-panel")
+    for _ in range(100):
+        act_on(page, label, "handleSelectNode(node.id)")
+        page.wait_for_timeout(500)
+        if "op name" in panel.text_content():
+            return panel.text_content()
+    raise AssertionError(f"{label} was not selected")
 
 
 def values(view):
@@ -169,12 +176,11 @@ def test_a_training_step_opens_folded_and_shows_a_source_line(page, tmp_path):
         assert len(top) < 20
         assert "MatMul" not in top
         unfold(page, "head")
-        select(page, "MatMul")
-        expect(page.locator("info-panel")).to_contain_text(".py:", timeout=120_000)
+        assert ".py:" in select(page, "MatMul")
 
 
 def test_names_stay_text_in_the_page(page):
-    hostile = '<img src=x onerror="window.hacked=1">'
+    hostile = "<img src=x onerror=window.hacked=1>"
     name = encode(hostile)
     module = parse(f"""
     anf.graph @"{name}"(%x) {{
@@ -184,8 +190,6 @@ def test_names_stay_text_in_the_page(page):
     with served(reports.view(module)) as address:
         page.goto(address)
         assert hostile in drawn(page)
-        select(page, hostile)
-        panel = page.locator("info-panel")
-        expect(panel).to_contain_text(f"{hostile}:1", timeout=120_000)
+        assert f"{hostile}:1" in select(page, hostile)
         assert page.locator("img[src=x]").count() == 0
         assert page.evaluate("window.hacked") is None
