@@ -187,9 +187,11 @@ def _top_k(b: Converter, op: Operation, *operands: Value) -> list[Value]:
 
 
 @LOWERINGS.of("tm_tensor.attention")
-def _attention(b: Converter, _: Operation, *operands: Value) -> Value:
+def _attention(b: Converter, op: Operation, *operands: Value) -> Value:
     """`softmax(q @ k.T / sqrt(width) + mask) @ v`. A row that is all masked gives 0."""
-    query, key, value, *mask, _output = operands
+    if op.attributes.keys() & {"is_causal", "scale"} or len(operands) not in (4, 5):
+        raise Unsupported("it may have a query, a key, a value and a mask, and no more")
+    query, key, value, *mask, _ = operands
     width = b.cast(shapes.as_value(b, shapes.sizes_of(b, query)[-1]), query.dtype)
     scores = b.apply(batch_mat_mul, query, key, transpose_b=True)
     scores = b.apply("Mul", scores, b.apply("Rsqrt", width))
