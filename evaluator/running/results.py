@@ -148,4 +148,5 @@ def is_inexact(array: Array) -> bool:
 
 def non_finite(array: Array) -> int:
     """How many of its elements are inf or NaN."""
-    return int(np.sum(~np.isfinite(array))) if is_inexact(array) else 0
+    with np.errstate(invalid="ignore"):  # A signalling NaN in bfloat16 sets the flag.
+        return int(np.sum(~np.isfinite(array))) if is_inexact(array) else 0

@@ -1,8 +1,9 @@
 """`math`, with MLIR's meaning, on scalars and on tensors."""
 
-import ml_dtypes
 import numpy as np
 
+from ...dialect.dtypes import DTYPE_BY_NUMPY
+from ...dialect.external.floats import FRACTION_BITS
 from .building.converter import Converter
 from .building.numbers import (
     bitcast,
@@ -74,7 +75,9 @@ def _clamp(b: Converter, x: Value, low: Value, high: Value) -> Value:
 
 @LOWERINGS.formula("math.isnormal")
 def _is_normal(b: Converter, x: Value) -> Value:
-    smallest = 2.0 ** ml_dtypes.finfo(x.dtype).minexp
+    # The smallest normal number has exponent 1 and no fraction.
+    bits = 1 << FRACTION_BITS[DTYPE_BY_NUMPY[x.dtype].type]
+    smallest = b.constant(np.array(bits, f"u{x.dtype.itemsize}").view(x.dtype))
     is_large = b.apply("GreaterEqual", b.apply("Abs", x), smallest)
     return b.apply("LogicalAnd", is_large, b.apply("IsFinite", x))
 
