@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..dialect import SourceLine
+from ...dialect import SourceLine
 
 _HEADING = re.compile(r"^-{10,}[ \t]*\n- (.*)\n-{10,}[ \t]*$", re.MULTILINE)
 _BANNER = re.compile(r"^# *(={10,}|The following shows).*$", re.MULTILINE)
