@@ -8,7 +8,7 @@ from functools import cached_property
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument, Operation
 
-from ..module import entry_of, graphs_of
+from ..module import defined_graphs, entry_of
 from ..sources import Place, graph_of
 from ..types import RefType
 from ..weights import frozen_names, weight_name
@@ -65,7 +65,7 @@ class _Network:
 
     def __init__(self, module: ModuleOp) -> None:
         self._module = module
-        self._entry, self._graphs = entry_of(module), graphs_of(module).values()
+        self._entry, self._graphs = entry_of(module), defined_graphs(module).values()
         self._nodes = [op for graph in self._graphs for op in graph.nodes()]
         self._shared: dict[int, Path] = {}
 

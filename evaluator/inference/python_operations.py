@@ -6,7 +6,6 @@ does not hold. A rule here objects only to what every release refuses, and gives
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from math import prod
 from typing import TypeAlias
@@ -27,7 +26,7 @@ from ..abstract import (
     AbstractTensor,
     AbstractTuple,
 )
-from ..abstract.abstraction import from_type, from_value
+from ..abstract.abstraction import from_value
 from ..errors import PrimitiveError
 from .evaluators import evaluate
 
@@ -116,7 +115,9 @@ def _slice(items: AbstractSequence, part: AbstractSlice) -> Abstract:
 def _check_indexes(shape: Sequence[int], indexes: Sequence[Abstract]) -> None:
     """Those of `x[1, :, -2]`. Masks and tensors take other numbers of axes."""
     indexes = [index for index in indexes if index != NONE]
-    plain = [x for x in indexes if isinstance(x, AbstractSlice) or _integer(x) is not None]
+    plain = [
+        x for x in indexes if isinstance(x, AbstractSlice) or _integer(x) is not None
+    ]
     if len(plain) > len(shape):
         raise PrimitiveError(f"too many indexes: {len(plain)} for shape {list(shape)}")
     if len(plain) + indexes.count(ELLIPSIS) < len(indexes):
@@ -147,7 +148,9 @@ def _with_integers(name: str, apply: _Apply, operands: Sequence[Abstract]) -> Ab
 
 
 def _of_shape(
-    compute: Callable[[tuple[int, ...]], object], _: _Apply, operands: Sequence[Abstract]
+    compute: Callable[[tuple[int, ...]], object],
+    _: _Apply,
+    operands: Sequence[Abstract],
 ) -> Abstract:
     match operands:
         case [AbstractTensor(shape=tuple(shape))] if -1 not in shape:

@@ -18,7 +18,9 @@ from .replay import Replay
 from .stack import Frame, Value
 
 
-def find_cause(frames: list[Frame], untyped: Value | None, replay: Replay) -> str | None:
+def find_cause(
+    frames: list[Frame], untyped: Value | None, replay: Replay
+) -> str | None:
     """What is wrong with `untyped` or, from the innermost, with a node on the stack."""
     last = frames[-1]
     nodes = [*filter(None, [untyped]), *(frame.node for frame in reversed(frames))]

@@ -25,8 +25,8 @@ from ...dialect import (
 )
 from ...dialect.labels import type_text
 from ...dialect.layers import phase_of
-from ...dialect.names import Names, arguments_of, operation_name, place_of
-from ...dialect.sources import Place, graph_of, is_definition, is_library
+from ...dialect.names import Names, arguments_of, is_node, operation_name, place_of
+from ...dialect.sources import Place, graph_of, is_definition, is_library, users_line
 from ...dialect.types import as_tensor, shape_of
 from ..report import Site, counted
 from .error_text import message_in, traceback_in
@@ -84,20 +84,20 @@ class _Failure:
         users = _users_frame(last)
         untyped = first_untyped(last.node)
         cause = self._cause(untyped) if message is None else None
-        layer = self._layers.of_frame(last)
-        notes = [*self._loop_notes()]
-        if message is None and cause is None:
-            notes += _without_cause(last, users, untyped)
+        layer = self._layers.of_frame(last) or self._weights_layer(last)
+        has_cause = message is not None or cause is not None
         return Explanation(
             message,
             frames=tuple(self._site(frame.op, frame) for frame in marked),
             diagnosis=cause,
             failing=self._suspect(last.op, last),
             first_untyped=untyped and self._suspect(untyped.ssa.owner, untyped.frame),
-            user_call=self._suspect(users.op, users) if users not in (None, last) else None,
+            user_call=self._suspect(users.op, users)
+            if users not in (None, last)
+            else None,
             layer=layer,
             layer_class=self._layers.classes.get(layer),
-            notes=tuple(notes),
+            notes=() if has_cause else tuple(_without_cause(last, untyped)),
             folded=_folded([frame.is_users for frame in marked]),
         )
 
@@ -106,13 +106,11 @@ class _Failure:
 
         return find_cause(self._frames, untyped, self._replay)
 
-    def _loop_notes(self) -> Iterator[str]:
-        repeated = [f for f in self._frames if f.round and f.is_users]
-        if repeated:
-            yield (
-                f"This is round {repeated[-1].round + 1} of a loop or recursion in your"
-                " code, whose types the file records only for the first."
-            )
+    def _weights_layer(self, frame: Frame) -> str | None:
+        """The owner of a weight that a library's node reads, where no scope tells."""
+        producers = () if frame.is_users else map(producer_of, frame.node.operands)
+        weights = (v for v in producers if isinstance(v.ssa.type, RefType))
+        return next(filter(None, map(self._layers.of_value, weights)), None)
 
     def _suspect(self, op: Operation, frame: Frame) -> Suspect:
         node = frame.value((*op.results, *op.operands)[0])
@@ -142,7 +140,9 @@ class _Failure:
         if isinstance(op, ConstantOp):
             type = type_of(op.value) if value.is_untyped else type
             if isinstance(op.value, AbsentAttr):
-                return Operand("a value that the dump does not hold", type_text(type), None)
+                return Operand(
+                    "a value that the dump does not hold", type_text(type), None
+                )
         if isinstance(op, ConstantOp | ClosureOp):
             return Operand(self._names.operand(value.ssa), type_text(type), None)
         label = self._names.label(place_of(value.ssa))
@@ -151,10 +151,12 @@ class _Failure:
         if is_whole or not (value.is_data or value.is_untyped):
             return Operand(label, type_text(type), origin)
         inferred, known = self._replay.describe(value)
-        return Operand(label, type_text(inferred or type), origin, known)
+        is_stale = inferred is None and value.frame.round > 0 and not value.is_untyped
+        type = inferred or type
+        return Operand(label, type_text(type), origin, known, first_round=is_stale)
 
     def _origin(self, producer: Value) -> Site | None:
-        if isinstance(producer.op, ConstantOp | ClosureOp):
+        if producer.op is not None and not is_node(producer.op):
             return None
         place = place_of(producer.ssa)
         site = self._site_at(_origin_line(producer), place, producer.frame)
@@ -199,9 +201,7 @@ def _origin_line(producer: Value) -> SourceLine | None:
     return users.line if users else line
 
 
-def _without_cause(
-    last: Frame, users: Frame | None, untyped: Value | None
-) -> Iterator[str]:
+def _without_cause(last: Frame, untyped: Value | None) -> Iterator[str]:
     """Where it stopped, which is all that the file tells."""
     callee = last.node.operands[0].op if isinstance(last.op, CallOp) else None
     if untyped is None and isinstance(callee, SwitchOp | SwitchLayerOp):
@@ -213,7 +213,16 @@ def _without_cause(
         name = operation_name(last.op).removeprefix("call ")
         count = counted(len(arguments_of(last.op)), "argument")
         yield f"It stopped on entering {name}, with {count}."
-    if users is None:
+    if (line := _last_users_line(last)) is None:
         yield "No line of your own code is on the stack."
     else:
-        yield f"Your last line: {Site.at(users.line).position}"
+        yield f"Your last line: {Site.at(line).position}"
+
+
+def _last_users_line(last: Frame) -> SourceLine | None:
+    """That of a frame or, once calls are inlined, of a node's trail or its function."""
+    if (users := _users_frame(last)) is not None:
+        return users.line
+    places = (place for frame in last.outwards() for place in (frame.op, frame.graph))
+    lines = filter(None, map(users_line, places))
+    return next((line for line in lines if not is_library(line.file)), None)

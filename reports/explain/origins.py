@@ -3,18 +3,16 @@
 from xdsl.ir import SSAValue
 
 from ...dialect import (
-    CallOp,
     DependOp,
     LoadOp,
     MakeTupleOp,
-    SwitchOp,
     TupleGetItemOp,
 )
 from ...dialect.conversion import to_python
 from ...dialect.names import given_name, is_node, place_of
 from ...dialect.nodes import constant_of
 from .operations import operation_of
-from .stack import Value
+from .stack import Value, is_branch
 
 _PASSING_ON = (*DependOp.NAMES, *LoadOp.NAMES)
 _INDEXING = (*TupleGetItemOp.NAMES, "getitem")
@@ -71,18 +69,15 @@ def _before_branch(parameter: Value, argument: Value) -> Value | None:
     The file does not hold a finished branch, so only the name and type can tell.
     """
     frame = argument.frame
-    is_branch = isinstance(argument.op, CallOp) and isinstance(
-        argument.operands[0].op, SwitchOp
-    )
-    if frame.is_users or not is_branch:
+    if frame.is_users or not is_branch(argument):
         return None
-    same = (
-        frame.value(earlier)
+    same = [
+        earlier
         for earlier in frame.graph.parameters
         if earlier.type == parameter.ssa.type
-        if _variable(earlier) == _variable(parameter.ssa)
-    )
-    return next(same, None)
+        if _variable(parameter.ssa) in ("", _variable(earlier))
+    ]
+    return frame.value(same[0]) if len(same) == 1 else None
 
 
 def _variable(parameter: SSAValue) -> str:

@@ -44,12 +44,12 @@ class Replay:
         return self._known[value]
 
     def describe(self, value: Value) -> tuple[Attribute | None, str | None]:
-        """Its type, and its value if that is made of numbers, as far as they are known."""
+        """Its type, and its value if that is made of numbers, where they are known."""
         known = self.abstract(value)
         is_numbers = all(isinstance(leaf, AbstractScalar) for leaf in leaves(known))
         is_constant = is_numbers and known.value is not ANY
         text = value_text(to_attribute(known.value)) if is_constant else None
-        return (None if is_vague(known) else known.type), text
+        return (None if any(map(is_vague, leaves(known))) else known.type), text
 
     def apply(self, operation: Operation, frame: Frame) -> Abstract:
         """Raises `PrimitiveError` if the operation's rule objects to its operands."""
@@ -90,7 +90,9 @@ class Replay:
 
 def _declared(value: Value) -> Abstract:
     """Its type in the file, unless that may be of an earlier round of a loop."""
-    is_invariant = value.op and all(constant_of(v) is not None for v in value.op.operands)
+    is_invariant = value.op and all(
+        constant_of(v) is not None for v in value.op.operands
+    )
     is_current = is_invariant or not value.frame.round
     return from_type(value.ssa.type) if is_current else UNKNOWN
 
@@ -101,6 +103,8 @@ def _is_whole(declared: Abstract) -> bool:
 
 def _agree(inferred: Abstract, declared: Abstract) -> bool:
     """Where they are not of one kind, the file is right."""
-    if isinstance(inferred, AbstractSequence) and isinstance(declared, AbstractSequence):
+    if isinstance(inferred, AbstractSequence) and isinstance(
+        declared, AbstractSequence
+    ):
         return len(inferred.elements) == len(declared.elements)
     return is_vague(declared) or isinstance(inferred, type(declared))

@@ -22,17 +22,24 @@ class Operand:
     """What it equals, if it is computed from constants and shapes."""
     elements: tuple["Operand", ...] = ()
     """Those of a tuple of tensors."""
+    first_round: bool = False
+    """Whether `type` is that of a loop's first round, as the file has no other."""
 
-    def lines(self, heading: str, indent: str = "  ") -> Iterator[Line]:
+    def lines(self, heading: str, user: Site, indent: str = "  ") -> Iterator[Line]:
+        """Where it comes from is left out if that is the place of its `user`."""
         value, type = (shorten(text, _WIDTH) for text in (self.value, self.type))
+        type += " in the loop's first round" if self.first_round else ""
         known = "" if self.known is None else f" = {shorten(self.known, _WIDTH)}"
         yield Line(f"{indent}{heading}: {value} : {type}{known}")
         for number, element in enumerate(self.elements):
-            yield from element.lines(f"element {number}", f"{indent}  ")
-        if self.origin is not None and not self.elements:
-            layer = self.origin.layer and f"layer {self.origin.layer}"
-            if place := ", ".join(filter(None, (layer, self.origin.position))):
-                yield Line(f"{indent}  from {place}", "faint")
+            yield from element.lines(f"element {number}", user, f"{indent}  ")
+        if self.origin is None or self.elements:
+            return
+        if not self.origin.position and not self.origin.layer:
+            if self.origin.node != self.value:
+                yield Line(f"{indent}  from {self.origin}", "faint")
+        elif _place(self.origin) != _place(user):
+            yield Line(f"{indent}  from {_place(self.origin)}", "faint")
 
 
 @dataclass(frozen=True)
@@ -52,11 +59,11 @@ class Suspect:
         if self.site.position:
             yield Line(f"  at {self.site.position}")
         if self.receiver is not None:
-            yield from self.receiver.lines("called on")
+            yield from self.receiver.lines("called on", self.site)
         for number, operand in enumerate(self.operands, 1):
-            yield from operand.lines(f"operand {number}")
+            yield from operand.lines(f"operand {number}", self.site)
         for branch in self.branches:
-            yield from branch.lines("a branch gives")
+            yield from branch.lines("a branch gives", self.site)
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,7 @@ class Explanation(Report):
             kind = f" ({self.layer_class})" if self.layer_class else ""
             yield Line(f"In layer {self.layer}{kind}", "strong")
         yield from map(Line, self.notes)
-        if self.user_call is not None and self._user_call_tells_more():
+        if self.user_call is not None and _tells_more(self.user_call, self.failing):
             yield from self.user_call.lines("Your call")
         if self.failing is not None:
             yield from self.failing.lines("Failing node")
@@ -110,8 +117,8 @@ class Explanation(Report):
             if not is_folded:
                 yield from (line for frame in frames for line in _frame_lines(frame))
             elif any(frame.file for frame in frames):
-                count = counted(len(frames), "library frame")
-                yield Line(f"  [{count}, which --all shows]", "faint")
+                count = counted(len(frames), "frame")
+                yield Line(f"  [{count} of libraries and the compiler; see --all]", "faint")
 
     def _cause(self) -> Iterator[Line]:
         if self.message is not None:
@@ -124,14 +131,21 @@ class Explanation(Report):
             text = "The file holds no cause: it has no error text, and no rule objects."
             yield Line(text, "bad")
 
-    def _user_call_tells_more(self) -> bool:
-        """Whether it has a value that the failing node does not show."""
 
-        def values(node: Suspect | None) -> set[tuple[str, Site | None]]:
-            operands = () if node is None else (node.receiver, *node.operands)
-            return {(x.type, x.origin) for x in operands if x is not None}
+def _tells_more(call: Suspect, failing: Suspect | None) -> bool:
+    """Whether `call` takes a value from another line that `failing` does not show."""
+    if failing is None or not failing.operands:
+        return True
+    shown = {(x.type, x.origin) for x in (failing.receiver, *failing.operands) if x}
+    return any(
+        x.origin.position != call.site.position and (x.type, x.origin) not in shown
+        for x in (call.receiver, *call.operands)
+        if x and x.origin and not x.first_round
+    )
 
-        return not values(self.user_call) <= values(self.failing)
+
+def _place(site: Site) -> str:
+    return ", ".join(filter(None, (site.layer and f"layer {site.layer}", site.position)))
 
 
 def _frame_lines(frame: Site) -> Iterator[Line]:

@@ -27,8 +27,8 @@ from ...dialect import (
     marker_of,
 )
 from ...dialect.dtypes import DTYPE_BY_TYPE
-from ...dialect.names import arguments_of, looked_up
-from ...dialect.sources import graph_of, is_definition, is_library
+from ...dialect.names import looked_up
+from ...dialect.sources import graph_of, is_library
 from ...dialect.types import DictType, StringType, as_tensor, element_types
 from ...printer.wiring import Wiring, call_stack
 
@@ -115,17 +115,23 @@ class Frame:
 
     @cached_property
     def is_users(self) -> bool:
-        """Whether it runs the user's own code.
+        """Whether it stands at a line of the user's own, which is its own line too.
 
-        The line alone does not tell: MindSpore gives the nodes of an operator's
-        implementation, and some of a layer's, the line that called them.
+        MindSpore gives the nodes of an operator's implementation, and those that only
+        go on after a branch, the line of an outer call.
         """
         line, head = self.line, self.graph.provenance.source
-        if line is None or is_library(line.file) or (head and is_library(head.file)):
+        if line is None or is_library(line.file) or (head and head.file != line.file):
             return False
-        if self.caller is None or (head and is_definition(head)):
-            return True
-        return str(line) != str(self.caller.line)
+        *_, first = (f for f in self.outwards() if str(f.line) == str(line))
+        # Two cells of one class may be nested, each with a graph of the same function.
+        is_nested = head is not None and head == first.graph.provenance.source
+        return first.op is self.op or (is_nested and self.is_function)
+
+    @property
+    def is_function(self) -> bool:
+        """Whether it runs a whole function, and not a branch or the rest of one."""
+        return self.graph.graph_name[:1].isascii() and "↓" not in self.graph.graph_name
 
     def outwards(self) -> list[Frame]:
         """This frame, then its callers."""
@@ -143,34 +149,47 @@ class Frame:
             frame.arguments = given
         return frame
 
+    def resume(self, op: Operation, owner: Frame) -> Frame:
+        """The frame of a call whose callee waits for `op`, a free variable of it."""
+        frame = Frame(op, owner.graph, self, self._wiring)
+        frame.latest, frame.round = self.latest, owner.round
+        return frame
+
     def branches(self, call: Value) -> list[Frame]:
         """What `call` chooses between, if it calls a switch: each at its return."""
-        if not isinstance(call.op, CallOp):
+        if not is_branch(call):
             return []
-        switch, *arguments = call.operands
-        frames: list[Frame] = []
-        for arm in switch.operands[1:] if isinstance(switch.op, SwitchOp) else ():
-            function, bound = _unbound(arm)
-            if isinstance(function.op, ClosureOp):
-                graph = self._wiring.graphs[function.op.symbol]
-                if not graph.is_declaration:
-                    given = [*bound, *arguments]
-                    frames.append(self.enter(graph.return_op, graph, given))
-        return frames
+        graphs = self._wiring.graphs
+        return [
+            self.enter(graph.return_op, graph, given)
+            for symbol, given in _targets(call)
+            if symbol is not None and not (graph := graphs[symbol]).is_declaration
+        ]
 
 
 def frames_of(module: ModuleOp) -> list[Frame]:
     """The outermost first, with those of the earlier rounds of loops."""
     wiring = Wiring(module)
     frames: list[Frame] = []
+    called: set[str | None] = set()
     for op in _with_earlier_rounds(call_stack(module)):
         if (graph := graph_of(op)) is None or not op.operands:
             continue
-        if frames:
-            frames.append(frames[-1].enter(op, graph, _given(frames[-1], graph)))
-        else:
+        if not frames:
             frames.append(Frame(op, graph, None, wiring))
+            continue
+        frame = _next_frame(frames[-1], op, graph)
+        if graph.symbol in called:  # Even if no frame of the earlier run is left.
+            frame.round = max(frame.round, int(frame.latest[graph] is frame))
+        if _called(frames[-1].op) != graph.symbol:
+            called.add(_called(frames[-1].op))
+        frames.append(frame)
     return frames
+
+
+def is_branch(value: Value) -> bool:
+    """Whether it calls a switch."""
+    return isinstance(value.op, CallOp) and isinstance(value.operands[0].op, SwitchOp)
 
 
 def receiver_of(call: Value) -> Value | None:
@@ -182,26 +201,31 @@ def receiver_of(call: Value) -> Value | None:
     return callee.operands[0] if is_lookup and callee.operands[0].is_data else None
 
 
-def _unbound(function: Value) -> tuple[Value, list[Value]]:
-    """The function inside a partial, and the arguments that it binds."""
-    function = function.passed
-    if not isinstance(function.op, PartialOp):
-        return function, []
-    inner, *bound = function.operands
-    return inner.passed, bound
+def _targets(call: Value) -> list[tuple[str | None, list[Value]]]:
+    """Each graph that `call` may enter (its symbol, if known), and its arguments."""
+    if not isinstance(call.op, CallOp):
+        return [(None, call.operands)]
+    callee, *arguments = call.operands
+    if (receiver := receiver_of(call)) is not None:
+        return [(None, [receiver, *arguments])]
+    targets: list[tuple[str | None, list[Value]]] = []
+    for function in callee.operands[1:] if is_branch(call) else [callee]:
+        function, bound = function.passed, list[Value]()
+        if isinstance(function.op, PartialOp):
+            function, *bound = function.operands
+        closure = function.passed.op
+        symbol = closure.symbol if isinstance(closure, ClosureOp) else None
+        targets.append((symbol, [*bound, *arguments]))
+    return targets
 
 
-def _given(caller: Frame, graph: GraphOp) -> list[Value]:
-    """What `caller` passes, unless it is known to call another graph."""
-    arguments = [*map(caller.value, arguments_of(caller.op))]
-    if not isinstance(caller.op, CallOp):
-        return arguments
-    if (receiver := receiver_of(caller.node)) is not None:
-        return [receiver, *arguments]
-    function, bound = _unbound(caller.value(caller.op.callee))
-    if isinstance(function.op, ClosureOp) and function.op.symbol != graph.symbol:
-        return []
-    return [*bound, *arguments]
+def _next_frame(caller: Frame, op: Operation, graph: GraphOp) -> Frame:
+    for symbol, given in _targets(caller.node):
+        if symbol in (None, graph.symbol):
+            return caller.enter(op, graph, given)
+    if graph in caller.latest:
+        return caller.resume(op, caller.latest[graph])
+    return caller.enter(op, graph, ())
 
 
 def _may_be_same(a: Value, b: Value) -> bool:
