@@ -57,10 +57,14 @@ def read(
 
         module = load(path)
     with working("transforming", path, fault=fault):
-        from ..pipeline import apply_passes, ensure_anf
+        from ...dialect import graphs_of
 
         if entry is not None:
             _choose_entry(module, entry)
+        if not passes and graphs_of(module):
+            return module  # Without the time that it takes to import the pipeline.
+        from ..pipeline import apply_passes, ensure_anf
+
         if passes:
             if before_passes is not None:
                 before_passes(module)

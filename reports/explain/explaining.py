@@ -125,7 +125,10 @@ class _Failure:
         )
 
     def _result(self, branch: Frame) -> Operand:
-        result, site = self._operand(branch.node), self._site(branch.op, branch)
+        result, site = (
+            self._operand(producer_of(branch.node)),
+            self._site(branch.op, branch),
+        )
         return result if site.file is None else replace(result, origin=site)
 
     def _with_elements(self, value: Value) -> Operand:

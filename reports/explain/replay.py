@@ -6,6 +6,7 @@ the shapes inside a tuple. Only what a value is computed from is evaluated.
 
 from contextlib import suppress
 
+import numpy as np
 from xdsl.ir import Attribute
 
 from ...dialect import ConstantOp, PrimitiveAttr, is_rounded, type_of
@@ -32,8 +33,12 @@ from ...transforms.analysis.digraphs import postorder
 from .operations import Operation, operation_of
 from .stack import Frame, Value
 
+_SOME_TENSOR = AbstractTensor(np.dtype(np.float32), None)
+
 
 class Replay:
+    """Remembers what it has inferred."""
+
     def __init__(self) -> None:
         self._known: dict[Value, Abstract] = {}
 
@@ -54,6 +59,8 @@ class Replay:
     def apply(self, operation: Operation, frame: Frame) -> Abstract:
         """Raises `PrimitiveError` if the operation's rule objects to its operands."""
         operands = [*map(self.abstract, operation.operands)]
+        if operation.name == "Cast" and operands and is_vague(operands[0]):
+            operands[0] = _SOME_TENSOR  # Its element type is known all the same.
         version = version_of(frame.op)
         if is_python(operation.name):
             return evaluate_python(operation.name, operands, version)

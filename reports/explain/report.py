@@ -118,7 +118,9 @@ class Explanation(Report):
                 yield from (line for frame in frames for line in _frame_lines(frame))
             elif any(frame.file for frame in frames):
                 count = counted(len(frames), "frame")
-                yield Line(f"  [{count} of libraries and the compiler; see --all]", "faint")
+                yield Line(
+                    f"  [{count} of libraries and the compiler; see --all]", "faint"
+                )
 
     def _cause(self) -> Iterator[Line]:
         if self.message is not None:
@@ -145,7 +147,9 @@ def _tells_more(call: Suspect, failing: Suspect | None) -> bool:
 
 
 def _place(site: Site) -> str:
-    return ", ".join(filter(None, (site.layer and f"layer {site.layer}", site.position)))
+    return ", ".join(
+        filter(None, (site.layer and f"layer {site.layer}", site.position))
+    )
 
 
 def _frame_lines(frame: Site) -> Iterator[Line]:

@@ -1,19 +1,26 @@
 # ruff: noqa: E501
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
+import time
+from importlib import import_module
 
 import pytest
 
 from support.command import anf
 from support.corpus import CORPUS, ROOT, needs_corpus, over_corpus
 from support.ir_dumps import ir_file, ir_graph
+from xdsl_anf import reports
 from xdsl_anf.driver import load
 from xdsl_anf.reader.dat import read_dat
 from xdsl_anf.reader.ir import read_ir
 from xdsl_anf.reports import explain
 
 EXAMPLE = ROOT / "examples" / "analyze_fail.ir"
+LAYERS = ROOT / "examples" / "layer_error.ir"
 
 FAILURE = """\
 # [No.1] net.1
@@ -61,7 +68,9 @@ def test_a_failure_without_error_text():
     assert suspect.operands[0].origin.source == "y = -x"
     assert {"5", "6"} <= set(re.findall(r"\d+", report.diagnosis))
     assert '> File "C:\\work\\net.py", line 4' in str(report)
-    assert '\n  File "lib/site-packages/tools.py", line 9' in str(report)
+    assert 'File "lib/site-packages/tools.py"' not in str(report)
+    whole = explain(read_dat(FAILURE), all_frames=True)
+    assert '\n  File "lib/site-packages/tools.py", line 9' in str(whole)
 
 
 def test_a_failed_join_shows_what_each_branch_gives():
@@ -101,7 +110,7 @@ def test_json():
         "line": 18,
         "source": "return self.matmul(features, self.head)",
         "layer": None,
-        "phase": None,
+        "phase": "forward",
     }
 
 
@@ -137,6 +146,49 @@ def test_a_folder_is_searched(tmp_path):
     assert anf("explain", tmp_path).stdout == anf("explain", EXAMPLE).stdout
 
 
+def test_a_folder_tells_how_old_its_failure_is(tmp_path):
+    path = shutil.copy(EXAMPLE, tmp_path)
+    os.utime(path, (time.time() - 3.5 * 86_400,) * 2)
+    assert "written 3 days ago" in anf("explain", tmp_path).stderr
+
+
+@pytest.mark.parametrize("has_scopes", [True, False])
+def test_the_layer_and_the_layer_before_it(has_scopes):
+    text = LAYERS.read_text("utf-8")
+    if not has_scopes:  # As when a function calls the network.
+        text = re.sub(r"#scope: .*", "#scope: (Default)", text)
+    report = explain(read_ir(text))
+    x, weight = report.failing.operands
+    assert report.layer == report.failing.site.layer == weight.origin.layer == "body.2"
+    assert (x.type, x.origin.layer) == ("F32[2, 16]", "body.1")
+    assert x.origin.source == report.user_call.site.source == "return self.body(x)"
+
+
+def test_all_shows_the_frames_of_libraries():
+    assert "container.py" not in anf("explain", LAYERS).stdout
+    assert "container.py" in anf("explain", LAYERS, "--all").stdout
+
+
+def test_it_imports_no_other_report_and_no_primitive():
+    program = (
+        "import sys; from xdsl_anf.driver.cli import anf;"
+        f"anf(['explain', {str(EXAMPLE)!r}], standalone_mode=False); print(*sys.modules)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, check=True
+    )
+    assert b"xdsl_anf.reports.explain" in done.stdout
+    assert not re.search(rb"xdsl_anf\.(evaluator|reports\.(diff|cost))", done.stdout)
+
+
+def test_a_submodule_does_not_hide_the_function_of_its_name():
+    for name in ("stats", "cost", "explain"):
+        module = import_module(f"xdsl_anf.reports.{name}")
+        assert getattr(reports, name) is getattr(module, name)
+    assert all(getattr(reports, name) for name in reports.__all__)
+    assert not hasattr(reports, "nothing")
+
+
 def marked_places(text):
     """The first location under each marker, by number, found without the readers."""
     places = {}
@@ -165,9 +217,10 @@ def test_the_corpus(path):
         ("dat/fail_gradient_shape/analyze_fail.dat", r"\b5\b.*\b4\b"),
         ("dat/fail_tuple_index/analyze_fail.dat", r"index"),
         ("dat/fail_call_tensor/analyze_fail.dat", r"F32\[2\] cannot be called"),
-        ("dat/fail_branch_shapes/analyze_fail.dat", r"branches"),
         ("wild/01_2020-12_linux.dat", r"Conv2D.*channel"),
-        ("dat/fail_argument_count/analyze_fail.dat", r"add3.* 2 arguments"),
+        ("wild/11_2023-09_windows.ir", r"dictionary has no attribute 'MODEL'"),
+        ("wild/25_2023-02_macos.dat", r"index 2 is outside axis 0 of shape \[2, 8"),
+        ("../faults/explain/reshape.dat", r"10 elements.*\[-1, 3\]"),
         ("wild/07_2022-10_linux_crlf.dat", r"Concat"),
         ("wild/10_2023-08_wsl.ir", r"276.*92"),
         ("wild/26_2023-05_linux_strategy.dat", r"2047.*2048"),
@@ -175,3 +228,40 @@ def test_the_corpus(path):
 )
 def test_inference_says_what_is_wrong(case, pattern):
     assert re.search(pattern, explain(load(CORPUS / case)).diagnosis)
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("case", "pattern"),
+    [
+        ("dat/fail_branch_shapes/analyze_fail.dat", r"(?s)branches.*mistakes.py:19"),
+        ("dat/fail_argument_count/analyze_fail.dat", r"add3.* 2 arguments"),
+        ("dat/fail_inside_hypermap/analyze_fail.dat", r"last line: mistakes.py:54"),
+        ("wild/08_2022-12_macos_ir_syntax.dat", r"last line: .*ops.py:418"),
+        ("wild/17_2021-07_linux.dat", r"last line: .*mobilenetv1.py:51"),
+        ("wild/19_2021-10_linux_aarch64.dat", r"last line: .*unet_parts.py:54"),
+        ("wild/22_2022-10_linux.dat", r"last line: .*dqn.py:212"),
+        ("wild/33_2026-01_windows.ir", r"No line of your own code"),
+    ],
+)
+def test_a_file_that_holds_no_cause_gets_none(case, pattern):
+    report = explain(load(CORPUS / case))
+    assert report.diagnosis is None
+    assert "holds no cause" in str(report)
+    assert re.search(pattern, "\n".join(report.notes))
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        ("layer.ir", r"In layer body.1 \(Dense\).*from layer body.0, \S*layer.py:9"),
+        ("receiver.ir", r"called on: [^\n]*F32\[2, 2\]"),
+        ("join.ir", r"gives: [^\n]*F16\[2, 4\].*gives: [^\n]*F32\[2, 4\]"),
+        ("library_raise.ir", r"Your call.*errs.py:82.*operand 1: [^\n]*F32\[2\]"),
+        ("absent_operand.dat", r"operand 2: a value that the dump does not hold"),
+    ],
+)
+def test_what_the_user_needs_is_shown(name, pattern):
+    report = explain(load(CORPUS.parent / "faults" / "explain" / name))
+    assert re.search(pattern, str(report), re.DOTALL)
