@@ -1,7 +1,8 @@
 """Files in and out, pass pipelines, the xDSL plug-in and the `anf` command."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from ..formats.lazy import import_on_first_use
 
 if TYPE_CHECKING:
     from .arrays import load_weights
@@ -25,13 +26,4 @@ __all__ = [
     "to_text",
 ]
 
-_MODULES = ("files", "folders", "context", "pipeline", "arrays", "stages")
-
-
-def __getattr__(name: str) -> object:
-    """Imports on first use, as `anf --help` and every `xdsl-opt` load this package."""
-    for source in _MODULES if name in __all__ else ():
-        module = import_module(f"{__name__}.{source}")
-        if hasattr(module, name):
-            return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+import_on_first_use(__name__)

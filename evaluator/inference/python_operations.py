@@ -107,9 +107,10 @@ def _getitem(apply: _Apply, operands: Sequence[Abstract]) -> Abstract:
 
 def _slice(items: AbstractSequence, part: AbstractSlice) -> Abstract:
     is_known = all(x == NONE or _integer(x) is not None for x in part.elements)
-    if not is_known or part.value.step == 0:
+    bounds = slice(*map(_integer, part.elements))
+    if not is_known or bounds.step == 0:
         return UNKNOWN
-    return items.with_elements(items.elements[part.value])
+    return items.with_elements(items.elements[bounds])
 
 
 def _check_indexes(shape: Sequence[int], indexes: Sequence[Abstract]) -> None:

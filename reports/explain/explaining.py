@@ -91,7 +91,9 @@ class _Failure:
             frames=tuple(self._site(frame.op, frame) for frame in marked),
             diagnosis=cause,
             failing=self._suspect(last.op, last),
-            first_untyped=untyped and self._suspect(untyped.ssa.owner, untyped.frame),
+            first_untyped=self._suspect(untyped.op, untyped.frame)
+            if untyped and untyped.op
+            else None,
             user_call=self._suspect(users.op, users)
             if users not in (None, last)
             else None,

@@ -26,7 +26,7 @@ class Operand:
     """Whether `type` is that of a loop's first round, as the file has no other."""
 
     def lines(self, heading: str, user: Site, indent: str = "  ") -> Iterator[Line]:
-        """Where it comes from is left out if that is the place of its `user`."""
+        """A known number that is made at the place of its `user` needs no origin."""
         value, type = (shorten(text, _WIDTH) for text in (self.value, self.type))
         type += " in the loop's first round" if self.first_round else ""
         known = "" if self.known is None else f" = {shorten(self.known, _WIDTH)}"
@@ -38,7 +38,7 @@ class Operand:
         if not self.origin.position and not self.origin.layer:
             if self.origin.node != self.value:
                 yield Line(f"{indent}  from {self.origin}", "faint")
-        elif _place(self.origin) != _place(user):
+        elif self.known is None or _place(self.origin) != _place(user):
             yield Line(f"{indent}  from {_place(self.origin)}", "faint")
 
 
@@ -114,9 +114,9 @@ class Explanation(Report):
         folded = set(self.folded)
         for is_folded, run in groupby(enumerate(self.frames), lambda f: f[0] in folded):
             frames = [frame for _, frame in run]
-            if not is_folded:
+            if not is_folded or (len(frames) == 1 and frames[0].file is None):
                 yield from (line for frame in frames for line in _frame_lines(frame))
-            elif any(frame.file for frame in frames):
+            else:
                 count = counted(len(frames), "frame")
                 yield Line(
                     f"  [{count} of libraries and the compiler; see --all]", "faint"

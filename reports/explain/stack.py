@@ -27,7 +27,7 @@ from ...dialect import (
     marker_of,
 )
 from ...dialect.dtypes import DTYPE_BY_TYPE
-from ...dialect.names import looked_up
+from ...dialect.names import looked_up, place_of
 from ...dialect.sources import graph_of, is_library
 from ...dialect.types import DictType, StringType, as_tensor, element_types
 from ...printer.wiring import Wiring, call_stack
@@ -101,7 +101,7 @@ class Frame:
     def value(self, ssa: SSAValue) -> Value:
         """What `ssa` is here. A free variable belongs to the frame that made it."""
         ssa = self._wiring.origin(ssa)
-        graph = graph_of(ssa if isinstance(ssa, BlockArgument) else ssa.owner)
+        graph = graph_of(place_of(ssa))
         return Value(ssa, self.latest.get(graph or self.graph, self))
 
     @property

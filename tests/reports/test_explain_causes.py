@@ -15,7 +15,7 @@ from xdsl_anf.reports.explain.replay import Replay
 from xdsl_anf.reports.explain.stack import frames_of
 
 X, Y = "<Tensor[Float32], (2, 3)>", "<Tensor[Float16], (4, 3)>"
-PARAMETERS = f"%para1_x: {X}", f"%para2_y: {Y}"
+PARAMETERS = f"x: {X}", f"y: {Y}"
 
 
 def mark(depth):
@@ -23,8 +23,7 @@ def mark(depth):
 
 
 def dump(*graphs):
-    text = ir_file(*graphs, parameters=PARAMETERS)
-    return read_ir(text)
+    return read_ir(ir_file(*graphs, parameters=PARAMETERS))
 
 
 def cause(*nodes):
@@ -87,11 +86,11 @@ def test_what_may_be_right_is_no_cause(nodes):
 
 
 def loop(back_edge):
-    """`for i in ...: x[i]`, which fails just after the frame `back_edge` and one more."""
+    """`for i in ...: x[i]`, whose last back edge is the frame `back_edge`."""
     main = ir_graph("main()", mark(0), "%0(r) = call @head(I64(0))", "Return(%0)")
     head = ir_graph(
         "head parent: [subgraph @main](%para3_i)",
-        "%0(s) = Switch(Bool(1), @body, @after)",
+        "%0(s) = Switch(Bool(1), @body, @body)",
         mark(back_edge + 1),
         "%1(r) = %0()",
         "Return(%1)",
