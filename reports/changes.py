@@ -25,7 +25,8 @@ class NodeChanges(Report):
         changed.sort(key=lambda name: -abs(counts[name][0] - counts[name][1]))
         rows = [(name, *counts.pop(name)) for name in changed[:_MAX_ROWS]]
         if rows and counts:
-            rows.append(("others", *map(sum, zip(*counts.values(), strict=True))))
+            old, new = zip(*counts.values(), strict=True)
+            rows.append(("others", sum(old), sum(new)))
         rows.append(("all nodes", sum(self.before.values()), sum(self.after.values())))
         width = max(len(row[0]) for row in rows)
         yield Line(f"{'':{width}}  {'before':>9}  {'after':>9}", "faint")

@@ -191,14 +191,14 @@ def slice_grad(dy: Array, x: Array, begin: Ints, size: Ints, /) -> Array:
     return _placed(np.zeros_like(x), _block_index(x.shape, begin, size), dy)
 
 
-def _on_axis(shape: Shape, axis: int, item: Any) -> _Index:
+def on_axis(shape: Shape, axis: int, item: Any) -> _Index:
     return (*(slice(None),) * axis_of(axis, len(shape)), item)
 
 
 def narrow_index(shape: Shape, axis: int, start: int, size: int) -> _Index:
     length = shape[axis_of(axis, len(shape))]
     start += length if start < 0 <= length else 0
-    return _on_axis(shape, axis, block(length, start, size))
+    return on_axis(shape, axis, block(length, start, size))
 
 
 def _narrow_rule(x: Abstract, *, axis: int, start: int, size: int) -> Abstract:
@@ -212,21 +212,21 @@ def narrow(x: Array, /, axis: int, start: int, size: int) -> Array:
 
 
 def _range_rule(x: Abstract, *, axis: int, start: int, end: int, step: int) -> Abstract:
-    return _indexed(x, _on_axis(known_shape(x), axis, slice(start, end, step)))
+    return _indexed(x, on_axis(known_shape(x), axis, slice(start, end, step)))
 
 
 @primitive("SliceExt", infer=_range_rule)
 def slice_ext(x: Array, /, axis: int, start: int, end: int, step: int) -> Array:
-    return x[_on_axis(x.shape, axis, slice(start, end, step))]
+    return x[on_axis(x.shape, axis, slice(start, end, step))]
 
 
 def _row_rule(x: Abstract, axis: Abstract, index: Abstract) -> Abstract:
-    return _indexed(x, _on_axis(known_shape(x), axis.constant, index.value))
+    return _indexed(x, on_axis(known_shape(x), axis.constant, index.value))
 
 
 @primitive("SelectExt", infer=_row_rule)
 def select_ext(x: Array, axis: Integer, index: Integer, /) -> Array:
-    return x[_on_axis(x.shape, axis, index)]
+    return x[on_axis(x.shape, axis, index)]
 
 
 def diagonal_length(rows: int, columns: int, offset: int) -> int:

@@ -8,7 +8,7 @@ from support.comparing import assert_same, interpret
 from support.corpus import needs_corpus
 from support.mlir import parse, run_passes
 from support.models import written
-from support.real_mindspore import flatten, run_job, run_model
+from support.real_mindspore import run_after_loading, run_job, run_model
 from xdsl_anf.driver import load
 
 PROGRAM = """
@@ -42,14 +42,6 @@ anf.graph private @keep[%z: tensor<1x1x3x4xf32>]() {
   anf.return %z
 }"""
 INPUTS = [np.arange(9, dtype=np.float32).reshape(1, 1, 3, 3), np.array(True)]
-
-
-def run_after_loading(ms, path, inputs, checkpoint):
-    """The names that were not loaded, and the outputs."""
-    cell = ms.nn.GraphCell(ms.load(str(path)))
-    weights = {k: ms.Parameter(ms.Tensor(v), name=k) for k, v in checkpoint.items()}
-    not_loaded, _ = ms.load_param_into_net(cell, weights)
-    return not_loaded, flatten(cell(*map(ms.Tensor, inputs)))
 
 
 def test_a_checkpoint_reaches_a_frozen_weight_but_no_folded_one(tmp_path):

@@ -123,6 +123,14 @@ def _run_model(ms, path, inputs):
     return _call(ms, ms.nn.GraphCell(ms.load(str(path))), inputs)
 
 
+def run_after_loading(ms, path, inputs, checkpoint):
+    """A job. Gives the names that were not loaded, and the outputs."""
+    cell = ms.nn.GraphCell(ms.load(str(path)))
+    weights = {k: ms.Parameter(ms.Tensor(v), name=k) for k, v in checkpoint.items()}
+    not_loaded, _ = ms.load_param_into_net(cell, weights)
+    return not_loaded, flatten(cell(*map(ms.Tensor, inputs)))
+
+
 def _program(source, name):
     sys.path.insert(0, str(Path(source).parent))
     return getattr(import_module(Path(source).stem), name)()

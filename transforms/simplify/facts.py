@@ -12,6 +12,7 @@ from xdsl.pattern_rewriter import RewritePattern
 from ...dialect import ClosureOp, GraphOp, NodeOp, PartialOp, PrimitiveOp, ReturnOp
 from ...dialect.module import defined_graphs
 from ...evaluator.inference.do_signature import precision_of
+from ...evaluator.primitives.matching import Match, definition_of, match
 from ..analysis.calls import Calls
 from ..analysis.digraphs import postorder
 from ..analysis.effects import may_copy
@@ -66,11 +67,21 @@ class Facts:
         self.depths: dict[GraphOp, int] = {}
         """The length of the longest chain of mentions that starts at each graph."""
         self._own_sizes: dict[GraphOp, float] = {}
+        self._matches: dict[tuple[object, ...], Match | None] = {}
         self._survey()
 
     def sweep(self, *patterns: RewritePattern) -> bool:
         """Applies `patterns`. If that changes anything, these facts are out of date."""
         return sweep(self.module, patterns, self.has_effect)
+
+    def match(self, value: SSAValue) -> Match | None:
+        """The application that gives `value`, decoded once for all the patterns."""
+        op = value.owner
+        if not isinstance(op, PrimitiveOp) or (definition := definition_of(op)) is None:
+            return None
+        if (key := (op, *op.operands)) not in self._matches:
+            self._matches[key] = match(op, definition)
+        return self._matches[key]
 
     def is_only_use(self, function: SSAValue) -> bool:
         """Whether `function` is a closure, or a partial, that alone names a graph.

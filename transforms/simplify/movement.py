@@ -105,7 +105,7 @@ def _index(node: Match, shape: Shape) -> tuple[Any, ...]:
             return slicing.narrow_index(shape, **node.options)
         case _:
             item = node.index
-    return (*[slice(None)] * range(len(shape))[node.axis], item)
+    return slicing.on_axis(shape, node.axis, item)
 
 
 def _taken(item: int | slice, size: int) -> range | None:

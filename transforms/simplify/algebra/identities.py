@@ -1,7 +1,7 @@
 """Nodes that give back their operand, and plainer spellings of others."""
 
 from functools import cached_property
-from typing import cast
+from typing import ClassVar, cast
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -10,6 +10,7 @@ from ....dialect import ConstantOp, MetaGraphAttr, PrimitiveOp
 from ....evaluator.primitives import binary, creation, identities, joining, unary
 from ....evaluator.primitives.activations import relu
 from ....evaluator.primitives.common.numbers import is_integral
+from ....evaluator.primitives.definition import PrimitiveDef
 from ....evaluator.primitives.matching import Match, definition_of
 from ....evaluator.primitives.reshaping import broadcast_to
 from ....evaluator.values import Array, DType
@@ -70,7 +71,7 @@ class DropNeutralOperand(Rule):
     which `inf * 1` has a NaN.
     """
 
-    _NEUTRAL = {  # noqa: RUF012
+    _NEUTRAL: ClassVar[dict[PrimitiveDef, float]] = {
         binary.add: -0.0,
         binary.sub: 0.0,
         binary.mul: 1.0,

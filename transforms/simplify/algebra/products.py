@@ -63,7 +63,8 @@ class PadIntoConvolution(Rule):
         # MindSpore's kernel needs each window to touch the image.
         if max(total[:2]) >= kernel[2] or max(total[2:]) >= kernel[3]:
             return None
-        options = node.options | {"pad_mode": PadMode.PAD, "pad": total}
+        options = dict(node.options)
+        options.update(pad_mode=PadMode.PAD, pad=total)
         return b.apply(conv2d, pad.x, node.weight, **options)
 
 

@@ -67,7 +67,7 @@ class KeepReducedAxes(Rule):
         kept = tuple(1 if axis in axes else size for axis, size in enumerate(old))
         if shape_of(node.op.result) != kept:
             return None
-        return b.apply(inner.definition, inner.x, **inner.options | {"keep_dims": True})
+        return b.apply(inner.definition, inner.x, inner.axis, keep_dims=True)
 
 
 class MergeTransposes(Rule):

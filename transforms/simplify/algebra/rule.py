@@ -21,7 +21,7 @@ from ....dialect import (
 from ....dialect.nodes import constant_of
 from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.definition import PrimitiveDef
-from ....evaluator.primitives.matching import Match, array_of, definition_of, match
+from ....evaluator.primitives.matching import Match, array_of, definition_of
 from ....evaluator.values import Array
 from ...builder import Builder, shape_of
 from ..facts import Facts
@@ -35,7 +35,7 @@ class TensorPattern(RewritePattern):
 
     def source(self, value: SSAValue, *primitives: PrimitiveDef) -> Match | None:
         """The node that computes `value`, if it could as well do so anywhere below."""
-        node = match(value, *primitives)
+        node = self.facts.match(value) if definition_of(value) in primitives else None
         if (
             node is None
             or marker_of(node.op) is not None

@@ -58,7 +58,7 @@ def functionalize(facts: Facts) -> bool:
         return False
     shared, changed = Writes(facts.calls).written_elsewhere, False
     for graph, tensors in found.items():
-        order = {
+        order: dict[Operation, int] = {
             op: time for time, op in enumerate([*schedule(graph), graph.return_op])
         }
         variables = (_Variable.of(t, order) for t in tensors if t not in shared)

@@ -137,7 +137,8 @@ def as_views(value: SSAValue) -> list[View] | None:
     node = match(value, definition)
     if node is None or not (whole := static_shape_of(node.x)) or 0 in whole:
         return None
-    axis, start, parts = node.axis % len(whole), 0, list[View]()
+    axis: int = node.axis % len(whole)
+    start, parts = 0, list[View]()
     for type in types:
         part = from_type(type)
         if not isinstance(part, AbstractTensor) or part.shape is None:
