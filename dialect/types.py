@@ -6,7 +6,7 @@ shape a dump left out, is an unranked tensor.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
 from xdsl.dialects.builtin import (
@@ -340,6 +340,16 @@ def sequence_type(types: Iterable[Attribute], is_list: bool = False) -> TypeAttr
 def element_types(type: Attribute) -> tuple[Attribute, ...] | None:
     """The elements of a tuple or list type of known length, else None."""
     return type.types.data if isinstance(type, TupleType | ListType) else None
+
+
+def flattened_types(type: Attribute) -> Iterator[Attribute]:
+    """The types in a nest of tuples and lists, depth first."""
+    pending = [type]
+    while pending:
+        if (elements := element_types(type := pending.pop())) is None:
+            yield type
+        else:
+            pending += reversed(elements)
 
 
 def holds_any(type: Attribute) -> bool:

@@ -88,6 +88,9 @@ UNIVERSE = Universe(
         "anf-sink": _lazy("transforms.simplify", "AnfSinkPass"),
         "anf-upgrade": _lazy("transforms.export.upgrade", "AnfUpgradePass"),
         "anf-validate": _lazy("transforms.validate", "AnfValidatePass"),
+        "convert-anf-to-linalg": _lazy(
+            "transforms.export.linalg", "ConvertAnfToLinalgPass"
+        ),
         "convert-to-anf": _lazy("transforms.lowering", "ConvertToAnfPass"),
     },
 )

@@ -104,6 +104,15 @@ def strided_index(
     return tuple(index)
 
 
+def spelled_out(index: Sequence[Any], rank: int) -> list[Any]:
+    """With a whole slice for each axis that an ellipsis, or the end, stands for."""
+    items = list(index)
+    spare = rank - sum(item is not None and item is not ... for item in items)
+    at = items.index(...) if ... in items else len(items)
+    items[at : at + 1] = [slice(None)] * spare
+    return items
+
+
 def _entries(limit: Abstract) -> Sequence[Any] | None:
     """The integers in an operand, with `ANY` for those that are unknown."""
     if limit.value is not ANY:

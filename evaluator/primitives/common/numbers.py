@@ -31,6 +31,18 @@ def working(dtype: DType) -> DType:
     return FLOAT32 if dtype.itemsize < 4 and not is_integral(dtype) else dtype
 
 
+def lowest(dtype: DType) -> float:
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min
+    return 0 if dtype == bool else -np.inf
+
+
+def highest(dtype: DType) -> float:
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).max
+    return 1 if dtype == bool else np.inf
+
+
 def as_complex(dtype: DType) -> DType:
     return np.promote_types(working(floating(dtype)), np.complex64)
 

@@ -206,9 +206,7 @@ def _ranges(shape: Sequence[int], index: Sequence[Any]) -> list[range]:
     """What an index between NumPy's brackets takes of each axis."""
     if -1 in shape:
         raise PrimitiveError("the sizes of the whole tensor are not known")
-    items = [item for item in index if item is not None]
-    at = items.index(...) if ... in items else len(items)
-    items[at : at + 1] = [slice(None)] * (len(shape) - len(items) + (... in items))
+    items = [x for x in slicing.spelled_out(index, len(shape)) if x is not None]
     taken = (range(size)[item] for size, item in zip(shape, items, strict=True))
     return [range(each, each + 1) if isinstance(each, int) else each for each in taken]
 

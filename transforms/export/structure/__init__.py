@@ -24,5 +24,6 @@ values and Refs exist only while tracing.
 """
 
 from .functions import Function, Structured, structure
+from .sources import Sources
 
-__all__ = ["Function", "Structured", "structure"]
+__all__ = ["Function", "Sources", "Structured", "structure"]

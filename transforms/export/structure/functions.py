@@ -16,7 +16,7 @@ from ....dialect.collector import paused_gc
 from ....dialect.faults import Fault
 from ....dialect.labels import type_text
 from ....dialect.module import roots_of
-from ....dialect.types import element_types, is_monad
+from ....dialect.types import element_types, flattened_types, is_monad
 from ....evaluator.errors import PrimitiveError
 from ...analysis.calls import Calls
 from ...analysis.control_flow import Loop, as_loop
@@ -109,7 +109,7 @@ class _Module:
         if self.calls.is_recursive(graph) or not self._keep_call(graph):
             return False
         values = (*graph.arguments, graph.return_op.value)
-        parts = [part for value in values for part in _parts(value.type)]
+        parts = [part for value in values for part in flattened_types(value.type)]
         return all(
             _is_nothing(part) or (is_data(part) and not isinstance(part, RefType))
             for part in parts
@@ -120,7 +120,7 @@ class _Module:
             pairs = [
                 (argument, plain_type(part))
                 for argument in graph.arguments
-                for part in _parts(argument.type)
+                for part in flattened_types(argument.type)
                 if not _is_nothing(part)
             ]
             types = [type for _, type in pairs]
@@ -184,17 +184,8 @@ def _is_nothing(type: Attribute) -> bool:
     return is_monad(type) or isinstance(type, NoneType)
 
 
-def _parts(type: Attribute) -> Iterator[Attribute]:
-    pending = [type]
-    while pending:
-        if (elements := element_types(type := pending.pop())) is None:
-            yield type
-        else:
-            pending += reversed(elements)
-
-
 def _result_types(graph: GraphOp) -> list[Attribute]:
-    parts = _parts(graph.return_op.value.type)
+    parts = flattened_types(graph.return_op.value.type)
     return [plain_type(part) for part in parts if not _is_nothing(part)]
 
 

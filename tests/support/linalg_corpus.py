@@ -1,0 +1,54 @@
+"""A corpus case on its way through `convert-anf-to-linalg`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from support.linalg_runners import entry_function, with_signs
+from support.running import arrays_in, assert_close, case_of
+from xdsl_anf import driver
+from xdsl_anf.dialect import entry_of
+from xdsl_anf.dialect.weights import weight_name
+from xdsl_anf.driver.pipeline import apply_passes
+from xdsl_anf.evaluator.running.inputs import default_inputs
+
+
+@dataclass
+class Converted:
+    module: ModuleOp
+    inputs: list
+    expected: dict
+    tolerance: tuple
+
+    def check(self, outputs):
+        outputs = with_signs(outputs, list(self.expected.values()))
+        for got, (name, wanted) in zip(outputs, self.expected.items(), strict=True):
+            assert_close(np.asarray(got), wanted, name, *self.tolerance)
+
+
+def converted(path):
+    """Raises `FaultError` if the pass refuses the program."""
+    module, folder = driver.load(path), path.parent
+    if path.suffix == ".mlir":
+        apply_passes(module, "convert-to-anf,anf-dce")
+    given, entry = arrays_in(folder / "inputs.npz"), entry_of(module)
+    weights = dict(sorted(default_inputs(entry).items()))
+    by_name = {weight_name(entry.arguments[i]): x for i, x in weights.items()}
+    apply_passes(module, "convert-anf-to-linalg")
+
+    function, expected = entry_function(module), arrays_in(folder / "expected.npz")
+    inputs = [given[f"arg{index}"] for index in range(len(given))]
+    inputs += [by_name[name] for name in _weights(function.arg_attrs) if name]
+    wanted = {f"out{index}": expected[f"out{index}"] for index in range(len(expected))}
+    if written := [name for name in _weights(function.res_attrs) if name]:
+        changed = folder / "weights_after.npz"
+        after = by_name | (arrays_in(changed) if changed.exists() else {})
+        wanted |= {name: np.asarray(after[name]) for name in written}
+    case = case_of(folder)
+    return Converted(module, inputs, wanted, (case.get("rtol"), case.get("atol")))
+
+
+def _weights(attributes):
+    names = (each.data.get("anf.weight") for each in attributes or ())
+    return [name and name.data for name in names]

@@ -1,0 +1,106 @@
+"""Gathers, which are a `generic` that extracts, and scatters, which are a loop."""
+
+import operator
+from collections.abc import Callable
+
+from .....evaluator.errors import PrimitiveError
+from .....evaluator.primitives import gathering, scattering
+from .....evaluator.primitives.common.shapes import axis_of
+from .....evaluator.primitives.definition import PrimitiveDef
+from .....evaluator.primitives.matching import Match
+from ..emitter import Size
+from ..loops import cast, generated, mapped, repeated
+from ..scalars import Scalar, position_in
+from ..tensors import Value, element, inserted, narrowed, reshaped, sliced
+from .table import Conditions, Node, Rules
+
+RULES, CONDITIONS = Rules(), Conditions()
+
+
+@CONDITIONS.rule(gathering.gather)
+def _has_no_batch(node: Match) -> bool:
+    return not node.batch_dims
+
+
+@RULES.rule(gathering.gather)
+def _gather(node: Node) -> Value:
+    e, x, picks = node.e, node.x, node.picks
+    axis = axis_of(node.axis, len(x.sizes))
+    end = axis + len(picks.sizes)
+
+    def at(position: list[Size]) -> Scalar:
+        row = position_in(e, element(picks, position[axis:end]), x.sizes[axis])
+        return element(x, [*position[:axis], row, *position[end:]])
+
+    sizes = (*x.sizes[:axis], *picks.sizes, *x.sizes[axis + 1 :])
+    return generated(e, x.dtype, sizes, at)
+
+
+@RULES.rule(gathering.gather_d)
+def _gather_elements(node: Node) -> Value:
+    if not isinstance(node.axis, int):
+        raise PrimitiveError("axis: it is not a constant")
+    e, x, axis = node.e, node.x, axis_of(node.axis, len(node.x.sizes))
+
+    def at(position: list[Size]) -> Scalar:
+        row = position_in(e, element(node.picks, position), x.sizes[axis])
+        return element(x, [*position[:axis], row, *position[axis + 1 :]])
+
+    return generated(e, x.dtype, node.picks.sizes, at)
+
+
+def _depth(points: Value) -> int:
+    """How many coordinates each point has."""
+    if not isinstance(depth := points.sizes[-1], int):
+        raise PrimitiveError("the last size of its indices is not known")
+    return depth
+
+
+def _coordinates(x: Value, points: Value, which: list[Size]) -> list[Size]:
+    picks = (element(points, [*which, axis]) for axis in range(_depth(points)))
+    return [position_in(x.e, *pair) for pair in zip(picks, x.sizes, strict=False)]
+
+
+@RULES.rule(gathering.gather_nd)
+def _gather_points(node: Node) -> Value:
+    x, points = node.x, node.points
+    outer = len(points.sizes) - 1
+
+    def at(position: list[Size]) -> Scalar:
+        return element(x, _coordinates(x, points, position[:outer]) + position[outer:])
+
+    sizes = (*points.sizes[:outer], *x.sizes[_depth(points) :])
+    return generated(node.e, x.dtype, sizes, at)
+
+
+_COMBINERS: dict[PrimitiveDef, Callable[[Scalar, Scalar], Scalar] | None] = {
+    scattering.tensor_scatter_update: None,
+    scattering.tensor_scatter_add: operator.add,
+    scattering.tensor_scatter_sub: operator.sub,
+    scattering.tensor_scatter_mul: operator.mul,
+    scattering.tensor_scatter_max: Scalar.maximum,
+    scattering.tensor_scatter_min: Scalar.minimum,
+}
+
+
+@RULES.rule(*_COMBINERS)
+def _scatter(node: Node) -> Value:
+    """One point after another, so that the last wins where several name one place."""
+    e, x, combine = node.e, node.x, _COMBINERS[node.definition]
+    depth, count = _depth(node.points), e.product(node.points.sizes[:-1])
+    each = x.sizes[depth:]
+    points = reshaped(node.points, (count, depth))
+    updates = reshaped(cast(node.updates, x.dtype), (count, *each))
+
+    def step(point: Size, whole: Value) -> list[Value]:
+        place = _coordinates(x, points, [point]) + [0] * len(each)
+        if each:
+            old = sliced(whole, place, (1,) * depth + each)
+            new = reshaped(narrowed(updates, 0, point, 1), old.sizes)
+        else:
+            old, new = element(whole, place), element(updates, [point])
+        if combine is not None:
+            new = mapped(e, x.dtype, [old, new], combine)
+        return [inserted(whole, new, place) if x.sizes else new]
+
+    return x if 0 in x.sizes else repeated(count, [x], step)[0]
