@@ -177,7 +177,15 @@ def run_with_iree(module, inputs):
         extra_args=[
             "--iree-llvmcpu-target-cpu=generic",
             "--iree-input-demote-f64-to-f32=false",
+            # These only make compiling quicker.
             "--iree-opt-const-eval=false",
+            "--iree-llvmcpu-debug-symbols=false",
+            "--iree-llvmcpu-disable-distribution",
+            "--iree-llvmcpu-enable-ukernels=none",
+            "--iree-llvmcpu-link-ukernel-bitcode=false",
+            "--iree-llvmcpu-vector-pproc-strategy=none",
+            "--mlir-disable-threading",
+            "--verify=false",
         ],
     )
     loaded = runtime.load_vm_flatbuffer(binary, driver="local-sync")

@@ -34,13 +34,13 @@ def working(dtype: DType) -> DType:
 def lowest(dtype: DType) -> float:
     if dtype.kind in "iu":
         return np.iinfo(dtype).min
-    return 0 if dtype == bool else -np.inf
+    return 0 if dtype.kind == "b" else -np.inf
 
 
 def highest(dtype: DType) -> float:
     if dtype.kind in "iu":
         return np.iinfo(dtype).max
-    return 1 if dtype == bool else np.inf
+    return 1 if dtype.kind == "b" else np.inf
 
 
 def as_complex(dtype: DType) -> DType:
