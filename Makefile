@@ -7,7 +7,7 @@ MINDSPORE = .venv-mindspore
 EXPORTS = .venv-exports
 FUZZ_CASES ?= 100000
 
-.PHONY: test-exports install demo test lint fuzz bench test-mindspore test-simplify test-stablehlo
+.PHONY: test-exports install demo test lint fuzz bench test-linalg test-mindspore test-simplify test-stablehlo
 
 install: $(READY)
 
@@ -33,6 +33,9 @@ lint: $(READY)
 
 fuzz: $(READY)
 	ANF_FUZZ_CASES=$(FUZZ_CASES) $(BIN)/pytest --quiet -n auto -k test_fuzz
+
+test-linalg: $(READY)
+	ANF_WHOLE_SUITE=1 $(BIN)/pytest --quiet -n auto tests/transforms/linalg
 
 test-simplify: $(READY)
 	ANF_WHOLE_SUITE=1 $(BIN)/pytest --quiet -n auto tests/transforms/test_simplify_*.py

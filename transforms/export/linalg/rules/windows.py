@@ -1,6 +1,5 @@
 """Convolution and pooling, as named ops on an operand that has been padded."""
 
-
 import numpy as np
 from xdsl.ir import Attribute
 
