@@ -38,6 +38,7 @@ from .stack import Frame, Value, frames_of, receiver_of
 if TYPE_CHECKING:
     from .replay import Replay
 
+_ABSENT = "a value that the dump does not hold"
 _MAX_ELEMENTS = 8
 """A longer tuple is not listed by element."""
 
@@ -65,6 +66,8 @@ def _folded(is_users: Sequence[bool]) -> tuple[int, ...]:
 
 
 class _Failure:
+    """Describes the nodes and values of one stack."""
+
     def __init__(self, module: ModuleOp, frames: list[Frame]) -> None:
         self._frames = frames
         self._names = Names()
@@ -85,18 +88,19 @@ class _Failure:
         untyped = first_untyped(last.node)
         cause = self._cause(untyped) if message is None else None
         layer = self._layers.of_frame(last) or self._weights_layer(last)
+        waited_for = user_call = None
+        if untyped is not None and untyped.op is not None:
+            waited_for = self._suspect(untyped.op, untyped.frame)
+        if users is not None and users is not last:
+            user_call = self._suspect(users.op, users)
         has_cause = message is not None or cause is not None
         return Explanation(
             message,
             frames=tuple(self._site(frame.op, frame) for frame in marked),
             diagnosis=cause,
             failing=self._suspect(last.op, last),
-            first_untyped=self._suspect(untyped.op, untyped.frame)
-            if untyped and untyped.op
-            else None,
-            user_call=self._suspect(users.op, users)
-            if users not in (None, last)
-            else None,
+            first_untyped=waited_for,
+            user_call=user_call,
             layer=layer,
             layer_class=self._layers.classes.get(layer),
             notes=() if has_cause else tuple(_without_cause(last, untyped)),
@@ -127,10 +131,8 @@ class _Failure:
         )
 
     def _result(self, branch: Frame) -> Operand:
-        result, site = (
-            self._operand(producer_of(branch.node)),
-            self._site(branch.op, branch),
-        )
+        result = self._operand(producer_of(branch.node))
+        site = self._site(branch.op, branch)
         return result if site.file is None else replace(result, origin=site)
 
     def _with_elements(self, value: Value) -> Operand:
@@ -145,9 +147,7 @@ class _Failure:
         if isinstance(op, ConstantOp):
             type = type_of(op.value) if value.is_untyped else type
             if isinstance(op.value, AbsentAttr):
-                return Operand(
-                    "a value that the dump does not hold", type_text(type), None
-                )
+                return Operand(_ABSENT, type_text(type), None)
         if isinstance(op, ConstantOp | ClosureOp):
             return Operand(self._names.operand(value.ssa), type_text(type), None)
         label = self._names.label(place_of(value.ssa))

@@ -4,6 +4,8 @@ A node's own scope may mislead: a function such as `ops.add` is parsed once, and
 the scope of its first use. So the layer changes only where the stack enters a cell.
 """
 
+import re
+
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument
 
@@ -15,6 +17,9 @@ from ...dialect.sources import Place
 from ...dialect.weights import weight_name
 from .operations import Operation, namespace_of, operation_of
 from .stack import Frame, Value
+
+_CONSTRUCT = re.compile(r"(?<![A-Za-z])construct(?!_?[A-Za-z])")
+"""`Net_construct_9` or `def construct(`, but not `reconstruct` or `construct_mask`."""
 
 
 class StackLayers:
@@ -71,7 +76,7 @@ class StackLayers:
         callers = caller.outwards()
         if not any(_is_construct(f.graph) and f.is_users for f in callers):
             return None
-        if self._unnamed.isdisjoint(callers):
+        if isinstance(caller.op, CallOp) and self._unnamed.isdisjoint(callers):
             around, callee = self._of[caller], caller.node.operands[0]
             if layer := _member(callee, around) or self._item(callee, around):
                 return layer
@@ -114,7 +119,8 @@ class StackLayers:
 
 def _is_construct(graph: GraphOp) -> bool:
     head = graph.provenance.source
-    return "construct" in graph.graph_name + ((head and head.text) or "")
+    names = f"{graph.graph_name} {head.text if head else ''}"
+    return _CONSTRUCT.search(names) is not None
 
 
 def _member(value: Value, around: str | None) -> str | None:

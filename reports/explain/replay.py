@@ -51,7 +51,8 @@ class Replay:
     def describe(self, value: Value) -> tuple[Attribute | None, str | None]:
         """Its type, and its value if that is made of numbers, where they are known."""
         known = self.abstract(value)
-        is_numbers = all(isinstance(leaf, AbstractScalar) for leaf in leaves(known))
+        parts = known.elements if isinstance(known, AbstractSequence) else (known,)
+        is_numbers = all(isinstance(part, AbstractScalar) for part in parts)
         is_constant = is_numbers and known.value is not ANY
         text = value_text(to_attribute(known.value)) if is_constant else None
         return (None if any(map(is_vague, leaves(known))) else known.type), text

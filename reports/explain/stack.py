@@ -32,7 +32,7 @@ from ...dialect.sources import graph_of, is_library
 from ...dialect.types import DictType, StringType, as_tensor, element_types
 from ...printer.wiring import Wiring, call_stack
 
-MAX_REBUILT_FRAMES = 10_000
+MAX_REBUILT_FRAMES = 2_000
 """MindSpore gives up at a depth of 1,000. Past this, a loop's rounds stay unknown."""
 
 
@@ -109,7 +109,7 @@ class Frame:
         """The value that it is computing."""
         return self.value((*self.op.results, *self.op.operands)[0])
 
-    @property
+    @cached_property
     def line(self) -> SourceLine | None:
         return Provenance.of(self.op.location).source
 
@@ -173,7 +173,7 @@ def frames_of(module: ModuleOp) -> list[Frame]:
     frames: list[Frame] = []
     called: set[str | None] = set()
     for op in _with_earlier_rounds(call_stack(module)):
-        if (graph := graph_of(op)) is None or not op.operands:
+        if (graph := graph_of(op)) is None:
             continue
         if not frames:
             frames.append(Frame(op, graph, None, wiring))
