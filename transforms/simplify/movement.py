@@ -80,9 +80,8 @@ def region_of(node: Match) -> Region | None:
     if shape is None or any(isinstance(limit, SSAValue) for limit in limits):
         return None
     try:
-        index = [item for item in _index(node, shape) if item is not None]
-        at = index.index(...) if ... in index else len(index)
-        index[at : at + 1] = [slice(None)] * (len(shape) - len(index) + (... in index))
+        spelled = slicing.spelled_out(_index(node, shape), len(shape))
+        index = [item for item in spelled if item is not None]
         return tuple(
             _taken(item, size) for item, size in zip(index, shape, strict=True)
         )

@@ -1,32 +1,27 @@
 """The maximum and the mean of each window, and their gradients."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from ...abstract import Shape
-from ...values import Array, DType
-from .numbers import is_integral, widen
+from ...values import Array
+from .numbers import lowest, widen
 from .shapes import (
     count,
 )
 from .windows import Window
 
 
-def _lowest(dtype: DType) -> Any:
-    return np.iinfo(dtype).min if is_integral(dtype) else -np.inf
-
-
 def window_maximum(window: Window, x: Array) -> Array:
-    return window.patches(x, _lowest(x.dtype)).max(window.inner)
+    return window.patches(x, lowest(x.dtype)).max(window.inner)
 
 
 def window_winners(window: Window, x: Array) -> Array:
     """Where each window's first maximum is, counted through the spatial axes."""
     lengths = x.shape[-len(window.axes) :]
     places = window.patches(np.arange(count(lengths)).reshape(lengths), -1)
-    patches = window.patches(x, _lowest(x.dtype))
+    patches = window.patches(x, lowest(x.dtype))
     best = (patches == patches.max(window.inner, keepdims=True)) | (patches != patches)
     return np.where(best & (places >= 0), places, count(lengths)).min(window.inner)
 

@@ -166,6 +166,9 @@ def _masked_fill(x: Term, mask: Term, value: Term, /) -> Term:
 
 @RULES.rewrite(binary.maximum_grad, binary.minimum_grad)
 def _extreme_grad(x: Term, y: Term, dy: Term, /, *, node: Match) -> list[Term]:
+    sizes = zip(reversed(x.shape), reversed(y.shape), strict=False)
+    if any(-1 in pair and 1 not in pair for pair in sizes):
+        raise PrimitiveError("it is not known which of its operands' axes broadcast")
     first_wins = x > y if node.definition is binary.maximum_grad else x <= y
     dx = where(first_wins, dy, 0)
     if node.primitive.is_operator:

@@ -2,10 +2,11 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 
+from ....evaluator.primitives.common.numbers import highest, lowest
 from . import numbers, shapes
 from .converter import Converter
 from .spaces import Labelled, Space, along
-from .values import BOOL, Type, Unsupported, Value, highest, lowest
+from .values import BOOL, Type, Unsupported, Value
 
 
 def reduce_axes(

@@ -178,14 +178,6 @@ def is_integer(dtype: DType) -> bool:
     return dtype.kind in "iub"
 
 
-def lowest(dtype: DType) -> float:
-    return np.iinfo(dtype).min if dtype.kind in "iu" else -np.inf
-
-
-def highest(dtype: DType) -> float:
-    return np.iinfo(dtype).max if dtype.kind in "iu" else np.inf
-
-
 def dtype_id(dtype: DType) -> int:
     """MindSpore's number for a dtype, as `Cast` takes it."""
     return DTYPE_BY_NUMPY[dtype].type_id

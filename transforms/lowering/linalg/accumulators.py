@@ -13,12 +13,13 @@ from xdsl.dialects.builtin import AnyFloat, i1
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 
+from ....evaluator.primitives.common.numbers import highest
 from ..arith import predicate_of
 from ..building import numbers, shapes
 from ..building.converter import Converter
 from ..building.reductions import is_neutral, neutral, reduce_lane
 from ..building.spaces import Space
-from ..building.values import BOOL, INDEX, Value, highest, is_integer
+from ..building.values import BOOL, INDEX, Value, is_integer
 
 Reducer: TypeAlias = Callable[[Converter, Space], Value]
 

@@ -3,12 +3,13 @@
 import numpy as np
 from xdsl.ir import Operation
 
+from ....evaluator.primitives.common.numbers import highest, lowest
 from ..building import numbers, shapes
 from ..building.constants import array_of, attribute_of, number_of, word_of
 from ..building.converter import Converter, name_of
 from ..building.patterns import Lowerings
 from ..building.reductions import is_neutral
-from ..building.values import BOOL, DType, Value, highest, is_integer, lowest
+from ..building.values import BOOL, DType, Value, is_integer
 from .quantised import WIDE, rounding_shift, saturate
 
 LOWERINGS = Lowerings()

@@ -3,11 +3,12 @@
 import numpy as np
 from xdsl.ir import Operation
 
+from ....evaluator.primitives.common.numbers import highest, lowest
 from ..building import numbers, shapes
 from ..building.constants import number_of, word_of
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
-from ..building.values import DType, Value, highest, lowest
+from ..building.values import DType, Value
 
 LOWERINGS = Lowerings()
 

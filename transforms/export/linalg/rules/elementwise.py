@@ -16,7 +16,7 @@ from .....evaluator.values import BOOL
 from ...decompositions.formulas import operand_dtype
 from ..loops import cast, mapped, repeated
 from ..scalars import Scalar
-from ..tensors import Value
+from ..tensors import Value, filled
 from .table import Node, Rules, only_element
 
 RULES = Rules()
@@ -231,4 +231,4 @@ def _bitcast(node: Node) -> Value:
 def _assert(node: Node) -> Value:
     holds = only_element(node.condition).cast(BOOL)
     node.e.add(cf.AssertOp(holds.ssa, node.message or "an assertion failed"))
-    return Scalar.constant(node.e, 1, node.result_dtype)
+    return filled(Scalar.constant(node.e, 1, node.result_dtype), [1])
