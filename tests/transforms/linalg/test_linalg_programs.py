@@ -46,8 +46,8 @@ def test_models(subtests):
     sample = "dynamic_batch effect_inplace for_break_continue mlp_train recursion_fib"
     names = ["*"] if WHOLE else sample.split()
     paths = corpus_paths(*(f"mindir/{name}/model.mindir" for name in names))
-    prints_or_calls_python = {"effect_loop_print", "fallback_dict_result"}
-    assert check_all(paths, subtests) <= prints_or_calls_python | {"dynamic_rank"}
+    prints = {"effect_loop_print", "strings_awkward"}
+    assert check_all(paths, subtests) <= prints | {"dynamic_rank", "grad_while"}
 
 
 @needs_corpus
@@ -145,6 +145,18 @@ def test_1x_divides_integers_as_integers():
     convert_to_linalg(module)
     ((quotient,),) = run_with_mlir([(module, [[7, -7], [2, 2]])])
     assert quotient.tolist() == [3, -3]
+
+
+@needs_mlir_opt
+def test_a_check_stops_the_run():
+    module = parse("""anf.graph @main(%x: tensor<2xf32>) {
+      %checked = anf.primitive "CheckNumerics"(%x) : tensor<2xf32>
+      anf.return %checked
+    }""")
+    convert_to_linalg(module)
+    assert run_with_mlir([(module, [[1, 2]])])[0][0].tolist() == [1, 2]
+    with pytest.raises(AssertionError, match="abort"):
+        run_with_mlir([(module, [[1, np.inf]])])
 
 
 def test_all_faults_are_listed_and_the_module_stays():

@@ -12,8 +12,10 @@ from support.linalg_runners import run_with_mlir, with_signs
 from support.mlir_opt import needs_mlir_opt
 from support.primitive_cases import CASES
 from xdsl_anf.dialect.faults import FaultError
+from xdsl_anf.evaluator.primitives.creation import contiguous
+from xdsl_anf.evaluator.primitives.identities import tensor_move
 from xdsl_anf.transforms.export.linalg import convert_to_linalg
-from xdsl_anf.transforms.export.linalg.rules import RULES
+from xdsl_anf.transforms.export.linalg.rules import RULES, effects
 
 _FIRST_OF_EACH_RULE = {c.name: c for c in reversed(CASES) if c.definition in RULES}
 _CHOSEN = [(case, False) for case in _FIRST_OF_EACH_RULE.values()]
@@ -55,4 +57,4 @@ def test_rules_give_what_their_kernels_do(batch, subtests):
 def test_every_rule_has_a_case():
     """Those that are left are tested in whole programs."""
     untested = set(RULES) - {case.definition for case in CASES}
-    assert {each.name for each in untested} == {"Assert", "Contiguous", "TensorMove"}
+    assert untested == {*effects.RULES, contiguous, tensor_move}

@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import (
     FunctionType,
     ModuleOp,
     StringAttr,
+    SymbolRefAttr,
 )
 from xdsl.ir import Region
 from xdsl.passes import ModulePass
@@ -31,10 +32,11 @@ from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.matching import definition_of, match
 from ...analysis.calls import Calls
 from ...builder import Builder
+from ...lowering.func import source_signature
 from ...simplify import AnfSimplifyPass
 from ..decompositions import Decompose
 from ..prepare import prepare
-from ..structure import Function, Sources, structure
+from ..structure import Function, Sources, Structured, structure
 from .rules import takes
 from .signatures import signature_of
 from .translation import Translation
@@ -66,14 +68,16 @@ def convert_to_linalg(module: ModuleOp) -> None:
         if isinstance(op, GraphOp):
             Rewriter.erase_op(op)
     module.body.block.add_ops(functions)
-    for name in [name for name in module.attributes if name.startswith("anf.")]:
-        del module.attributes[name]
+    for name in list(module.attributes):
+        if name.startswith(("anf.", "mindir.")):
+            del module.attributes[name]
 
 
 def _converted(module: ModuleOp) -> list[func.FuncOp]:
     faults, calls = prepare(module, takes, AnfSimplifyPass()), Calls(module)
     structured = structure(module, lambda graph: len(calls.callers(graph)) > 1)
     faults += structured.faults
+    _name_the_entry(structured)
     decompose = Decompose(takes)
     for pattern in (_ViewAsCopy(), decompose):
         PatternRewriteWalker(pattern).rewrite_module(structured.module)
@@ -96,6 +100,17 @@ def _converted(module: ModuleOp) -> list[func.FuncOp]:
     if faults:
         raise FaultError(faults)
     return list(map(_function, structured.functions, signatures.values(), bodies))
+
+
+def _name_the_entry(structured: Structured) -> None:
+    """MindSpore's names change with each export, so its entry becomes `@main`."""
+    names = [function.op.sym_name.data for function in structured.functions]
+    if not names or "main" in names or source_signature(structured.functions[0].graph):
+        return
+    structured.functions[0].op.sym_name = StringAttr("main")
+    for op in structured.module.walk():
+        if isinstance(op, func.CallOp) and op.callee.string_value() == names[0]:
+            op.properties["callee"] = SymbolRefAttr("main")
 
 
 class _ViewAsCopy(RewritePattern):

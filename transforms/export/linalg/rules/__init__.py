@@ -2,10 +2,11 @@
 
 from .....evaluator.primitives.assignments import assign
 from .....evaluator.primitives.matching import Match
-from . import elementwise, indexing, movement, products, reductions, windows
+from . import effects, elementwise, indexing, movement, products, reductions, windows
 from .table import Conditions, Rules
 
 RULES = Rules(
+    effects.RULES,
     elementwise.RULES,
     indexing.RULES,
     movement.RULES,

@@ -6,17 +6,16 @@ from functools import partial
 from typing import TypeAlias
 
 import numpy as np
-from xdsl.dialects import cf
 
 from .....evaluator.errors import PrimitiveError
-from .....evaluator.primitives import binary, creation, lowered, reshaping, text, unary
+from .....evaluator.primitives import binary, creation, lowered, reshaping, unary
 from .....evaluator.primitives.common.numbers import highest, lowest
 from .....evaluator.primitives.definition import PrimitiveDef
 from .....evaluator.values import BOOL
 from ...decompositions.formulas import operand_dtype
 from ..loops import cast, mapped, repeated
 from ..scalars import Scalar
-from ..tensors import Value, filled
+from ..tensors import Value
 from .table import Node, Rules, only_element
 
 RULES = Rules()
@@ -225,10 +224,3 @@ def _bitcast(node: Node) -> Value:
         return x.converted("bitcast", node.dtype)
 
     return mapped(node.e, node.dtype, [node.x], body)
-
-
-@RULES.rule(text.assert_)
-def _assert(node: Node) -> Value:
-    holds = only_element(node.condition).cast(BOOL)
-    node.e.add(cf.AssertOp(holds.ssa, node.message or "an assertion failed"))
-    return filled(Scalar.constant(node.e, 1, node.result_dtype), [1])

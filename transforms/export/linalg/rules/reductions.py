@@ -30,7 +30,7 @@ _MONOIDS: dict[PrimitiveDef, _Monoid] = {
 }
 
 
-def _reduced(
+def reduced(
     x: Value,
     axes: Sequence[int],
     keep: bool,
@@ -58,7 +58,7 @@ def _reduce(node: Node) -> Value:
         return [combine(total, each.cast(dtype))]
 
     start, axes = Scalar.constant(node.e, neutral(dtype), dtype), node.axis
-    (total,) = _reduced(x, axes_of(axes, len(x.sizes)), node.keep_dims, [start], body)
+    (total,) = reduced(x, axes_of(axes, len(x.sizes)), node.keep_dims, [start], body)
     return cast(total, node.result_dtype)
 
 
@@ -101,7 +101,7 @@ def _find_extreme(node: Node) -> Value:
 
     worst = Scalar.constant(e, (lowest if largest else highest)(x.dtype), x.dtype)
     nowhere = Scalar.constant(e, highest(INT64), INT64)
-    return _reduced(x, [axis], keep, [worst, nowhere], body)[1]
+    return reduced(x, [axis], keep, [worst, nowhere], body)[1]
 
 
 @RULES.rule(reductions.cum_sum, reductions.cum_prod)
