@@ -7,7 +7,7 @@ MINDSPORE = .venv-mindspore
 EXPORTS = .venv-exports
 FUZZ_CASES ?= 100000
 
-.PHONY: test-exports install demo test lint fuzz bench test-linalg test-mindspore test-simplify test-stablehlo
+.PHONY: test-exports install demo test lint fuzz bench test-linalg test-mindspore test-onnx test-simplify test-stablehlo
 
 install: $(READY)
 
@@ -39,6 +39,9 @@ test-linalg: $(READY)
 
 test-simplify: $(READY)
 	ANF_WHOLE_SUITE=1 $(BIN)/pytest --quiet -n auto tests/transforms/test_simplify_*.py
+
+test-onnx: $(READY)
+	ANF_WHOLE_SUITE=1 $(BIN)/pytest --quiet -n auto tests/printer/onnx_export
 
 test-stablehlo: $(READY)
 	ANF_WHOLE_SUITE=1 $(BIN)/pytest --quiet -n auto tests/transforms/lowering/test_stablehlo_suite.py

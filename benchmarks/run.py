@@ -10,6 +10,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import onnx_export
 import suite
 import transformer_export
 from eliminators import ELIMINATORS, SHARED
@@ -31,6 +32,7 @@ SECTIONS = {
     "growth": suite.growth,
     "model": suite.running_a_model,
     "export": transformer_export.rows,
+    "onnx": onnx_export.rows,
     "start-up": suite.start_up,
 }
 

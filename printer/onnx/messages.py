@@ -1,7 +1,7 @@
 """The protobuf messages of a converted model, but for the data of its tensors."""
 
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import onnx
@@ -75,4 +75,4 @@ def _fill_node(message: onnx.NodeProto, node: Node) -> None:
 def _plain(value: Any) -> Any:
     if isinstance(value, bool):
         return int(value)
-    return _element_type(value) if isinstance(value, np.dtype) else value
+    return _element_type(cast(DType, value)) if isinstance(value, np.dtype) else value

@@ -9,11 +9,10 @@ import pytest
 from support.case_programs import assert_same_results, inputs_of, program_of
 from support.onnx_models import export, run_onnx
 from support.primitive_cases import Case
-from xdsl_anf.dialect import FaultError, entry_of
-from xdsl_anf.dialect.types import as_tensor, element_types
+from xdsl_anf.dialect import FaultError
 from xdsl_anf.evaluator import run
 from xdsl_anf.evaluator.errors import PrimitiveError
-from xdsl_anf.formats.onnx import OPSETS
+from xdsl_anf.formats.onnx import OPSETS, UPDATED
 
 IS_THOROUGH = bool(os.environ.get("ANF_WHOLE_SUITE"))
 """`make test-onnx` sets it, to try every case, dtype, and more opsets and sizes."""
@@ -37,16 +36,18 @@ def over(*cases):
 
 def check(case, folder, dynamic=0, opset=None):
     module, inputs = program_of(case, dynamic=dynamic), inputs_of(case)
-    actual = list(run_onnx(export(module, folder, opset=opset), *inputs).values())
+    outputs = run_onnx(export(module, folder, opset=opset), *inputs)
     result = run(module, inputs)
-    expected = [*result.outputs, *(weight.value for weight in result.changed)]
-    type = entry_of(module).return_op.value.type
-    if as_tensor((element_types(type) or [type])[0]) is None and not result.changed:
-        # The interpreter gives a Float32 scalar as a Python float.
-        actual = [x.astype(float) if x.dtype == "f4" else x for x in actual]
-    assert_same_results(actual, list(map(np.asarray, expected)))
+    expected = {f"out{i}": np.asarray(x) for i, x in enumerate(result.outputs)}
+    for place, weight in enumerate(inputs):
+        if (name := f"arg{place}{UPDATED}") in outputs:
+            expected[name] = weight
+    expected |= {f"arg{x.index}{UPDATED}": x.value for x in result.changed}
+    assert list(outputs) == list(expected)
+    actual, expected = list(outputs.values()), list(expected.values())
+    assert_same_results(actual, expected)
     for got, wanted in zip(actual, expected, strict=True):
-        if as_tensor(type) is not None and got.dtype == np.float64:
+        if got.dtype == np.float64 and got.ndim:
             np.testing.assert_allclose(got, wanted, rtol=1e-10, atol=1e-12)
 
 

@@ -2,10 +2,12 @@
 
 from support.onnx_rules import case, check_everywhere, floats, over
 from support.primitive_cases import Fixed
-from support.primitives import i32, i64
+from support.primitives import f32, i32, i64
 
 IMAGE, VOLUME, LINE = floats(2, 4, 7, 6), floats(2, 2, 5, 6, 4), floats(2, 3, 5)
 FILTERS, VECTOR = floats(6, 2, 3, 2), floats(4)
+REGIONS = f32([[1, 0.5, 1, 9, 11], [0, 2, 2, 2.5, 3], [1, -6, 3, 30, 30]])
+BINS = {"pooled_height": 2, "pooled_width": 3, "spatial_scale": 0.5}
 VECTORS = VECTOR, -VECTOR, VECTOR / 2, abs(VECTOR)
 
 
@@ -15,6 +17,7 @@ VECTORS = VECTOR, -VECTOR, VECTOR / 2, abs(VECTOR)
     case("MatMul", floats(3, 2, dtype="float16"), floats(2, 3, dtype="float16")),
     case("BatchMatMul", floats(2, 3, 2), floats(1, 4, 3), True, True),
     case("MatMulExt", floats(2, 3, 4), VECTOR),
+    case("MatrixDeterminant", floats(2, 3, 3)),
     case("Dot", VECTOR, -VECTOR),
     case("Einsum", [LINE, floats(5, 2)], equation="...j, jk -> ...k"),
     case("Einsum", [floats(3, 3)], equation="ii"),
@@ -155,6 +158,11 @@ def test_normalisation(case, tmp_path):
         for outside in range(3)
         for ends in (False, True)
     ),
+    *(
+        case("AffineGrid", floats(2, 2, 3), (2, 1, 3, 4), align_corners=c)
+        for c in (0, 1)
+    ),
+    *(case("ROIAlign", IMAGE, REGIONS, roi_end_mode=end, **BINS) for end in (0, 1)),
     case("GridSampler3D", VOLUME, floats(2, 3, 2, 2, 3)),
 )
 def test_resizing(case, tmp_path):

@@ -23,6 +23,19 @@ _MAX_SHARED = 1 << 10
 _MAX_NESTING = 30
 """Protobuf reads messages 100 deep, and each graph within a node takes three."""
 
+
+def _concatenated(*arrays: Array, axis: int) -> Array:
+    return np.concatenate(arrays, axis)
+
+
+def _transposed(array: Array, perm: Sequence[int]) -> Array:
+    return array.transpose(perm)
+
+
+def _unsqueezed(array: Array, axes: Array) -> Array:
+    return np.expand_dims(array, tuple(axes))
+
+
 _FOLDS: dict[str, Callable[..., Any]] = {
     "Add": np.add,
     "Sub": np.subtract,
@@ -34,9 +47,9 @@ _FOLDS: dict[str, Callable[..., Any]] = {
     "Or": np.logical_or,
     "Where": np.where,
     "Gather": np.take,
-    "Concat": lambda *arrays, axis: np.concatenate(arrays, axis),
-    "Transpose": lambda array, perm: array.transpose(perm),
-    "Unsqueeze": lambda array, axes: np.expand_dims(array, tuple(axes)),
+    "Concat": _concatenated,
+    "Transpose": _transposed,
+    "Unsqueeze": _unsqueezed,
 }
 """What rules do to constants. The program's own were folded when it was simplified."""
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, StringAttr
-from xdsl.ir import BlockArgument, Operation
+from xdsl.dialects.builtin import ModuleOp, StringAttr, f32
+from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriteWalker
 
 from ....dialect import CallOp, GraphOp, PrimitiveOp
 from ....dialect.collector import paused_gc
@@ -17,14 +18,16 @@ from ....dialect.weights import weight_name
 from ....evaluator.primitives.assignments import assign
 from ....evaluator.primitives.matching import Match
 from ....evaluator.running.inputs import default_inputs, find_entry
+from ....evaluator.values import FLOAT32, DType
 from ....formats.onnx import DEFAULT_OPSET, OPSETS, UPDATED
 from ...simplify import AnfSimplifyPass
+from ..bitcasts import ExpandBitcast
 from ..prepare import prepare
 from ..structure import Function, structure
 from .application import placeholder
 from .builder import OnnxBuilder
 from .finishing import constants_of, erase_unused, name_all
-from .graph import Graph, Model, NoOnnxFormError
+from .graph import Graph, Model, NoOnnxFormError, Value
 from .translation import Translation, can_translate, outputs
 
 _SIMPLIFY = AnfSimplifyPass(max_growth=1 << 20, max_elements=1 << 20)
@@ -44,6 +47,7 @@ def convert_to_onnx(module: ModuleOp, opset: int = DEFAULT_OPSET) -> Model:
         return match.definition is assign or can_translate(match, opset)
 
     module = _entry_alone(module)
+    PatternRewriteWalker(ExpandBitcast()).rewrite_module(module)
     faults = prepare(module, takes, _SIMPLIFY)
     structured = structure(module)
     faults += structured.faults
@@ -98,17 +102,21 @@ def _build(
     if not isinstance(body.last_op, func.ReturnOp):
         return []
     names = _input_names(function.parameters)
+    arguments: list[Value] = []
     for parameter, argument in zip(function.parameters, body.args, strict=True):
         try:
-            graph.inputs.append(value := placeholder(argument.type))
+            like = placeholder(argument.type)
         except NoOnnxFormError as reason:
             return [Fault(str(reason), parameter)]
-        value.name = next(names)
-        if is_entry and value.shape is None:
+        graph.inputs.append(Value(_outer_dtype(argument), like.shape, name=next(names)))
+        arguments.append(g.cast(graph.inputs[-1], like.dtype))
+        if is_entry and like.shape is None:
             faults.append(Fault("ONNX needs the rank of each input", parameter))
-    results = translation.function(body, graph.inputs)
+    results = translation.function(body, arguments)
     if faults or translation.refusals or not is_entry:
         return faults
+    pairs = zip(results, body.last_op.operands, strict=False)
+    results = [g.cast(value, _outer_dtype(source)) for value, source in pairs]
     graph.outputs = outputs(g, results, results)
     written = [graph.inputs[index].name + UPDATED for index in function.written]
     own = [f"out{index}" for index in range(len(results) - len(written))]
@@ -120,6 +128,17 @@ def _build(
     if not body.last_op.operands:
         faults.append(Fault("it gives no tensor and no number", function.graph))
     return faults
+
+
+def _outer_dtype(value: SSAValue) -> DType:
+    """That of an input or an output, as a caller in Python has it.
+
+    NumPy has no BFloat16, and MindSpore passes a Float32 scalar as a Python float.
+    """
+    if value.type == f32:
+        return np.dtype(np.float64)
+    dtype = placeholder(value.type).dtype
+    return FLOAT32 if dtype.kind == "V" else dtype
 
 
 def _input_names(parameters: list[BlockArgument]) -> Iterator[str]:
@@ -136,7 +155,7 @@ def _finished(graph: Graph, function: Function, opset: int) -> Model:
     name_all(graph)
     defaults = default_inputs(function.graph)
     initializers = {
-        value: np.asarray(defaults[parameter.index])
+        value: np.asarray(defaults[parameter.index], value.dtype)
         for value, parameter in zip(graph.inputs, function.parameters, strict=True)
         if parameter.index in defaults
     }

@@ -13,6 +13,7 @@ from ....dialect import (
     NodeOp,
     PartialOp,
     PrimitiveOp,
+    ProblemAttr,
     RefType,
     SwitchLayerOp,
     SwitchOp,
@@ -24,6 +25,7 @@ from ....dialect.types import element_types
 from ....evaluator.primitives.assignments import assign
 from ....evaluator.primitives.identities import tensor_move
 from ....evaluator.primitives.matching import definition_of
+from ....evaluator.primitives.text import raise_
 from ....evaluator.running.mutation import is_written
 from ...analysis.effects import writes_in_its_mode
 from .emitter import Emitter
@@ -87,6 +89,10 @@ class Frame:
             )
         if definition is None:
             return emitter.apply(op, operands)
+        if definition is raise_:
+            # Its type is made up, and need not fit what the other arm gives.
+            emitter.apply(op, operands)
+            return Static(ConstantOp(ProblemAttr("DeadNode")))
         if definition.view and isinstance(base := operands[0], Cell | View):
             if (types := element_types(op.result.type)) is None:
                 return View(base, op, operands[1:])

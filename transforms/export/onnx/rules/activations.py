@@ -1,17 +1,20 @@
 """The activations that ONNX has operators for."""
 
-from .....evaluator.primitives import activations, gates
+from xdsl.ir import SSAValue
+
+from .....evaluator.primitives import activations, gates, unary
 from .....evaluator.primitives.activations import Approximation
 from .....evaluator.primitives.common.shapes import axes_of
+from .....evaluator.primitives.matching import definition_of
 from ..application import Application, Rules
 from ..builder import OnnxBuilder
 from ..graph import NoOnnxFormError, Value
 from ..shapes import along, reshape
+from .arithmetic import widened
 
 RULES = Rules()
 
 _OPERATORS = {
-    activations.sigmoid: "Sigmoid",
     activations.hard_swish: "HardSwish",
     activations.softplus: "Softplus",
     activations.softsign: "Softsign",
@@ -26,6 +29,29 @@ _OPERATORS = {
 def _operator(g: OnnxBuilder, n: Application) -> Value:
     """Their options have the same names in ONNX."""
     return g.op(_OPERATORS[n.definition], *n.promoted(g), **n.options)
+
+
+@RULES.rule(activations.sigmoid)
+def _sigmoid(g: OnnxBuilder, n: Application) -> Value:
+    """onnxruntime's is right to 1e-7, which is too coarse to take its logarithm."""
+    (x,) = n.promoted(g)
+    if not _feeds_logarithm(n.op.result):
+        return g.op("Sigmoid", x)
+    return g.op("Reciprocal", g.op("Add", g.op("Exp", g.op("Neg", widened(g, x))), 1))
+
+
+_MAX_STEPS = 4
+"""From a probability to its logarithm, as in `log(clip(1 - p) + epsilon)`."""
+
+
+def _feeds_logarithm(value: SSAValue) -> bool:
+    values = {value}
+    for _ in range(_MAX_STEPS):
+        users = {use.operation for x in values for use in x.uses}
+        if any(definition_of(op) in (unary.log, unary.log1p) for op in users):
+            return True
+        values = {x for op in users for x in op.results}
+    return False
 
 
 @RULES.rule(activations.relu)

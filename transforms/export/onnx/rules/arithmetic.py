@@ -83,14 +83,15 @@ def _select(g: OnnxBuilder, n: Application) -> Value:
 @RULES.rule(binary.clamp)
 def _clamp(g: OnnxBuilder, n: Application) -> Value:
     x, low, high = (value and g.cast(value, n.result.dtype) for value in n.data)
-    if _is_number(low) and _is_number(high) and low.array <= high.array:
+    if _number(low) <= _number(high):
         return g.op("Clip", x, low, high)
     x = x if low is None else g.op("Max", x, low)
     return x if high is None else g.op("Min", x, high)
 
 
-def _is_number(x: Value | None) -> bool:
-    return x is not None and x.shape == () and x.array is not None
+def _number(x: Value | None) -> float:
+    """That of a constant of rank 0, and NaN for anything else."""
+    return np.nan if x is None or x.array is None or x.shape else x.array.item()
 
 
 @RULES.rule(*_ROUNDINGS)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .....evaluator.primitives import conversions, creation, identities, queries
 from .....evaluator.primitives.dynamic_shapes import shape_mul, tuple_equal
+from .....evaluator.primitives.reshaping import view_dtype
 from .....evaluator.primitives.structure import real_make_tuple
 from .....evaluator.values import BOOL, INT64, DType
 from ..application import Application, Rules, Values
@@ -51,6 +52,17 @@ def _cast(g: OnnxBuilder, n: Application) -> Value:
         x.is_float and dtype.kind in "iu" and dtype.itemsize < 8 and dtype != np.int32
     )
     return g.cast(g.cast(x, INT64) if wraps else x, dtype)
+
+
+@RULES.rule(view_dtype)
+def _reinterpret(g: OnnxBuilder, n: Application) -> Value:
+    """Between a float and an integer, `ExpandBitcast` has made it arithmetic."""
+    old, new = n.x.dtype, n.dtype
+    if old != new and (
+        {old.kind, new.kind} != {"i", "u"} or old.itemsize != new.itemsize
+    ):
+        raise NoOnnxFormError("ONNX cannot reinterpret these bits")
+    return n.x
 
 
 def _stacked(g: OnnxBuilder, numbers: Any, dtype: DType) -> Value:

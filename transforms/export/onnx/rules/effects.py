@@ -63,7 +63,7 @@ def _done(g: OnnxBuilder, n: Application) -> Values:
         like = n.result
     except NoOnnxFormError:
         return ()
-    return g.constant(np.zeros(like.shape if like.is_static else ()), like.dtype)
+    return g.constant(np.zeros(like.sizes if like.is_static else ()), like.dtype)
 
 
 def _draw(g: OnnxBuilder, n: Application, name: str, sizes: Sizes) -> Value:

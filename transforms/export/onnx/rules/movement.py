@@ -146,7 +146,7 @@ _EDGES = {
 )
 def _pad(g: OnnxBuilder, n: Application) -> Value:
     x, amounts = n.x, entries(g, n.paddings)
-    mode = _EDGES.get(n.definition, n.options.get("mode", Fill.CONSTANT))
+    mode: Fill = n.options.get("mode", _EDGES.get(n.definition, Fill.CONSTANT))
     # An amount may be known only at run time, so it is their places that are arranged.
     places = tuple(range(1, len(amounts) + 1))
     if n.definition in (padding.pad, padding.mirror_pad):

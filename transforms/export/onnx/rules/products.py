@@ -8,6 +8,7 @@ from .....evaluator.primitives import convolution, einsum, linear_algebra
 from .....evaluator.primitives.common.layout import channel_axis
 from .....evaluator.primitives.common.shapes import axis_of
 from .....evaluator.primitives.matching import value_of
+from .....evaluator.primitives.solvers import matrix_determinant
 from ..application import Application, Rules
 from ..builder import OnnxBuilder
 from ..graph import Value
@@ -64,6 +65,11 @@ def _bias_add(g: OnnxBuilder, n: Application) -> Value:
     x = n.x
     bias = along(g, n.bias, axis_of(channel_axis(n.data_format), x.rank), x.rank)
     return with_bias(g, n.match.x, x, bias) or g.op("Add", x, bias)
+
+
+@RULES.rule(matrix_determinant)
+def _determinant(g: OnnxBuilder, n: Application) -> Value:
+    return g.op("Det", n.x)
 
 
 @RULES.rule(einsum.einsum, einsum.einsum_ext)

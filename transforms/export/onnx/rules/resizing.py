@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .....evaluator.primitives import resizing, sampling, upsampling
+from .....evaluator.primitives import regions, resizing, sampling, upsampling
 from .....evaluator.primitives.common.resampling import Grid
 from .....evaluator.primitives.sampling import Interpolation
 from .....evaluator.values import FLOAT32, INT64
 from ..application import Application, Rules
 from ..builder import OnnxBuilder
 from ..graph import NoOnnxFormError, Value
-from ..shapes import Size, as_tensor, entries, size_of, sizes_of, vector
+from ..shapes import Size, as_tensor, entries, size_of, sizes_of, sliced, vector
 
 RULES = Rules()
 
@@ -140,4 +140,33 @@ def _grid_sample(g: OnnxBuilder, n: Application) -> Value:
         mode="nearest" if n.interpolation_mode is Interpolation.NEAREST else linear,
         padding_mode=n.padding_mode.name.lower(),
         align_corners=n.align_corners,
+    )
+
+
+@RULES.rule(sampling.affine_grid)
+def _affine_grid(g: OnnxBuilder, n: Application) -> Value:
+    if min(n.result.sizes[1:-1]) < 2:
+        raise NoOnnxFormError("ONNX's grid is undefined where a side may be 1")
+    size = vector(g, n.size)
+    return g.op("AffineGrid", n.theta, size, align_corners=n.align_corners)
+
+
+@RULES.rule(regions.roi_align)
+def _roi_align(g: OnnxBuilder, n: Application) -> Value:
+    """A region that includes its end has no least size, as with ONNX's `half_pixel`."""
+    if n.sample_num <= 0 or n.rois.sizes[1] != 5:
+        raise NoOnnxFormError("it needs a number of samples, and each region's image")
+    images = g.cast(g.op("Gather", n.rois, 0, axis=1), INT64)
+    corners = sliced(g, g.cast(n.rois, n.x.dtype), {1: slice(1, None)})
+    if end := n.roi_end_mode:
+        shift = np.array([0, 0, end, end]) + 0.5 / n.spatial_scale
+        corners = g.op("Add", corners, shift)
+    return g.op(
+        "RoiAlign",
+        *(n.x, corners, images),
+        output_height=n.pooled_height,
+        output_width=n.pooled_width,
+        sampling_ratio=n.sample_num,
+        spatial_scale=n.spatial_scale,
+        coordinate_transformation_mode="half_pixel" if end else "output_half_pixel",
     )

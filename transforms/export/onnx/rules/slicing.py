@@ -29,17 +29,17 @@ def _row(g: OnnxBuilder, x: Value, axis: int, index: Size) -> Value:
 
 def _indexed(g: OnnxBuilder, x: Value, index: Sequence[Any]) -> Value:
     """`x[index]`, where `index` holds sizes, slices, None and `...`."""
-    items = list(index) if ... in index else [*index, ...]
+    items: list[Any] = list(index) if ... in index else [*index, ...]
     spare = x.rank - sum(item is not None and item is not ... for item in items)
     at = items.index(...)
     items[at : at + 1] = [slice(None)] * spare
     old = list(enumerate(item for item in items if item is not None))
     x = sliced(g, x, {axis: item for axis, item in old if isinstance(item, slice)})
     for axis, item in reversed(old):
-        if not isinstance(item, slice):
+        if isinstance(item, Size):
             x = _row(g, x, axis, item)
-    new = [item for item in items if item is None or isinstance(item, slice)]
-    return unsqueeze(g, x, [axis for axis, item in enumerate(new) if item is None])
+    are_new = [item is None for item in items if not isinstance(item, Size)]
+    return unsqueeze(g, x, [axis for axis, is_new in enumerate(are_new) if is_new])
 
 
 @RULES.rule(slicing.strided_slice)
