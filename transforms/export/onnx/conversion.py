@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp, StringAttr, f32
-from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.ir import BlockArgument, SSAValue
 from xdsl.pattern_rewriter import PatternRewriteWalker
 
-from ....dialect import CallOp, GraphOp, PrimitiveOp
+from ....dialect import GraphOp
 from ....dialect.collector import paused_gc
 from ....dialect.faults import Fault, FaultError
 from ....dialect.layers import Layers
@@ -23,7 +23,7 @@ from ....formats.onnx import DEFAULT_OPSET, OPSETS, UPDATED
 from ...simplify import AnfSimplifyPass
 from ..bitcasts import ExpandBitcast
 from ..prepare import prepare
-from ..structure import Function, structure
+from ..structure import Function, Sources, structure
 from .application import placeholder
 from .builder import OnnxBuilder
 from .finishing import constants_of, erase_unused, name_all
@@ -51,7 +51,7 @@ def convert_to_onnx(module: ModuleOp, opset: int = DEFAULT_OPSET) -> Model:
     faults = prepare(module, takes, _SIMPLIFY)
     structured = structure(module)
     faults += structured.faults
-    sources, layers = _Sources(module), Layers()
+    sources, layers = Sources(module), Layers()
     graphs: list[Graph] = []
     with np.errstate(all="ignore"):
         # Further functions are recursive, and only good for finding further faults.
@@ -77,21 +77,6 @@ def _entry_alone(module: ModuleOp) -> ModuleOp:
         if isinstance(graph, GraphOp) and graph is not entry:
             graph.sym_visibility = StringAttr("private")
     return copy
-
-
-class _Sources:
-    """Finds the node that an op was traced from, which knows its graph and layer."""
-
-    def __init__(self, module: ModuleOp) -> None:
-        ops = (op for op in module.walk() if isinstance(op, PrimitiveOp | CallOp))
-        self._ops = {self._key(op): op for op in ops}
-
-    def of(self, op: Operation) -> Operation:
-        return self._ops.get(self._key(op), op)
-
-    @staticmethod
-    def _key(op: Operation) -> tuple[int, str]:
-        return id(op.location), op.prim.prim_name if isinstance(op, PrimitiveOp) else ""
 
 
 def _build(
