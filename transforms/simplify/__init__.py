@@ -53,7 +53,7 @@ Stage: TypeAlias = Callable[[Facts], bool]
 _MAX_GROWTH = 200
 _MAX_ELEMENTS = 1 << 12
 
-_MAX_ROUNDS = 64
+_MAX_ROUNDS = 200
 """Real programs need fewer than ten. The limit keeps contrived ones linear."""
 
 

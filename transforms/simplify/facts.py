@@ -17,7 +17,7 @@ from ..analysis.calls import Calls
 from ..analysis.digraphs import postorder
 from ..analysis.effects import may_copy
 from ..analysis.program import CLOSURE, CONSTANT, Graph, Program
-from .mutation import may_be_changed
+from .mutation import may_change_under_reader
 from .sweep import sweep
 
 _ALWAYS_COPIED = 8
@@ -57,7 +57,7 @@ class Facts:
         self.calls = Calls(module)
         self.graphs = self.calls.graphs
         self.has_effect = self.calls.has_effect
-        self.may_be_changed = cache(may_be_changed)
+        self.may_be_changed = cache(may_change_under_reader)
         self.headers: dict[GraphOp, None] = {}
         """Those of inner loops come first."""
         self.copyable: set[GraphOp] = set()

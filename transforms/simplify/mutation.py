@@ -2,7 +2,7 @@
 
 from xdsl.ir import Attribute, SSAValue
 
-from ...dialect import DictType, ListType, RefType
+from ...dialect import DependOp, DictType, ListType, LoadOp, RefType
 from ...dialect.types import element_types
 from ...evaluator.primitives.matching import is_changed
 
@@ -10,6 +10,18 @@ from ...evaluator.primitives.matching import is_changed
 def may_be_changed(value: SSAValue) -> bool:
     """Whether it holds a Ref, a list or a dictionary, or is written in place."""
     return _holds_mutable(value.type) or is_changed(value)
+
+
+def may_change_under_reader(value: SSAValue) -> bool:
+    """Whether a node could get other data from `value` by reading it later.
+
+    In MindSpore a `Load` shares the memory of its Ref. Writes wait only for the users
+    that it has now, and a copy of it is a real one.
+    """
+    source = value
+    while isinstance(depend := source.owner, DependOp):
+        source = depend.value
+    return isinstance(source.owner, LoadOp) or may_be_changed(value)
 
 
 def _holds_mutable(type: Attribute) -> bool:

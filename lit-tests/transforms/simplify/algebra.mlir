@@ -101,3 +101,23 @@ anf.graph @main(%x: tensor<2x3xf32>, %y: tensor<4x5xf32>) {
   %z = anf.primitive "MatMul"(%x, %t) : tensor<2x4xf32>
   anf.return %z
 }
+
+// -----
+
+// MindSpore's Load shares the memory of the Ref, so a copy of it must outlast the write.
+// CHECK:      %copy = anf.primitive "TensorMove"(%old)
+// CHECK:      %same = anf.primitive "Mul"(%old, %one)
+// CHECK:      anf.make_tuple(%copy, %same)
+anf.graph @main(%w: !anf.ref<tensor<2xf32>>, %y: tensor<2xf32>) {
+  %u = anf.constant #anf.u
+  %old = anf.load(%w, %u) : tensor<2xf32>
+  %copy = anf.primitive "TensorMove"(%old) : tensor<2xf32>
+  %one = anf.constant #anf.tensor<1.0 : tensor<f32>>
+  %same = anf.primitive "Mul"(%old, %one) : tensor<2xf32>
+  %read = anf.update_state(%u, %copy, %same) : !anf.umonad
+  %set = anf.primitive "Assign"(%w, %y, %read) : tensor<2xf32>
+  %written = anf.update_state(%read, %set) : !anf.umonad
+  %both = anf.make_tuple(%copy, %same)
+  %r = anf.depend(%both, %written)
+  anf.return %r
+}

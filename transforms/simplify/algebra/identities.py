@@ -31,6 +31,11 @@ class DropCopy(Rule):
     )
 
     def rewrite(self, node: Match, b: Builder) -> SSAValue | None:
+        if (
+            node.definition is identities.tensor_move
+            and self.facts.calls.has_any_effect
+        ):
+            return None  # Its operand may share the memory of a Ref.
         return if_same_type(node.x, node)
 
 
