@@ -110,7 +110,7 @@ grid_sampler2d, grid_sampler2d_grad = _grid_sampler(2)
 grid_sampler3d, grid_sampler3d_grad = _grid_sampler(3)
 
 
-def _identity_grid(sizes: Shape, align_corners: bool) -> Array:
+def identity_grid(sizes: Shape, align_corners: bool) -> Array:
     """Each pixel's own coordinates, and then a 1."""
     ticks = (
         np.linspace(-1, 1, size) * (size > 1 if align_corners else (size - 1) / size)
@@ -133,7 +133,7 @@ def _affine_grid_rule(theta: Abstract, size: Abstract) -> Abstract:
 @primitive("AffineGrid", infer=_affine_grid_rule, prim_func=False)
 @rounded_once
 def affine_grid(theta: Array, size: Ints, /, *, align_corners: bool = False) -> Array:
-    return np.einsum("...j,nij->n...i", _identity_grid(size[2:], align_corners), theta)
+    return np.einsum("...j,nij->n...i", identity_grid(size[2:], align_corners), theta)
 
 
 def _affine_grid_grad_rule(dy: Abstract, size: Abstract) -> Abstract:
@@ -145,7 +145,7 @@ def _affine_grid_grad_rule(dy: Abstract, size: Abstract) -> Abstract:
 @rounded_once
 def affine_grid_grad(dy: Array, size: Ints, /, *, align_corners: bool = False) -> Array:
     axes = len(size) - 2
-    grid = _identity_grid(size[2:], align_corners).reshape(-1, axes + 1)
+    grid = identity_grid(size[2:], align_corners).reshape(-1, axes + 1)
     return dy.reshape(len(dy), -1, axes).swapaxes(1, 2) @ grid
 
 

@@ -441,4 +441,23 @@ for x, names in (
         add(f"Upsample{name}", x, scales=(1.5,) * (x.ndim - 2))
         smaller = x.shape[:2] + (3,) * (x.ndim - 2)
         add(f"Upsample{name}Grad", x, smaller, output_size=x.shape[2:])
+for options in (
+    {},
+    {"padding_mode": "reflection", "align_corners": True},
+    {"padding_mode": "border", "interpolation_mode": "nearest"},
+):
+    add("GridSampler2D", IMAGE, r(2, 3, 2, 2) / 2, **options)
+add("GridSampler3D", VOLUME, r(2, 1, 2, 2, 3) / 2)
+add("AffineGrid", r(2, 2, 3), (2, 1, 3, 4))
+for x in (r(1, 1, 2, 2), r(1, 1, 1, 2, 2)):
+    steps, places = (1, 1) + (2,) * (x.ndim - 2), a([0, 3, 9, 14], I64).reshape(x.shape)
+    window = {"ksize": steps, "strides": steps, "pads": (0,) * x.ndim}
+    add(f"MaxUnpool{x.ndim - 2}D", x, places, **window)
+add("FFTShift IFFTShift", X)
+add("SoftMarginLoss", X, np.sign(r(2, 3, 4)))
+add("SoftMarginLossGrad", X, np.sign(r(2, 3, 4)), r())
+add("MultiMarginLoss", r(3, 4), below(4, 3), unit(4), p=2)
+add("NonZero NonZeroExt", below(2, 2, 3, 4))
+add("MaskedSelect", X, r(3, 1) > -1)
+add("IndexPut", X, r(4), (a([0, 1], I64), a([[2], [0]], I64)), accumulate=True)
 add("LSTM", r(3, 2, 4), r(1, 2, 2), r(1, 2, 2), r(56, 1, 1), input_size=4)

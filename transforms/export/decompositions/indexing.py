@@ -1,6 +1,5 @@
 """Gathers and scatters, in terms of Gather, GatherD and the TensorScatter family."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,19 +7,18 @@ import numpy as np
 from xdsl.ir import SSAValue
 
 from ....evaluator.errors import PrimitiveError
-from ....evaluator.primitives import gathering, scattering, slicing, updating
+from ....evaluator.primitives import gathering, scattering, updating
 from ....evaluator.primitives.common.numbers import is_integral
 from ....evaluator.primitives.common.shapes import axis_of
 from ....evaluator.primitives.definition import PrimitiveDef
 from ....evaluator.primitives.matching import Match
-from ....evaluator.primitives.options import integer
 from ....evaluator.primitives.reductions import cum_sum
 from ....evaluator.primitives.scattering import Reduce
 from ....evaluator.primitives.scattering import tensor_scatter_add as adding
 from ....evaluator.primitives.scattering import tensor_scatter_update as replacing
 from ....evaluator.values import INT64, Array
-from .arrays import concatenate, dilated, flipped, full_like, padded, places, sliced
-from .formulas import Formulas, constant_value, sizes_in
+from .arrays import concatenate, full_like, padded, places, sliced
+from .formulas import Formulas, sizes_in
 from .terms import Term, product, where
 
 RULES = Formulas()
@@ -202,61 +200,27 @@ def _segments(x: Term, ids: Term, segments: int, /, *, node: Match) -> Term:
     return sliced(totals, {0: slice(segments)})
 
 
-def _ranges(shape: Sequence[int], index: Sequence[Any]) -> list[range]:
-    """What an index between NumPy's brackets takes of each axis."""
-    if -1 in shape:
-        raise PrimitiveError("the sizes of the whole tensor are not known")
-    items = [x for x in slicing.spelled_out(index, len(shape)) if x is not None]
-    taken = (range(size)[item] for size, item in zip(shape, items, strict=True))
-    return [range(each, each + 1) if isinstance(each, int) else each for each in taken]
+@RULES.rewrite(gathering.non_zero_ext)
+def _non_zero_axes(x: Term, /) -> list[Term]:
+    points = (x if x.rank else x.reshape(1)).apply(gathering.non_zero)
+    return [points.take(x.number(axis), 1) for axis in range(x.rank or 1)]
 
 
-def _placed(part: Term, shape: Sequence[int], ranges: Sequence[range]) -> Term:
-    """Zeros of this shape, but for `part` at these places."""
-    if not all(ranges):
-        return part.constant(0).broadcast_to(shape)
-    part = part.reshape(*map(len, ranges))
-    part = flipped(part, [axis for axis, taken in enumerate(ranges) if taken.step < 0])
-    widths: list[tuple[int, int]] = []
-    for axis, taken in enumerate(ranges):
-        part = dilated(part, axis, abs(taken.step) if len(taken) > 1 else 1)
-        first = min(taken[0], taken[-1])
-        widths.append((first, shape[axis] - first - part.shape[axis]))
-    return padded(part, widths)
+@RULES.rewrite(gathering.masked_select)
+def _masked_select(x: Term, mask: Term, /) -> Term:
+    both = where(mask, x, x)
+    places = mask.broadcast_to(both.sizes).reshape(-1).apply(gathering.non_zero)
+    return both.reshape(-1).take(places.reshape(-1), 0)
 
 
-_Ints = Sequence[int]
-
-
-@RULES.rewrite(slicing.strided_slice_grad)
-def _strided_slice_grad(
-    dy: Term, shape: _Ints, begin: _Ints, end: _Ints, strides: _Ints, /, **masks: int
+@RULES.rewrite(updating.index_put)
+def _index_put(
+    x: Term, values: Term, indices: list[Term], /, *, accumulate: bool
 ) -> Term:
-    index = slicing.strided_index((begin, end, strides), **masks)
-    return _placed(dy, shape, _ranges(shape, index))
-
-
-@RULES.rewrite(slicing.slice_grad)
-def _slice_grad(dy: Term, x: Term, begin: _Ints, size: _Ints, /) -> Term:
-    index = list(map(slicing.block, x.shape, begin, size))
-    return _placed(dy, x.shape, _ranges(x.shape, index))
-
-
-@RULES.rewrite(slicing.tensor_copy_slices)
-def _copy_slices(
-    x: Term, value: Term, begin: _Ints, end: _Ints, strides: _Ints, /
-) -> Term:
-    ranges = _ranges(x.shape, slicing.strided_index((begin, end, strides)))
-    sizes = list(map(len, ranges))
-    if math.prod(value.shape) != math.prod(sizes):
-        value = value.broadcast_to(sizes)
-    inside = _placed(x.constant(1, INT64).broadcast_to(sizes), x.shape, ranges) > 0
-    return where(inside, _placed(value, x.shape, ranges), x)
-
-
-@RULES.rewrite(slicing.matrix_set_diag_v3, computed=["offset"])
-def _set_diagonal(x: Term, values: Term, offset: SSAValue, /) -> Term:
-    shift = integer(np.unique(constant_value(offset, "offset")))
-    steps = (places(x, -2) + min(shift, 0)).reshape(-1).clip(0, values.length(-1) - 1)
-    on_diagonal = (places(x, -1) - places(x, -2)).equals(shift)
-    return where(on_diagonal, values.take(steps, -1).unsqueeze(-1), x)
+    if any(each.dtype.kind == "b" for each in indices):
+        raise PrimitiveError("indices: it has no rule for masks")
+    sizes = sum(indices[1:], indices[0]).sizes
+    columns = [each.cast(INT64).broadcast_to(sizes).unsqueeze(-1) for each in indices]
+    updates = values.cast(x.dtype).broadcast_to((*sizes, *x.sizes[len(indices) :]))
+    how = adding if accumulate else replacing
+    return x.apply(how, concatenate(columns, -1), updates)

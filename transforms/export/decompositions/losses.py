@@ -1,6 +1,6 @@
 """Loss functions and their gradients."""
 
-from ....evaluator.primitives import losses
+from ....evaluator.primitives import losses, margins
 from ....evaluator.primitives.activations import log_softmax
 from ....evaluator.primitives.common.losses import Reduction
 from ....evaluator.primitives.losses import TINY
@@ -184,3 +184,32 @@ def _l1(x: Term, target: Term, /, *, reduction: Reduction) -> Term:
 @RULES.formula(losses.l1_loss_backward_ext)
 def _l1_grad(dy: Term, x: Term, target: Term, /, *, reduction: Reduction) -> Term:
     return _spread(dy, sign(x - target), reduction)
+
+
+@RULES.formula(margins.soft_margin_loss)
+def _soft_margin(x: Term, target: Term, /, *, reduction: Reduction) -> Term:
+    return _reduced(softplus(-target * x), reduction)
+
+
+@RULES.formula(margins.soft_margin_loss_grad)
+def _soft_margin_grad(
+    x: Term, target: Term, dy: Term, /, *, reduction: Reduction
+) -> Term:
+    return _spread(dy, -target * sigmoid(-target * x), reduction)
+
+
+@RULES.formula(margins.multi_margin_loss)
+def _multi_margin(
+    x: Term,
+    labels: Term,
+    weight: Term | None,
+    /,
+    *,
+    p: int,
+    margin: float,
+    reduction: Reduction,
+) -> Term:
+    right = _marks(x, labels)
+    shortfalls = (margin - where(right, x, 0).sum(1, keep=True) + x).at_least(0)
+    each = (where(right, 0, shortfalls) ** p).mean(1)
+    return _reduced(_weighted(each, weight and weight.take(labels, 0)), reduction)

@@ -10,7 +10,7 @@ from ....dialect.types import element_types
 from ....evaluator.abstract import AbstractTensor
 from ....evaluator.abstract.abstraction import from_type
 from ....evaluator.errors import PrimitiveError
-from ....evaluator.primitives import joining, patches, reshaping, slicing
+from ....evaluator.primitives import fourier, joining, patches, reshaping, slicing
 from ....evaluator.primitives.common.shapes import axes_of, axis_of
 from ....evaluator.primitives.matching import Match
 from ....evaluator.primitives.options import ints
@@ -172,3 +172,9 @@ def _depth_to_space(x: Term, /, *, block_size: int) -> Term:
 @RULES.rewrite(patches.channel_shuffle)
 def _channel_shuffle(x: Term, /, *, group: int) -> Term:
     return x.take(np.arange(x.length(1)).reshape(group, -1).T.ravel(), 1)
+
+
+@RULES.rewrite(fourier.fft_shift, fourier.ifft_shift)
+def _centre_shift(x: Term, /, *, dim: Sequence[int] | None, node: Match) -> Term:
+    axes, sign = dim or range(x.rank), 1 if node.definition is fourier.fft_shift else -1
+    return _roll(x, shift=[sign * (x.length(axis) // 2) for axis in axes], axis=axes)

@@ -8,10 +8,11 @@ from .....evaluator.primitives import gathering, scattering
 from .....evaluator.primitives.common.shapes import axis_of
 from .....evaluator.primitives.definition import PrimitiveDef
 from .....evaluator.primitives.matching import Match
+from .....evaluator.values import BOOL, INT64
 from ..emitter import Size
 from ..loops import cast, generated, mapped, repeated
 from ..scalars import Scalar, position_in
-from ..tensors import Value, element, inserted, narrowed, reshaped, sliced
+from ..tensors import Value, element, empty, inserted, narrowed, reshaped, sliced
 from .table import Conditions, Node, Rules
 
 RULES, CONDITIONS = Rules(), Conditions()
@@ -71,6 +72,30 @@ def _gather_points(node: Node) -> Value:
 
     sizes = (*points.sizes[:outer], *x.sizes[_depth(points) :])
     return generated(node.e, x.dtype, sizes, at)
+
+
+@RULES.rule(gathering.non_zero)
+def _non_zero(node: Node) -> Value:
+    """Each place is noted after those found so far, and stays if it is one of them."""
+    e, sizes = node.e, node.x.sizes
+    flat = reshaped(node.x, [e.product(sizes)])
+
+    def step(place: Size, count: Scalar, found: Value) -> list[Value]:
+        noted = inserted(found, Scalar.of_size(e, place), [count.as_size()])
+        return [count + element(flat, [place]).cast(BOOL).cast(INT64), noted]
+
+    start = [Scalar.constant(e, 0, INT64), empty(e, INT64, flat.sizes)]
+    count, found = repeated(flat.sizes[0], start, step)
+
+    def at(position: list[Size]) -> Scalar:
+        rest = result = element(found, position[:1])
+        for axis in reversed(range(len(sizes))):
+            size = Scalar.of_size(e, sizes[axis])
+            is_wanted = Scalar.of_size(e, position[1]).equals(axis)
+            result, rest = is_wanted.select(rest % size, result), rest / size
+        return result
+
+    return generated(e, INT64, [element(count, ()).as_size(), len(sizes)], at)
 
 
 _COMBINERS: dict[PrimitiveDef, Callable[[Scalar, Scalar], Scalar] | None] = {
