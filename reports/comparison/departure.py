@@ -7,6 +7,7 @@ BatchNorm folded into it is not blamed: its BiasAdd gives what the BatchNorm did
 """
 
 from collections import defaultdict, deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from io import StringIO
 from itertools import count
@@ -67,9 +68,10 @@ def find_onnx_parting(
 ) -> str | None:
     """The name of the ONNX node from which on no value is one that the module computes.
 
-    No node has a partner here, so every tensor of floats that is new gets a mark.
+    No node has a partner here, so every tensor of floats that is new gets a mark. The
+    export moves stretches of nodes to other layouts, so elements are compared sorted.
     """
-    recorder = _Recorder()
+    recorder = _Recorder(_sorted)
     execution.once(stream=StringIO(), watcher=recorder, moved={})
     marks: dict[str, tuple[int, str]] = {}
     for serial, node in enumerate(model.trace()):
@@ -77,11 +79,15 @@ def find_onnx_parting(
             (marks[name] for name in node.inputs if name in marks), default=None
         )
         for name, value in node.outputs.items():
-            is_new = _is_telling(value) and not recorder.has_seen(value, rtol)
+            is_new = _is_telling(value) and not recorder.has_seen(_sorted(value), rtol)
             if is_new or (inherited and not _is_telling(value)):
                 marks[name] = inherited or (serial, node.name)
     reaching = [marks[name] for name in model.outputs if name in marks]
     return min(reaching)[1] if reaching else None
+
+
+def _sorted(array: Array) -> Array:
+    return np.sort(array, axis=None) if _is_telling(array) else array
 
 
 def _is_telling(value: object) -> bool:
@@ -92,7 +98,8 @@ def _is_telling(value: object) -> bool:
 class _Recorder:
     """A `Watcher` that keeps what each primitive gives, each time that it runs."""
 
-    def __init__(self) -> None:
+    def __init__(self, form: Callable[[Array], Array] = np.asarray) -> None:
+        self._form = form
         self.by_node = defaultdict[Operation, deque[list[Array]]](deque)
         self._by_shape = defaultdict[tuple[int, ...], list[Array]](list)
         self._room = _MAX_KEPT_BYTES
@@ -101,7 +108,7 @@ class _Recorder:
         def recorded(*operands: Any) -> Any:
             result = action(*operands)
             if self._room > 0:
-                self.by_node[op].append(arrays := list(flatten(result)))
+                self.by_node[op].append(arrays := [*map(self._form, flatten(result))])
                 for array in arrays:
                     self._by_shape[array.shape].append(array)
                     self._room -= _BYTES_PER_VALUE + array.nbytes
@@ -113,7 +120,7 @@ class _Recorder:
         """Whether any node gave these floats."""
         if not _is_telling(value):
             return False
-        sample = np.linspace(0, value.size - 1, _SAMPLE).astype(int)
+        sample = np.arange(_SAMPLE) * (value.size - 1) // (_SAMPLE - 1)
         margin = rtol * float(np.abs(value).max())
         return any(
             is_inexact(old)
