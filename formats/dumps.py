@@ -31,7 +31,7 @@ _EXACT_LINE = re.compile(rf"^{_EXACT}\s*$", re.MULTILINE)
 
 
 def meaning_lines(module: ModuleOp, spelled: set[Version]) -> list[str]:
-    """Comments for the top of a dump, where MindSpore's own syntax would mislead.
+    """Comments for a dump, where MindSpore's own syntax would mislead.
 
     `spelled` are the versions that a reader would conclude from that syntax.
     """
@@ -58,10 +58,14 @@ def _unstated_versions(module: ModuleOp) -> set[Version]:
     }
 
 
-def record_meaning(module: ModuleOp, above: str, spelled: Version | None) -> None:
-    """Records what such comments say, in the text `above` a dump's first graph."""
-    line = _VERSION_LINE.search(above)
+def is_meaning_line(line: str) -> bool:
+    return bool(_VERSION_LINE.match(line) or _EXACT_LINE.match(line))
+
+
+def record_meaning(module: ModuleOp, outside: str, spelled: Version | None) -> None:
+    """Records what such comments say, in the text `outside` a dump's graphs."""
+    line = _VERSION_LINE.search(outside)
     if (version := spelled if line is None else Version(line[1])) is not None:
         set_version(module, version)
-    if not _EXACT_LINE.search(above):
+    if not _EXACT_LINE.search(outside):
         mark_rounded(module)

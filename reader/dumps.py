@@ -48,5 +48,6 @@ def _parse_ir(source: Source) -> ModuleOp:
     header = IR_START.search(source.text)
     start = header.start() if header else 0
     is_1x = source.text.startswith(_ENTRY_OF_1X, start)
-    record_meaning(module, source.text[:start], Version.V1 if is_1x else Version.V2)
+    above = source.text[start : max(start, source.text.find("subgraph @", start))]
+    record_meaning(module, above, Version.V1 if is_1x else Version.V2)
     return module

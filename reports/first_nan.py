@@ -29,7 +29,8 @@ class FirstNan(Report):
     """The innermost first. A tail call has left no trace."""
     becomes_nan_at: Site | None = None
     """Where an inf that the node made first turns into a NaN."""
-    reaches_results: bool = False
+    reaches_results: bool | None = False
+    """None if the run did not end."""
     masks: tuple[Site, ...] = ()
     """Nodes that made only -inf, which was taken to be meant."""
     notes: tuple[str, ...] = ()
@@ -64,7 +65,7 @@ class FirstNan(Report):
             yield Line(f"  called from {caller}")
         if self.becomes_nan_at is not None:
             yield Line(f"It becomes NaN in {self.becomes_nan_at}")
-        if not self.reaches_results:
+        if self.reaches_results is False:
             yield Line("It does not show in any result.")
 
 
@@ -109,7 +110,7 @@ def first_nan(
         tuple(origin.results),
         tuple(map(site, origin.callers)),
         None if later is None or later is origin.op else site(later),
-        trace.reaches_results,
+        None if trace.result is None else trace.reaches_results,
         masks,
         notes,
     )
@@ -117,6 +118,6 @@ def first_nan(
 
 def _notes(execution: Execution, trace: Trace) -> Iterator[str]:
     if trace.result is None:
-        yield "The run did not reach its end."
+        yield "The run did not reach its end; without --first-nan it says why."
     elif trace.reaches_results and (fault := blame_rounding(execution, trace.result)):
         yield from f"The dump may be to blame: {fault}".split("\n")

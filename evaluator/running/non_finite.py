@@ -13,6 +13,7 @@ from xdsl.ir import Operation
 
 from ...dialect.applications import ApplyOp, StructuralOp
 from ...dialect.faults import FaultError
+from ...dialect.layers import phase_of
 from ..values import Array
 from .code import Action
 from .execution import Execution
@@ -69,6 +70,10 @@ class Origin:
         """Whether it made nothing but -inf, as `log(mask)` does."""
         return not any(result.nans or result.positive_infs for result in self.results)
 
+    @property
+    def is_harmless(self) -> bool:
+        return self.may_be_mask and self.becomes_nan_at is None
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -86,14 +91,21 @@ def trace_non_finite(execution: Execution, stream: TextIO | None) -> Trace:
     try:
         result = execution.once(stream=stream, watcher=tracer)
     except (FaultError, _StuckError):
-        if all(origin.may_be_mask for origin in tracer.origins.values()):
+        if all(origin.is_harmless for origin in tracer.origins.values()):
             raise
     weights = [] if result is None else [weight.value for weight in result.changed]
     reaching = tracer.marks.of(numbers_in((result and result.value, weights)))
     origins = list(tracer.origins.values())
-    culprit = _likeliest(reaching or [o for o in origins if not o.may_be_mask])
-    masks = [o for o in origins if o.may_be_mask and o is not culprit]
+    suspects = reaching or [origin for origin in origins if not origin.is_harmless]
+    culprit = min(suspects, key=_innocence, default=None)
+    masks = [o for o in origins if o.is_harmless and o is not culprit]
     return Trace(result, culprit, bool(reaching), masks)
+
+
+def _innocence(origin: Origin) -> tuple[bool, bool, int]:
+    """A dump may list the loss after its gradients, but the loss goes wrong first."""
+    is_late = phase_of(origin.op) in ("backward", "optimiser")
+    return origin.is_harmless, is_late, origin.serial
 
 
 class _StuckError(Exception):

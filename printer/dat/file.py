@@ -41,10 +41,13 @@ class FilePrinter:
         self.statements = StatementPrinter(layout, self._graphs, self._names, tags)
 
     def pieces(self) -> Iterator[str]:
-        yield _above(self._layout.module)
+        module = self._layout.module
+        meaning = meaning_lines(module, spelled_versions(module))
+        yield _above(module)
         for number, graph in enumerate(self._graphs, 1):
             yield from self._graph(graph, number)
-        yield _below(self._layout.module, len(self._graphs))
+        yield from (f"{line}\n" for line in meaning)
+        yield _below(module, len(self._graphs))
 
     def _graph(self, graph: GraphOp, number: int) -> Iterator[str]:
         about, flags = graph.provenance, graph.flag_values
@@ -85,13 +88,13 @@ class FilePrinter:
 
 
 def _above(module: ModuleOp) -> str:
-    text = "".join(f"{s}\n" for s in meaning_lines(module, spelled_versions(module)))
+    text = ""
     if (error := error_text_of(module)) is not None:
         lines = (
             line if fits_order_list(line) else f" {line}" for line in error.split("\n")
         )
         message = "\n".join(lines)
-        text += f"# {_RULE}\n{ERROR_HEADING}\n# {_RULE}\n\n{message}\n\n# {_RULE}\n\n"
+        text = f"# {_RULE}\n{ERROR_HEADING}\n# {_RULE}\n\n{message}\n\n# {_RULE}\n\n"
     if isinstance(header := module.attributes.get(dat.HEADER), StrAttr):
         text += f"{header.data}\n\n"
     return text

@@ -40,13 +40,13 @@ def dump_lines(module: ModuleOp) -> Iterator[str]:
     """Raises `FaultError` before it gives any line."""
     layout = Layout(NestedForm(module))
     entry = entry_of(layout.module)
-    yield from meaning_lines(module, {Version.V2})
+    meaning = meaning_lines(module, {Version.V2})
     if entry is None or is_unclosed(module) or error_text_of(module) is not None:
         yield from _failure(error_text_of(module))
     header = module.attributes.get(decorations.HEADER)
     others = _lines(header.data) if isinstance(header, StrAttr) else []
     if entry is not None:
-        yield from _Dump(layout, entry).lines(others)
+        yield from _Dump(layout, entry).lines([*meaning, *others])
     else:
         yield from others or [words.ENTRY]
         yield "# Total subgraphs: 0"

@@ -78,7 +78,8 @@ class FileReader:
             error_text=_error_text(self._above),
         )
         module.attributes.update(self._frame(last_line, unclosed))
-        record_meaning(module, self._above, self._spelled_version(module))
+        below = self._source.text[self._source.text.rfind("\n}") + 1 :]
+        record_meaning(module, below, self._spelled_version(module))
         return module
 
     def _spelled_version(self, module: ModuleOp) -> Version | None:

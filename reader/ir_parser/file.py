@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from itertools import filterfalse, islice
 
 from xdsl.dialects.builtin import IntegerAttr, ModuleOp, SymbolRefAttr, i64
 from xdsl.ir import Attribute
@@ -11,6 +11,7 @@ from xdsl.ir import Attribute
 from ...dialect import FUNC, UNKNOWN, PrimitiveAttr, StrAttr, graphs_of, make_module
 from ...dialect.nodes import MARKER, TARGETS
 from ...dialect.text import encode
+from ...formats.dumps import is_meaning_line
 from ...formats.ir import decorations, words
 from ...formats.ir.brackets import FormError
 from ..assembly import assemble
@@ -62,8 +63,9 @@ class FileReader:
                 module = make_module([], unclosed=True, error_text=outline.error_text)
         except FormError as error:
             raise outline.source.error(self._position, str(error)) from None
-        if outline.other_header_lines:
-            header = "\n".join(outline.other_header_lines)
+        if header := "\n".join(
+            filterfalse(is_meaning_line, outline.other_header_lines)
+        ):
             module.attributes[decorations.HEADER] = StrAttr(header)
         public = set(outline.public)
         for graph in graphs_of(module).values():

@@ -84,3 +84,7 @@ def test_exit_codes_and_json(tmp_path):
     report = json.loads(result.stdout)
     assert (result.exit_code, report["operands"][0]["greatest"]) == (1, 1e5)
     assert report["becomes_nan_at"]["node"] == "%b = Sub"
+
+
+def test_a_nan_is_reported_although_the_run_later_fails():
+    assert culprit("m Log bits; n Mul m bits; r Unheard n", [1, 2]) == "%m"
