@@ -46,8 +46,8 @@ class FilePrinter:
         yield _above(module)
         for number, graph in enumerate(self._graphs, 1):
             yield from self._graph(graph, number)
-        yield from (f"{line}\n" for line in meaning)
         yield _below(module, len(self._graphs))
+        yield from (f"\n{line}" for line in meaning)
 
     def _graph(self, graph: GraphOp, number: int) -> Iterator[str]:
         about, flags = graph.provenance, graph.flag_values
