@@ -27,6 +27,7 @@ from xdsl.traits import (
 from xdsl.utils.exceptions import VerifyException
 
 from . import syntax
+from .internals import initialise
 from .nodes import NodeOp, Operand, fresh_result
 from .primitive import PrimitiveAttr
 from .text import parse_text, print_text
@@ -66,7 +67,7 @@ class PrimitiveOp(ApplyOp):
     ) -> None:
         if isinstance(primitive, str):
             primitive = PrimitiveAttr(primitive)
-        self._init(operands, type, {"prim": primitive}, location)
+        initialise(self, operands, type, {"prim": primitive}, location)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -107,15 +108,22 @@ class StructuralOp(ApplyOp):
         location: LocationAttr | None = None,
     ) -> None:
         plain = primitive is None or primitive.is_plain(self.NAMES[0])
-        properties = {} if plain or primitive is None else {"prim": primitive}
-        self._init(operands, type, properties, location)
+        properties: dict[str, Attribute] = (
+            {} if plain or primitive is None else {"prim": primitive}
+        )
+        initialise(self, operands, type, properties, location)
 
     @property
     def primitive(self) -> PrimitiveAttr:
         return cast(PrimitiveAttr, self.properties.get("prim") or _PLAIN[type(self)])
 
+    @property
+    def is_spelled_right(self) -> bool:
+        return self.primitive.prim_name in self.NAMES
+
     def verify_(self) -> None:
-        if (name := self.primitive.prim_name) not in self.NAMES:
+        if not self.is_spelled_right:
+            name = self.primitive.prim_name
             raise VerifyException(f"{name} is not a spelling of {self.NAMES[0]}")
 
     @classmethod

@@ -1,8 +1,10 @@
 """Keeps Python's cyclic collector from making work on a large module quadratic."""
 
 import gc
+import sys
 from collections.abc import Generator
 from contextlib import contextmanager
+from pathlib import PurePath
 
 
 @contextmanager
@@ -15,3 +17,16 @@ def paused_gc() -> Generator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def reading_input() -> Generator[None]:
+    """Pauses the collector for a frontend, and hides what `xdsl-opt` has read from it.
+
+    That stays to the end of the process, yet would be searched for cycles three times
+    as it ages and once more at exit. Any other program may drop a module and go on.
+    """
+    with paused_gc():
+        yield
+        if sys.argv and PurePath(sys.argv[0]).stem == "xdsl-opt":
+            gc.freeze()

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import (
     SymbolRefAttr,
     i64,
 )
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region
 from xdsl.irdl import (
     IRDLOperation,
     irdl_attr_definition,
@@ -27,18 +27,21 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, SymbolOpInterface
+from xdsl.traits import HasParent, IsTerminator, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
 from . import syntax
+from .applications import STRUCTURAL_OPS, PrimitiveOp, StructuralOp
 from .conversion import to_attribute, to_python
+from .definitions import fits_definition
+from .internals import initialise, operands_of, ops_of
 from .literals import Record, StrAttr, TupleAttr
-from .nodes import ClosureOp, ConstantOp, Operand
+from .nodes import AmbiguousOp, CallOp, ClosureOp, ConstantOp, Operand
 from .primitive import PrimitiveAttr
 from .provenance import Provenance
 from .tensors import TensorAttr
 from .text import decode, encode
-from .traits import GraphCallable
+from .traits import DefinedAboveInBody, GraphCallable
 from .values import DictAttr
 
 
@@ -50,24 +53,6 @@ class OrderAttr(Record):
 
     text: StrAttr
     nodes: IntegerAttr
-
-
-class _DefinedAboveInBody(IsolatedFromAbove):
-    """Each operand is a block argument or the result of an earlier op of the body."""
-
-    def verify(self, op: Operation) -> None:
-        for block in op.regions[0].blocks:
-            defined: set[Operation | Block] = {block}
-            for node in block.ops:
-                for operand in node.operands:
-                    if operand.owner not in defined:
-                        raise VerifyException(
-                            f"{node.name} uses a value that is not defined above it"
-                            " in its graph"
-                        )
-                if node.regions:
-                    raise VerifyException(f"{node.name} has a region; graphs are flat")
-                defined.add(node)
 
 
 @irdl_op_definition
@@ -92,8 +77,11 @@ class GraphOp(IRDLOperation):
     """A tensor for each weight. The weights are the last parameters."""
 
     traits = traits_def(
-        SymbolOpInterface(), GraphCallable(), _DefinedAboveInBody(), HasParent(ModuleOp)
+        SymbolOpInterface(), GraphCallable(), DefinedAboveInBody(), HasParent(ModuleOp)
     )
+
+    __hash__ = object.__hash__  # As in `NodeOp`.
+    __eq__ = object.__eq__
 
     def __init__(
         self,
@@ -153,7 +141,8 @@ class GraphOp(IRDLOperation):
 
     @property
     def capture_count(self) -> int:
-        return 0 if self.captures is None else self.captures.value.data
+        captures = self.captures
+        return 0 if captures is None else captures.value.data
 
     @capture_count.setter
     def capture_count(self, count: int) -> None:
@@ -162,7 +151,8 @@ class GraphOp(IRDLOperation):
     @property
     def arguments(self) -> tuple[BlockArgument, ...]:
         """The captures, then the parameters."""
-        return () if self.is_declaration else self.block.args
+        block = self.regions[0].first_block
+        return () if block is None else block.args
 
     @property
     def parameters(self) -> tuple[BlockArgument, ...]:
@@ -183,12 +173,16 @@ class GraphOp(IRDLOperation):
     def return_op(self) -> ReturnOp:
         return cast(ReturnOp, self.block.last_op)
 
+    def ops(self) -> list[Operation]:
+        """Its body as it is now, the return included. A declaration has none."""
+        block = self.regions[0].first_block
+        return [] if block is None else ops_of(block)
+
     def nodes(self) -> Iterator[Operation]:
         """What MindSpore counts as nodes: no constant, closure or return."""
-        for block in self.body.blocks:
-            for op in block.ops:
-                if not isinstance(op, ConstantOp | ClosureOp | ReturnOp):
-                    yield op
+        for op in () if self.is_declaration else self.block.ops:
+            if type(op) not in (ConstantOp, ClosureOp, ReturnOp):
+                yield op
 
     @property
     def order_text(self) -> str | None:
@@ -206,17 +200,48 @@ class GraphOp(IRDLOperation):
             count = IntegerAttr(sum(1 for _ in self.nodes()), i64)
             self.order = OrderAttr(StrAttr(text), count)
 
-    def verify_(self) -> None:
-        if len(self.body.blocks) > 1:
-            raise VerifyException("a graph has one block")
-        if not self.is_declaration and not isinstance(self.block.last_op, ReturnOp):
-            raise VerifyException("a graph ends with anf.return")
-        if not 0 <= self.capture_count <= len(self.arguments):
-            raise VerifyException("a graph cannot have more captures than arguments")
-        if len(self.weights) > len(self.parameters) or not all(
-            isinstance(weight, TensorAttr) for weight in self.defaults or ()
+    def verify(self, verify_nested_ops: bool = True) -> None:
+        """Leaves only a graph in doubt to xDSL's verifier, which words the errors."""
+        if not (fits_definition(self) and self._is_well_formed()):
+            super().verify(verify_nested_ops)
+        elif not isinstance(self.next_op, GraphOp):
+            super().verify(verify_nested_ops=False)  # It may be the module's last.
+
+    def _is_well_formed(self) -> bool:
+        if self._fault() is not None:
+            return False
+        block = self.regions[0].first_block
+        if block is None:
+            return True
+        for op in ops_of(block):
+            is_structural = type(op) in _STRUCTURAL
+            if not (is_structural or type(op) in _OTHER_OPS):
+                return False
+            if op.parent is not block or not fits_definition(op):
+                return False
+            if is_structural and not cast(StructuralOp, op).is_spelled_right:
+                return False
+        return block.parent is self.regions[0]
+
+    def _fault(self) -> str | None:
+        block = self.regions[0].first_block
+        if block is not None and block.next_block is not None:
+            return "a graph has one block"
+        if block is not None and not isinstance(block.last_op, ReturnOp):
+            return "a graph ends with anf.return"
+        captures, arguments = self.capture_count, len(block.args if block else ())
+        if not 0 <= captures <= arguments:
+            return "a graph cannot have more captures than arguments"
+        if (weights := self.weights) and (
+            len(weights) > arguments - captures
+            or not all(isinstance(weight, TensorAttr) for weight in weights)
         ):
-            raise VerifyException("defaults must be tensors, at most one per parameter")
+            return "defaults must be tensors, at most one per parameter"
+        return None
+
+    def verify_(self) -> None:
+        if (fault := self._fault()) is not None:
+            raise VerifyException(fault)
         # A lookup from each closure would scan the module, so the last graph does all.
         later = self.next_op
         while later is not None and not isinstance(later, GraphOp):
@@ -281,14 +306,14 @@ _LISTED = ("label", "flags", "defaults", "order")
 
 
 def _verify_references(module: Block) -> None:
-    graphs = {op.symbol: op for op in module.ops if isinstance(op, GraphOp)}
+    graphs = {op.symbol: op for op in ops_of(module) if isinstance(op, GraphOp)}
     for graph in graphs.values():
-        for op in graph.body.walk():
-            if not isinstance(op, ClosureOp):
+        for op in graph.ops():
+            if type(op) is not ClosureOp:
                 continue
             if (target := graphs.get(op.symbol)) is None:
                 problem = "which is not a graph of this module"
-            elif target.capture_count != len(op.operands):
+            elif target.capture_count != len(operands_of(op)):
                 problem = (
                     f"which takes {target.capture_count} captures,"
                     f" not {len(op.operands)}"
@@ -316,7 +341,7 @@ class ReturnOp(IRDLOperation):
         primitive: PrimitiveAttr | None = None,
         location: LocationAttr | None = None,
     ) -> None:
-        Operation.__init__(self, operands=(SSAValue.get(value),), location=location)
+        initialise(self, (value,), None, {}, location)
         if primitive is not None and not primitive.is_plain("Return"):
             self.prim = primitive
 
@@ -342,3 +367,9 @@ class ReturnOp(IRDLOperation):
 
 
 _RETURN = PrimitiveAttr("Return")
+
+_STRUCTURAL = frozenset(STRUCTURAL_OPS)
+_OTHER_OPS = frozenset(
+    (PrimitiveOp, ConstantOp, ClosureOp, CallOp, AmbiguousOp, ReturnOp)
+)
+"""The ops that have no `verify_` of their own."""

@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import DiagnosticException
 
 from .graph import GraphOp
+from .internals import ops_of
 from .literals import StrAttr
 
 _Op = TypeVar("_Op", bound=Operation)
@@ -48,7 +49,9 @@ def module_of(op: Operation) -> ModuleOp | None:
 
 def graphs_of(module: ModuleOp) -> dict[str, GraphOp]:
     """Every graph, declarations included, by symbol and in the module's order."""
-    return {op.symbol: op for op in module.ops if isinstance(op, GraphOp)}
+    return {
+        op.symbol: op for op in ops_of(module.body.block) if isinstance(op, GraphOp)
+    }
 
 
 def defined_graphs(module: ModuleOp) -> dict[str, GraphOp]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Self, TypeAlias
+from collections.abc import Sequence
+from typing import Self, TypeAlias, cast
 
 from xdsl.dialect_interfaces.constant_materialization import (
     ConstantMaterializationInterface,
@@ -15,7 +15,7 @@ from xdsl.dialects.builtin import (
     SymbolRefAttr,
     UnitAttr,
 )
-from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -40,6 +40,7 @@ from xdsl.traits import (
 from . import syntax
 from .constants import is_exact, type_of
 from .conversion import to_attribute
+from .internals import initialise
 from .literals import StrAttr, parse_value, print_value
 from .provenance import Provenance
 from .text import encode, parse_text, print_text
@@ -67,33 +68,14 @@ def fresh_result(op: Operation) -> set[EffectInstance]:
     return {EffectInstance(MemoryEffectKind.ALLOC, op.results[0])}
 
 
-def _value_of(operand: Operand) -> SSAValue:
-    # Every operand of every node passes here, and `SSAValue.get` is slow.
-    if type(operand) is OpResult or type(operand) is BlockArgument:
-        return operand
-    return SSAValue.get(operand)
-
-
 class NodeOp(IRDLOperation):
     """Any op of a graph's body but its return: it has one result."""
 
     result = result_def()
 
-    def _init(
-        self,
-        operands: Iterable[Operand],
-        type: Attribute,
-        properties: Mapping[str, Attribute],
-        location: LocationAttr | None,
-    ) -> None:
-        # IRDL's builder costs as much again, to sort out segments that no node has.
-        Operation.__init__(
-            self,
-            operands=list(map(_value_of, operands)),
-            result_types=(type,),
-            properties=properties,
-            location=location,
-        )
+    # These mean what xDSL's own do, and spare every table of ops a call into Python.
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
 
     @property
     def provenance(self) -> Provenance:
@@ -146,7 +128,7 @@ class ConstantOp(NodeOp):
         if unused:
             properties["unused"] = UnitAttr()
         type = type_of(attribute) if type is None else type
-        self._init((), type, properties, location)
+        initialise(self, (), type, properties, location)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -199,12 +181,12 @@ class ClosureOp(NodeOp):
     ) -> None:
         """`graph` is a graph's name, or its `GraphOp.reference`."""
         reference = SymbolRefAttr(encode(graph)) if isinstance(graph, str) else graph
-        self._init(captures, type, {"graph": reference}, location)
+        initialise(self, captures, type, {"graph": reference}, location)
 
     @property
     def symbol(self) -> str:
         """The graph's key in `graphs_of`."""
-        return self.graph.root_reference.data
+        return cast(SymbolRefAttr, self.properties["graph"]).root_reference.data
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -242,7 +224,7 @@ class CallOp(NodeOp):
         *,
         location: LocationAttr | None = None,
     ) -> None:
-        self._init((callee, *arguments), type, {}, location)
+        initialise(self, (callee, *arguments), type, {}, location)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -282,7 +264,7 @@ class AmbiguousOp(NodeOp):
         *,
         location: LocationAttr | None = None,
     ) -> None:
-        self._init(candidates, type, {"reference": StrAttr(reference)}, location)
+        initialise(self, candidates, type, {"reference": StrAttr(reference)}, location)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:

@@ -12,9 +12,12 @@ from xdsl.traits import (
     CallableOpInterface,
     EffectInstance,
     HasCanonicalizationPatternsTrait,
+    IsolatedFromAbove,
     MemoryEffect,
 )
+from xdsl.utils.exceptions import VerifyException
 
+from .internals import operands_of, ops_of
 from .types import UNKNOWN
 
 
@@ -39,6 +42,25 @@ class Canonicalization(HasCanonicalizationPatternsTrait):
         from ..transforms.canonicalization import PATTERNS
 
         return (PATTERNS[op],)
+
+
+class DefinedAboveInBody(IsolatedFromAbove):
+    """Each operand is a block argument or the result of an earlier op of the body."""
+
+    def verify(self, op: Operation) -> None:
+        for block in op.regions[0].blocks:
+            defined = set(map(id, block.args))
+            for node in ops_of(block):
+                for operand in operands_of(node):
+                    if id(operand) not in defined:
+                        raise VerifyException(
+                            f"{node.name} uses a value that is not defined above it"
+                            " in its graph"
+                        )
+                if node.regions:
+                    raise VerifyException(f"{node.name} has a region; graphs are flat")
+                for result in node.results:
+                    defined.add(id(result))
 
 
 class GraphCallable(CallableOpInterface):

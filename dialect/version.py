@@ -53,7 +53,7 @@ def computing_primitives(module: ModuleOp) -> list[PrimitiveAttr]:
     held = {
         id(value): value
         for graph in defined_graphs(module).values()
-        for op in graph.block.ops
+        for op in graph.ops()
         for value in op.properties.values()
     }
     primitives = (value for value in held.values() if type(value) is PrimitiveAttr)

@@ -75,8 +75,8 @@ def folded_from(sources: Iterable[SSAValue]) -> Weight | None:
 def constant_weights(module: ModuleOp) -> Iterator[tuple[ConstantOp, Weight]]:
     """Each constant that holds a weight. Several may have one name."""
     for graph in defined_graphs(module).values():
-        for op in graph.block.ops:
-            if isinstance(op, ConstantOp) and (weight := weight_of(op.result)):
+        for op in graph.ops():
+            if type(op) is ConstantOp and (weight := weight_of(op.result)):
                 yield op, weight
 
 

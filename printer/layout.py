@@ -31,6 +31,7 @@ from ..dialect import (
 )
 from ..dialect.collector import paused_gc
 from ..dialect.constants import graphs_in
+from ..dialect.internals import operands_of
 from ..dialect.module import defined_graphs
 from ..transforms.export.mindspore.nested_form import NestedForm
 
@@ -68,8 +69,10 @@ class Layout:
 
     def operands(self, op: Operation) -> list[SSAValue]:
         """The origins of the operands of `op`. A call's callee is the first."""
+        if not self._origins:
+            return list(operands_of(op))
         origin = self._origins.get
-        return [origin(value, value) for value in op.operands]
+        return [origin(value, value) for value in operands_of(op)]
 
     def free_variables(self, graph: GraphOp) -> list[SSAValue]:
         """The outer parameters and nodes that it, or a graph it mentions, uses."""

@@ -60,7 +60,7 @@ def _constants(module: ModuleOp) -> Iterator[Attribute]:
     pending = {
         id(value): value
         for graph in defined_graphs(module).values()
-        for op in graph.block.ops
+        for op in graph.ops()
         for value in op.properties.values()
     }
     stack = list(pending.values())

@@ -15,9 +15,10 @@ The drafts are in `drafts`. Nothing here recurses, and time is linear in the out
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from sys import intern
 from typing import cast
 
-from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ..dialect import (
@@ -34,6 +35,7 @@ from ..dialect import (
 )
 from ..dialect.collector import paused_gc
 from ..dialect.constants import is_exact
+from ..dialect.internals import fill_block, flat_reference, result_of
 from ..dialect.limits import MAX_CAPTURES
 from ..dialect.text import encode
 from ..transforms.closures import FreeVariables, OutOfScopeError, TooManyCapturesError
@@ -59,13 +61,13 @@ def assemble(
     graphs: Sequence[DraftGraph],
     entry: DraftGraph | None = None,
     *,
-    names: Mapping[Hashable, Operand] | None = None,
+    names: dict[Hashable, Operand] | None = None,
     unclosed: bool = False,
     error_text: str | None = None,
 ) -> ModuleOp:
     """The module of `graphs`, in their order. `entry` defaults to the first.
 
-    - The drafts are used up.
+    - The drafts and `names` are used up.
     - `names` gives the meaning of each `Reference.key`.
     - A mentioned graph without a `result` is declared, in `graphs` or not.
     - The first graph of a name gets it as its symbol, and later ones a `label`.
@@ -77,13 +79,15 @@ def assemble(
     """
     held = [graph for graph in graphs if graph.result is not None]
     entry = entry or next(iter(held), None)
-    references = _resolve(source, held, names or {})
+    references = _resolve(source, held, {} if names is None else names)
+    if names is not None:
+        names.clear()
     # Only a cycle shows that some candidate of an ambiguous operand is impossible.
     attempts = [False, True] if references else []
     while True:
         scopes = _Scopes(source, held, entry, unclosed)
         try:
-            ops = _OpEmitter(scopes, graphs).build()
+            ops = _OpEmitter(scopes, graphs).build(keep_drafts=bool(attempts))
         except _CycleError as cycle:
             if not attempts:
                 cause = f"this node of {cycle.node.graph.name} depends on itself"
@@ -91,9 +95,7 @@ def assemble(
             rule_out(source, references, through_ambiguous=attempts.pop(0))
         else:
             for graph in held:
-                # A cycle: without it the drafts are freed at once, with no collection.
-                graph.nodes.clear()
-                graph.result = None
+                graph.clear()
             first = None if entry is None else ops[entry]
             if first is not None:
                 first.sym_visibility = None
@@ -135,9 +137,7 @@ class _Scopes:
         self._source = source
         outermost = () if unclosed else (entry,)
         self.free = FreeVariables[DraftGraph, Owned](graphs, outermost, MAX_CAPTURES)
-        self.mentioned: dict[DraftGraph, dict[DraftGraph, None]] = {
-            g: {} for g in graphs
-        }
+        self.mentioned: dict[DraftGraph, tuple[DraftGraph, ...]] = {}
         self.unused_closures: dict[DraftGraph, list[Mention]] = {}
         uses = [use for graph in graphs for use in self._scan(graph)]
         readers = ((node.graph, value) for node, value in uses)
@@ -146,10 +146,11 @@ class _Scopes:
         for node, value in uses:
             self._capture(node.graph, value, node.position)
         self._anchor(graphs, self._unreached(graphs, entry))
+        self.free.mentioned_by.clear()  # Every capture is known now.
 
     def _scan(self, graph: DraftGraph) -> Iterator[tuple[DraftNode, Owned]]:
         """Notes the graphs that `graph` mentions, and gives its uses of free values."""
-        mentioned = self.mentioned[graph]
+        mentioned: dict[DraftGraph, None] = {}
         for node in graph.statements():
             for operand in node.operands:
                 if type(operand) is DraftNode or type(operand) is Parameter:
@@ -162,6 +163,7 @@ class _Scopes:
                 elif type(operand) is Ambiguous:
                     for candidate in operand.candidates:
                         yield node, candidate
+        self.mentioned[graph] = tuple(mentioned)
 
     def _capture(self, user: DraftGraph, value: Owned, position: int) -> None:
         try:
@@ -190,7 +192,7 @@ class _Scopes:
                 seen.add(start)
                 stack = [start]
                 while stack:
-                    inner = self.mentioned.get(stack.pop(), {})
+                    inner = self.mentioned.get(stack.pop(), ())
                     stack += (graph for graph in inner if graph not in seen)
                     seen.update(inner)
         return starts
@@ -218,15 +220,22 @@ class _OpEmitter:
         mentioned = (g for inner in scopes.mentioned.values() for g in inner)
         self._symbols = _unique_symbols(list(dict.fromkeys((*graphs, *mentioned))))
         self._references = {
-            graph: SymbolRefAttr(encode(symbol))
+            graph: flat_reference(encode(symbol))
             for graph, symbol in self._symbols.items()
         }
         self._exact: dict[Constant, bool] = {}
         self._values: dict[Operand, SSAValue] = {}
-        self._block = Block()
+        self._ops: list[Operation] = []
+        """Those of the graph that is being built."""
 
-    def build(self) -> dict[DraftGraph, GraphOp]:
-        return {graph: self._graph(graph) for graph in self._symbols}
+    def build(self, *, keep_drafts: bool) -> dict[DraftGraph, GraphOp]:
+        """Drafts that are not kept make room for the ops, graph by graph."""
+        ops: dict[DraftGraph, GraphOp] = {}
+        for graph in self._symbols:
+            ops[graph] = self._graph(graph)
+            if not keep_drafts:
+                graph.clear()
+        return ops
 
     def _graph(self, graph: DraftGraph) -> GraphOp:
         op = GraphOp(
@@ -238,6 +247,7 @@ class _OpEmitter:
             weights=graph.weights,
             location=graph.location,
         )
+        op.sym_name = self._references[graph].root_reference
         op.attributes.update(graph.attributes)
         if self._symbols[graph] != graph.name:
             op.label = StrAttr(graph.name)
@@ -247,14 +257,15 @@ class _OpEmitter:
 
     def _body(self, graph: DraftGraph, result: DraftNode) -> Block:
         arguments = [*self._scopes.free.of(graph), *graph.parameters]
-        block = self._block = Block(arg_types=[value.type for value in arguments])
+        block = Block(arg_types=[value.type for value in arguments])
+        self._ops = []
         values = self._values = dict[Operand, SSAValue]()
         for value, argument in zip(arguments, block.args, strict=True):
             values[value] = argument
             argument.location = value.location
             name = value.name if isinstance(value, Parameter) else ""
             if name.isascii() and name.isidentifier() and name[0] != "_":
-                argument.name_hint = name
+                argument.name_hint = intern(name)
         for node in graph.nodes:
             if node not in values:
                 self._emit(node)
@@ -267,7 +278,7 @@ class _OpEmitter:
             location=result.location,
         )
         op.attributes.update(result.attributes or {})
-        block.add_op(op)
+        fill_block(block, (*self._ops, op))
         return block
 
     def _inputs(self, item: Operand) -> Sequence[Operand]:
@@ -321,8 +332,8 @@ class _OpEmitter:
             if reference.certain and len(operands) == 1:
                 return operands[0]
             op = AmbiguousOp(reference.text, operands, reference.type)
-        self._block.add_op(op)
-        return op.results[0]
+        self._ops.append(op)
+        return result_of(op)
 
     def _value(self, operand: Operand) -> SSAValue:
         """The value of an operand that is emitted already, or of a constant."""
@@ -330,7 +341,7 @@ class _OpEmitter:
             return value
         constant = cast(Constant, operand)
         op = ConstantOp(constant.value, constant.type)
-        self._block.add_op(op)
+        self._ops.append(op)
         if (exact := self._exact.get(constant)) is None:
             exact = self._exact[constant] = is_exact(constant.value)
         if exact:

@@ -38,6 +38,12 @@ class DraftGraph:
         """The nodes and the return."""
         return [] if self.result is None else [*self.nodes, self.result]
 
+    def clear(self) -> None:
+        """Breaks its cycles, so that what it holds is freed without a collection."""
+        self.parameters.clear()
+        self.nodes.clear()
+        self.result = None
+
 
 @dataclass(slots=True, eq=False)
 class Parameter:

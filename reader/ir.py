@@ -7,6 +7,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
+from ..dialect.collector import reading_input
 from .dumps import is_ir_text, read_dump
 from .source import read_bytes
 
@@ -27,6 +28,7 @@ class IrFrontend(Frontend):
 
     name = "ir"
 
+    @reading_input()
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         ctx.get_optional_dialect("anf")
         return read_ir(read_bytes(input, input_name), input_name)

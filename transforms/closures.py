@@ -20,9 +20,9 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from ..dialect import CallOp, ClosureOp, GraphOp, PartialOp, graphs_of
 from ..dialect.collector import paused_gc
+from ..dialect.internals import set_arguments
 from ..dialect.limits import MAX_CAPTURES
 from ..dialect.nodes import TARGETS
-from .in_place import set_arguments
 
 _Graph = TypeVar("_Graph", bound=Hashable)
 _Value = TypeVar("_Value", bound=Hashable)

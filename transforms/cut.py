@@ -39,6 +39,7 @@ from ..dialect import (
     graphs_of,
 )
 from ..dialect.collector import paused_gc
+from ..dialect.internals import set_arguments, set_type
 from ..dialect.module import copy_of, set_entry
 from ..dialect.names import Names
 from ..dialect.sources import Place, graph_of
@@ -53,7 +54,6 @@ from .analysis.selection import SelectionError, find_node
 from .analysis.writes import Writes
 from .builder import Builder
 from .dce.patterns import prune
-from .in_place import set_arguments, set_type
 from .state.chains import first_state, monad_of
 from .symbols import GraphNames
 

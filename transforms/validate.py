@@ -56,7 +56,7 @@ class _Rule(RewritePattern):
 
     def _constants(self, op: Operation) -> Iterator[Attribute]:
         """What a constant holds. MindSpore does not look inside its tuples."""
-        if isinstance(op, anf.ConstantOp):
+        if type(op) is anf.ConstantOp:
             yield from leaves(op.value) if self.strict else (op.value,)
 
 
@@ -64,9 +64,7 @@ class CheckPrimitive(_Rule):
     """A primitive, applied or passed as a value, is one that the runtime has."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        for value in (
-            (op.prim,) if isinstance(op, anf.PrimitiveOp) else self._constants(op)
-        ):
+        for value in (op.prim,) if type(op) is anf.PrimitiveOp else self._constants(op):
             if isinstance(value, anf.MetaGraphAttr):
                 self.faults.append(Fault(f"Illegal primitive: {value.label.data}", op))
             elif isinstance(value, anf.PrimitiveAttr) and not is_legal(value):
@@ -98,10 +96,9 @@ class CheckTypes(_Rule):
     """Each node and parameter has a type that the runtime can hold."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        for value in op.parameters if isinstance(op, anf.GraphOp) else op.results:
-            place = value if isinstance(value, BlockArgument) else op
+        for value in op.parameters if type(op) is anf.GraphOp else op.results:
             if type(value.type) in _ILLEGAL_TYPES or self.strict:
-                self._check(value, place)
+                self._check(value, value if isinstance(value, BlockArgument) else op)
 
     def _check(self, value: SSAValue, place: Place) -> None:
         constant = constant_of(value)
@@ -191,7 +188,7 @@ def find_faults(module: ModuleOp, strict: bool = False) -> list[Fault]:
     """Every fault in the graphs that the roots reach, in the module's order."""
     faults: list[Fault] = []
     rules = validation_patterns(module, faults, strict)
-    ops = (op for g in reachable_graphs(module) for op in (g, *g.block.ops))
+    ops = (op for g in reachable_graphs(module) for op in (g, *g.ops()))
     apply_to(GreedyRewritePatternApplier(rules, dce_enabled=False), ops)
     return faults
 

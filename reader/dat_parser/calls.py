@@ -28,7 +28,7 @@ _GUESSED_CHARACTERS = 200_000
 
 _REFERENCE = r"%(?:para-?)?[0-9]++|FuncGraph::fg_\w++"
 _CALLEE = re.compile(rf"({_REFERENCE})(?:\[(.*?)\])?(?=\()")
-_OPERAND = re.compile(rf"(?:{_REFERENCE})(?=, |\))")
+_REFERENCES = re.compile(rf"(?:{_REFERENCE})(?:, (?:{_REFERENCE}))*(?=, |\))")
 _SYMBOL = re.compile(r'[^\s,()"%]++(?=\))')
 _CALLEE_END = re.compile(r"[\]}]\(")
 _BRACKET = re.compile(r"[()]")
@@ -80,8 +80,10 @@ class CallReader:
                 cursor.expect(", ")
             start = cursor.position
             named = resolves and operands and type(operands[-1][1]) is NamespaceAttr
-            if reference := cursor.match(_OPERAND):
-                operands.append((reference[0], None, start))
+            if references := cursor.match(_REFERENCES):
+                for name in references[0].split(", "):
+                    operands.append((name, None, start))
+                    start += len(name) + len(", ")
             elif named and (symbol := cursor.match(_SYMBOL)):
                 operands.append((f"Symbol[{symbol[0]}]", SymbolAttr(symbol[0]), start))
             else:

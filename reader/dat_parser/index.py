@@ -6,9 +6,9 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Attribute
 
+from ...dialect.internals import flat_reference
 from ...dialect.text import encode
 from ..drafts import DraftGraph
 from .statements import split_context
@@ -57,7 +57,7 @@ class Index:
             if self.by_id.setdefault(match[2], graph) is not graph:
                 self.repeated = self.repeated or graph
         self.references: dict[str, Attribute] = {
-            short: SymbolRefAttr(encode(graph.name))
+            short: flat_reference(encode(graph.name))
             for short, graph in self.by_id.items()
         }
         names = set(_OWNER.findall(text))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from sys import intern
 
 from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Attribute
@@ -79,6 +80,8 @@ class NodeReader:
         """Frees the tables of names, before the module is built."""
         self.enter(DraftGraph(""))
         self._shared.clear()
+        self._operands.clear()
+        self._known.clear()
 
     def add_parameter(self, type: str | None, about: Provenance, position: int) -> None:
         graph, name = self._body.graph, f"%para{about.number}"
@@ -86,7 +89,7 @@ class NodeReader:
             raise self._source.error(position, f"{name} is defined twice")
         shown, known = self._type(type, position)
         about = _with_extra(about, dat.KNOWN) if known else about
-        parameter = Parameter(graph, shown, about.to_location(), about.name)
+        parameter = Parameter(graph, shown, about.to_location(), intern(about.name))
         graph.parameters.append(parameter)
         self.parameters[name] = parameter
         if known:

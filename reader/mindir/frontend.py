@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.utils.frontend import Frontend
 
 from ...dialect import ANF
+from ...dialect.collector import reading_input
 from ...formats.mindir.schema import PRODUCER, FormatError, ModelProto, Proto
 from ..source import ReadError, read_bytes
 from .graphs import build_module
@@ -33,6 +34,7 @@ class MindirFrontend(Frontend):
 
     name = "mindir"
 
+    @reading_input()
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         if ctx.get_optional_dialect(ANF.name) is None:
             ctx.load_dialect(ANF)

@@ -11,10 +11,10 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from xdsl_anf import dialect as anf
+from xdsl_anf.dialect.internals import set_arguments
 from xdsl_anf.dialect.module import set_entry
 from xdsl_anf.evaluator.errors import PrimitiveError
 from xdsl_anf.transforms.builder import Builder, dtype_of, shape_of, tensor_of
-from xdsl_anf.transforms.in_place import set_arguments
 
 F32 = np.dtype(np.float32)
 SPECIAL = (0.0, -0.0, -0.0, 1.0, -1.0, 2.0, 0.5, -3.0, 200.0, np.inf, -np.inf, np.nan)

@@ -12,12 +12,12 @@ from support.models import written
 from support.orders import in_another_order, order_every_effect
 from support.tensor_programs import Program, assert_identical
 from xdsl_anf.dialect import RefType, entry_of
+from xdsl_anf.dialect.internals import set_type
 from xdsl_anf.dialect.module import copy_of
 from xdsl_anf.driver import load
 from xdsl_anf.evaluator import run
 from xdsl_anf.reports.stats import stats
 from xdsl_anf.transforms.builder import dtype_of, shape_of, tensor_of
-from xdsl_anf.transforms.in_place import set_type
 from xdsl_anf.transforms.simplify import AnfFreezePass, AnfSimplifyPass
 
 

@@ -13,6 +13,7 @@ the fixpoint. `flow_facts.py` defines these words.
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import cast
+from weakref import proxy
 
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr
 from xdsl.ir import Attribute
@@ -62,7 +63,7 @@ class Flow(FlowFacts):
         """The reads, calls and partials that act on each value's sources."""
         self._constants: dict[int, Attribute] = {}
         self._any_slot: dict[int, int] = {}
-        self._summaries = Summaries(self)
+        self._summaries = Summaries(proxy(self))  # A cycle would outlive its use.
         self._outside = self.new_value(OPAQUE)
 
         for root in program.roots:

@@ -28,8 +28,8 @@ def find_origins(module: ModuleOp) -> tuple[dict[SSAValue, SSAValue], set[SSAVal
         return {}, set()
     feeds: dict[SSAValue, list[SSAValue]] = {}
     for graph in graphs.values():
-        for op in () if graph.is_declaration else graph.block.ops:
-            if isinstance(op, ClosureOp):
+        for op in graph.ops():
+            if type(op) is ClosureOp:
                 for capture, value in zip(
                     captures[op.symbol], op.operands, strict=True
                 ):

@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from ... import dialect as anf
 from ...dialect.constants import graphs_in
+from ...dialect.internals import operands_of
 from ...dialect.literals import SequenceAttr
 from ...dialect.nodes import MARKER
 from ...dialect.sources import Place
@@ -146,9 +147,9 @@ class Program:
                 states.add(value)
         graph.result = self._add(MERGE, (), None)
 
-        op = cast(Operation, graph_op.block.first_op)
-        while (following := op.next_op) is not None:
-            operands = tuple(map(number_of, map(id, op.operands)))
+        *nodes, end = graph_op.ops()
+        for op in nodes:
+            operands = tuple(map(number_of, map(id, operands_of(op))))
             value = self._node(graph, op, operands)
             if len(op.results) == 1:
                 (result,) = op.results
@@ -158,10 +159,9 @@ class Program:
             else:
                 for result in op.results:
                     numbers[id(result)] = self._add(OPAQUE, (value,), None)
-            op = following
 
-        graph.returned = number_of(id(op.operands[0]))
-        if MARKER in op.attributes:
+        graph.returned = number_of(id(*operands_of(end)))
+        if MARKER in end.attributes:
             graph.effects.append(self._add(OPAQUE, (graph.result,), None))
         graph.end = len(kinds)
         self.owners += [graph] * (graph.end - graph.start)

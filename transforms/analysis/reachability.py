@@ -23,7 +23,7 @@ def reachable_graphs(module: ModuleOp) -> list[anf.GraphOp]:
 
 def graphs_mentioned(graph: anf.GraphOp) -> Iterator[str]:
     """The symbols that its closures and constants name."""
-    for op in graph.block.ops:
+    for op in graph.ops():
         if type(op) is anf.ClosureOp:
             yield op.symbol
         elif type(op) is anf.ConstantOp:

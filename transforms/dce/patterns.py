@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue, SSAValues
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     RewritePattern,
@@ -23,9 +23,9 @@ from xdsl.pattern_rewriter import (
 from xdsl.rewriter import InsertPoint
 
 from ...dialect import CallTargetAttr, ConstantOp, GraphOp, PartialOp, TupleAttr
+from ...dialect.internals import set_arguments, set_type
 from ...dialect.nodes import TARGETS
 from ..analysis.program import Program
-from ..in_place import set_arguments, set_type
 from ..rewriting import apply_to
 from ..state.reachability import keep_effects
 from .liveness import analyse_liveness
@@ -56,6 +56,9 @@ def prune(module: ModuleOp) -> None:
         keep_effects(graph, set(effects).__contains__)
     for graph in plan.changed:
         graph.order = None
+    for op in plan.dead:
+        if op.parent is None:
+            op.results = SSAValues()  # Without this cycle, it is freed at once.
 
 
 @dataclass

@@ -14,13 +14,13 @@ from xdsl.pattern_rewriter import (
 
 from ...dialect.applications import PrimitiveOp
 from ...dialect.collector import paused_gc
+from ...dialect.internals import set_type
 from ...dialect.nodes import ConstantOp
 from ...dialect.types import UnknownType
 from ...evaluator.abstract import UNKNOWN, Abstract, AbstractUnused
 from ...evaluator.abstract.abstraction import from_type
 from ...evaluator.abstract.lattice import complete
 from ...evaluator.inference.engine import Facts, infer_module
-from ..in_place import set_type
 from .do_signature import ExpandDoSignature
 from .folding import FoldScalars
 from .mixed_precision import ExpandMixedPrecisionCast

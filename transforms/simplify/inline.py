@@ -19,11 +19,11 @@ from ...dialect import (
     PrimitiveOp,
     Provenance,
 )
+from ...dialect.internals import set_type
 from ...dialect.nodes import MARKER, TARGETS, constant_of
 from ...dialect.sources import is_library, users_line
 from ..analysis.control_flow import Bound, as_direct_call
 from ..builder import Builder
-from ..in_place import set_type
 from .facts import Facts
 
 

@@ -28,10 +28,10 @@ from ...dialect import (
     PrimitiveOp,
     UpdateStateOp,
 )
+from ...dialect.internals import set_arguments
 from ...evaluator.primitives.matching import is_changed, is_state
 from ..analysis.digraphs import postorder
 from ..closures import capture_free_variables, lift_captures
-from ..in_place import set_arguments
 from ..symbols import GraphNames
 from .facts import Facts, awaits_precision
 

@@ -26,9 +26,9 @@ from ...dialect import (
     SwitchLayerOp,
     SwitchOp,
 )
+from ...dialect.internals import set_arguments
 from ...dialect.nodes import MARKER, TARGETS
 from ..analysis.control_flow import Bound, as_branch, as_function
-from ..in_place import set_arguments
 from .motion import Mover
 
 _MAX_MOVES = 50_000

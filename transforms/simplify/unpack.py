@@ -32,10 +32,10 @@ from ...dialect import (
     PartialOp,
     PrimitiveAttr,
 )
+from ...dialect.internals import set_arguments
 from ...dialect.nodes import TARGETS
 from ..analysis.control_flow import as_function
 from ..analysis.flow import Flow
-from ..in_place import set_arguments
 from ..rewriting import apply_to
 from .facts import Facts
 from .propagate import common_to_all_calls

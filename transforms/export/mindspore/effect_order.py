@@ -20,8 +20,9 @@ class EffectOrder:
 
     def is_changed(self, graph: GraphOp, listed: Sequence[Operation]) -> bool:
         """Whether `listed` moves a write past a node that may see it."""
-        place = {op: i for i, op in enumerate(listed) if op.parent is graph.block}
-        nodes = [op for op in graph.block.ops if op in place]
+        block = graph.block
+        place = {op: i for i, op in enumerate(listed) if op.parent is block}
+        nodes = [op for op in graph.ops() if op in place]
         if nodes == list(place):
             return False
         groups = defaultdict[SSAValue | None, list[Operation]](list)

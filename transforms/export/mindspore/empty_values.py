@@ -40,10 +40,10 @@ from ....dialect import (
     to_attribute,
     type_of,
 )
+from ....dialect.internals import set_type
 from ....dialect.module import defined_graphs
 from ....dialect.types import element_types, is_monad, sequence_type
 from ...builder import Builder
-from ...in_place import set_type
 from ...rewriting import apply_to
 
 

@@ -31,6 +31,7 @@ from ....dialect import (
     marker_of,
 )
 from ....dialect.collector import paused_gc
+from ....dialect.internals import operands_of
 from ....dialect.module import copy_of, defined_graphs
 from ....dialect.weights import constant_weights
 from ...analysis.calls import Calls
@@ -110,7 +111,7 @@ class NestedForm:
     def _lost_effects(self, keep: set[Operation]) -> list[list[Operation]]:
         """For each graph that has any, the nodes out of reach that must be written."""
         unreached = [
-            [op for op in graph.block.ops if self._is_unreached_node(op)]
+            [op for op in graph.ops() if self._is_unreached_node(op)]
             for graph in defined_graphs(self.module).values()
         ]
         has_calls = any(isinstance(op, CallOp) for ops in unreached for op in ops)
@@ -122,7 +123,7 @@ class NestedForm:
     def _is_unreached_node(self, op: Operation) -> bool:
         return (
             bool(op.results)
-            and op.results[0] not in self.reached
+            and self.reached.isdisjoint(op.results)
             and not isinstance(op, ConstantOp | ClosureOp)
         )
 
@@ -140,13 +141,13 @@ def _reached_values(
             continue
         reached.add(value)
         owner = value.owner
-        if isinstance(owner, Block):
+        if type(owner) is Block:
             if (origin := origins.get(value)) is not None:
                 index = cast(BlockArgument, value).index
                 stack += (origin, *(c.operands[index] for c in closures[owner]))
         elif type(owner) is not ClosureOp:
-            stack += owner.operands
-        elif owner.operands:
+            stack += operands_of(cast(Operation, owner))
+        elif operands_of(owner):
             graph = graphs[owner.symbol]
             closures[graph.block].append(owner)
             pairs = zip(owner.operands, graph.arguments, strict=False)
@@ -156,7 +157,7 @@ def _reached_values(
 
 def require_only_graphs(module: ModuleOp) -> None:
     for top in module.ops:
-        inner = top.body.walk() if isinstance(top, GraphOp) else (top,)
+        inner = top.ops() if isinstance(top, GraphOp) else (top,)
         for op in inner:
             if op is top or not isinstance(op, NodeOp | ReturnOp):
                 message = (

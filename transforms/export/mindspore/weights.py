@@ -28,11 +28,11 @@ from ....dialect import (
     roots_of,
 )
 from ....dialect.constants import graphs_in
+from ....dialect.internals import set_arguments
 from ....dialect.module import defined_graphs
 from ....dialect.weights import Weight, constant_weights, weight_name
 from ....evaluator.primitives.matching import is_changed
 from ...analysis.digraphs import reached_from
-from ...in_place import set_arguments
 
 
 def thaw_weights(module: ModuleOp) -> None:

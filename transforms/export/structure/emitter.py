@@ -30,6 +30,7 @@ from ....dialect import (
 )
 from ....dialect.dtypes import DTYPE_BY_TYPE
 from ....dialect.dump_constants import is_left_out
+from ....dialect.internals import set_type
 from ....dialect.labels import type_text
 from ....dialect.types import as_tensor, element_types, sequence_type, tensor_type
 from ....dialect.types import shape_of as shape_in
@@ -38,7 +39,6 @@ from ....evaluator.primitives.reshaping import broadcast_to, reshape
 from ....evaluator.primitives.scattering import tensor_scatter_update
 from ....evaluator.values import DType
 from ...builder import Builder, dtype_of, infer_type, shape_of, static_shape_of
-from ...in_place import set_type
 from .values import (
     Cell,
     Choice,

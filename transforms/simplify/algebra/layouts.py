@@ -21,6 +21,7 @@ from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.rewriter import InsertPoint
 
 from ....dialect import NodeOp, PrimitiveOp, TupleGetItemOp, primitive_of
+from ....dialect.internals import set_type
 from ....dialect.types import as_tensor
 from ....evaluator.abstract import Shape
 from ....evaluator.primitives import creation
@@ -38,7 +39,6 @@ from ...builder import (
     static_shape_of,
     tensor_of,
 )
-from ...in_place import set_type
 from .. import movement
 from ..facts import Facts
 from .rule import TensorPattern, elements_of, only_first_is_used

@@ -30,6 +30,7 @@ from ....dialect import (
     UpdateStateOp,
     marker_of,
 )
+from ....dialect.internals import set_type
 from ....dialect.module import defined_graphs
 from ....dialect.types import element_types, sequence_type
 from ....evaluator.primitives.matching import (
@@ -42,7 +43,6 @@ from ....evaluator.primitives.matching import (
 from ....evaluator.running.code import schedule
 from ...analysis.writes import Writes
 from ...builder import Builder, shape_of
-from ...in_place import set_type
 from ...state.reads import operands_read
 from ..facts import Facts
 from .pure_forms import View, as_view, as_views, as_write, gives_variable, value_written

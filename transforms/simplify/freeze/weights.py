@@ -23,13 +23,13 @@ from ....dialect import (
     entry_of,
     is_unclosed,
 )
+from ....dialect.internals import set_arguments, set_type
 from ....dialect.module import defined_graphs
 from ....dialect.rounding import has_printed_floats, looks_rounded
 from ....dialect.types import element_types, sequence_type
 from ....dialect.values import RefKeyAttr
 from ....dialect.weights import Weight, add_frozen_names, weight_name, weight_of
 from ...analysis.writes import Writes
-from ...in_place import set_arguments, set_type
 from ..facts import Facts
 
 
