@@ -57,6 +57,8 @@ from .dce.patterns import prune
 from .state.chains import first_state, monad_of
 from .symbols import GraphNames
 
+__all__ = ["AnfCutPass"]
+
 _log = logging.getLogger(__name__)
 
 
