@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, StringAttr, f32
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.ir import BlockArgument, SSAValue
 from xdsl.pattern_rewriter import PatternRewriteWalker
 
 from ....dialect import GraphOp
 from ....dialect.collector import paused_gc
+from ....dialect.dtypes import DTYPE_BY_TYPE
 from ....dialect.faults import Fault, FaultError
 from ....dialect.layers import Layers
 from ....dialect.module import copy_of, entry_of
@@ -88,12 +89,14 @@ def _build(
         return []
     names = _input_names(function.parameters)
     arguments: list[Value] = []
-    for parameter, argument in zip(function.parameters, body.args, strict=True):
+    for parameter, argument, name in zip(
+        function.parameters, body.args, names, strict=True
+    ):
         try:
             like = placeholder(argument.type)
         except NoOnnxFormError as reason:
             return [Fault(str(reason), parameter)]
-        graph.inputs.append(Value(_outer_dtype(argument), like.shape, name=next(names)))
+        graph.inputs.append(Value(_outer_dtype(like.dtype), like.shape, name=name))
         arguments.append(g.cast(graph.inputs[-1], like.dtype))
         if is_entry and like.shape is None:
             faults.append(Fault("ONNX needs the rank of each input", parameter))
@@ -101,7 +104,7 @@ def _build(
     if faults or translation.refusals or not is_entry:
         return faults
     pairs = zip(results, body.last_op.operands, strict=False)
-    results = [g.cast(value, _outer_dtype(source)) for value, source in pairs]
+    results = [_result(g, value, source) for value, source in pairs]
     graph.outputs = outputs(g, results, results)
     written = [graph.inputs[index].name + UPDATED for index in function.written]
     own = [f"out{index}" for index in range(len(results) - len(written))]
@@ -115,15 +118,16 @@ def _build(
     return faults
 
 
-def _outer_dtype(value: SSAValue) -> DType:
-    """That of an input or an output, as a caller in Python has it.
-
-    NumPy has no BFloat16, and MindSpore passes a Float32 scalar as a Python float.
-    """
-    if value.type == f32:
-        return np.dtype(np.float64)
-    dtype = placeholder(value.type).dtype
+def _outer_dtype(dtype: DType) -> DType:
+    """NumPy has no BFloat16, so a caller in Python could neither give nor take one."""
     return FLOAT32 if dtype.kind == "V" else dtype
+
+
+def _result(g: OnnxBuilder, value: Value, source: SSAValue) -> Value:
+    """MindSpore returns a scalar of any width as a Python number, of 64 bits."""
+    if source.type not in DTYPE_BY_TYPE:
+        return g.cast(value, _outer_dtype(value.dtype))
+    return g.cast(value, np.asarray(np.zeros((), value.dtype).item()).dtype)
 
 
 def _input_names(parameters: list[BlockArgument]) -> Iterator[str]:

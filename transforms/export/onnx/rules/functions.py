@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from .....evaluator.primitives import binary, unary
+from .....evaluator.primitives import binary, lowered, unary
 from .....evaluator.values import FLOAT32
 from ..application import Application, Rules
 from ..builder import OnnxBuilder
-from ..graph import Value
+from ..graph import NoOnnxFormError, Value
 from .arithmetic import widened
 
 RULES = Rules()
@@ -62,6 +62,21 @@ def _log1p(g: OnnxBuilder, n: Application) -> Value:
     result = g.op("Mul", g.op("Log", u), g.op("Div", x, g.op("Sub", u, 1)))
     is_itself = g.op("Or", g.op("Equal", u, 1), g.op("Equal", u, np.inf))
     return g.op("Where", is_itself, x, result)
+
+
+@RULES.rule(lowered.cbrt)
+def _cube_root(g: OnnxBuilder, n: Application) -> Value:
+    x = g.cast(n.x, _FLOAT64)
+    return g.op("Mul", g.op("Pow", g.op("Abs", x), 1 / 3), g.op("Sign", x))
+
+
+@RULES.rule(lowered.fma)
+def _fused_multiply_add(g: OnnxBuilder, n: Application) -> Value:
+    """A Float64 holds the product of two narrower floats exactly."""
+    if n.result.dtype == _FLOAT64:
+        raise NoOnnxFormError("ONNX would round the product of two Float64s")
+    x, y, z = (g.cast(value, _FLOAT64) for value in n.promoted(g))
+    return g.op("Add", g.op("Mul", x, y), z)
 
 
 @RULES.rule(unary.tan)

@@ -107,3 +107,11 @@ def _shift(g: OnnxBuilder, n: Application) -> Value:
         return g.op("Where", is_negative, g.op("Sub", -1, bits), bits)
 
     return inverted_if_negative(shifted(inverted_if_negative(x)))
+
+
+@RULES.rule(unary.population_count)
+def _count_ones(g: OnnxBuilder, n: Application) -> Value:
+    size = n.x.dtype.itemsize
+    column = g.op("Unsqueeze", g.cast(n.x, np.dtype(f"u{size}")), [-1])
+    shifted = g.op("BitShift", column, np.arange(8 * size), direction="RIGHT")
+    return g.op("ReduceSum", g.op("Mod", shifted, 2), [-1], keepdims=0)

@@ -102,7 +102,9 @@ _GATES = [0, 3, 1, 2]
 def _lstm(g: OnnxBuilder, n: Application) -> tuple[Value, ...]:
     if n.num_layers != 1 or n.bidirectional or n.proj_size:
         raise NoOnnxFormError("it must have one layer, one direction and no projection")
-    inputs, hidden = n.input_size, n.hidden_size
+    inputs, hidden = max(n.input_size, n.x.sizes[2]), max(n.hidden_size, n.h.sizes[2])
+    if min(inputs, hidden) < 0:
+        raise NoOnnxFormError("the sizes of its operand and its state are not known")
     flat = reshape(g, n.weights, (-1,))
 
     def gates(first_column: int, columns: int) -> Value:
