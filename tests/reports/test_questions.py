@@ -147,7 +147,7 @@ def test_check_points_a_failed_compilation_to_explain():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (("dead", ROOT / "examples"), "is a folder; name a file"),
+        (("dead", ROOT / "examples"), "no dumps of stages"),
         (("diff", ROOT / "absent"), "No such file"),
         (("draw", ROOT / "examples/loop.dat", "--nodes", 5), "needs --around"),
         (("run", "--random", ROOT / "examples/loop.dat"), "put FILE before --random"),
