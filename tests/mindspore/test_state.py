@@ -1,9 +1,11 @@
 """MindSpore runs the effects of a program without monads in the order of its blocks."""
 
 import numpy as np
+import pytest
 
 from support.mlir import parse
 from support.models import written
+from support.new_write import EXPECTED, INPUTS, with_new_write
 from support.real_mindspore import run_model
 from xdsl_anf.evaluator import run
 
@@ -37,3 +39,9 @@ def test_writes_and_reads_keep_their_order(tmp_path):
     outcome = run_model(written(module, tmp_path), inputs)
     assert outcome.outputs[0].tolist() == [13, 28]
     assert [weight.tolist() for weight in outcome.weights.values()] == [[3, 4]]
+
+
+@pytest.mark.parametrize("in_branch", [False, True])
+def test_a_load_outlasts_a_write_that_the_builder_inserts(in_branch, tmp_path):
+    outcome = run_model(written(with_new_write(in_branch), tmp_path), INPUTS)
+    assert outcome.outputs[0].tolist() == EXPECTED

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 
 from support.mlir import parse, run_passes, show
+from support.new_write import EXPECTED, INPUTS, with_new_write
 from xdsl_anf.dialect import CallOp, PrimitiveOp, Provenance, entry_of, graphs_of
 from xdsl_anf.evaluator import run
 from xdsl_anf.evaluator.errors import PrimitiveError
 from xdsl_anf.evaluator.primitives.binary import add, less, mul
 from xdsl_anf.evaluator.primitives.convolution import conv2d
 from xdsl_anf.evaluator.primitives.unary import neg
+from xdsl_anf.transforms.analysis.effects import has_effect
 from xdsl_anf.transforms.builder import Builder, dtype_of, shape_of
 
 I32 = np.dtype(np.int32)
@@ -163,3 +165,25 @@ def test_inlining_keeps_locations_and_starts_from_the_present_state():
     module.verify()
     assert str(Provenance.of(result.owner.location).source) == "net.py:7"
     assert value_of(module, 1, 5) == 5
+
+
+@pytest.mark.parametrize("in_branch", [False, True])
+def test_a_load_above_a_new_write_reads_a_copy_that_the_write_follows(in_branch):
+    module = with_new_write(in_branch)
+    nodes = {op.results[0].name_hint: op for op in module.walk() if op.results}
+    copy = nodes["old"].ref.owner
+    assert copy.prim.prim_name == "TensorMove"
+    write = next(op for op in entry_of(module).nodes() if has_effect(op))
+    assert copy.result in write.operands[-1].owner.attached
+    # A branch may write any Ref, but `Assign` leaves the other weight alone.
+    assert (nodes["other"].ref in entry_of(module).arguments) != in_branch
+    outcome = run(run_passes(module, "anf-validate{strict=true}"), INPUTS)
+    assert outcome.value.tolist() == EXPECTED
+
+
+def test_a_switch_takes_the_arm_at_its_index():
+    def build(b, i):
+        return b.switch(i, [lambda b: i, lambda b: b.apply(neg, i)])
+
+    module = built("%i: tensor<i32>", build)
+    assert [value_of(module, i) for i in (0, 1)] == [0, -1]

@@ -64,6 +64,15 @@ def writes_in_its_mode(op: PrimitiveOp) -> bool:
     return node is None or bool(node.options[definition.writes_if])
 
 
+def written_operands(op: PrimitiveOp) -> list[SSAValue]:
+    """Those that its definition says it writes, or may write."""
+    definition = definition_of(op.prim)
+    if definition is None or definition.view:
+        return []
+    indexes = (*definition.writes, *definition.may_write)
+    return [value for index, value in enumerate(op.operands) if index in indexes]
+
+
 def may_copy(op: Operation) -> bool:
     """Whether a pass may make a second `op`, as inlining and specialising do.
 

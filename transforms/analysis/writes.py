@@ -25,6 +25,7 @@ from ...dialect.module import defined_graphs
 from ...evaluator.primitives.environments import ref_to_embed
 from ...evaluator.primitives.matching import definition_of
 from .calls import Calls
+from .effects import written_operands
 
 
 class Writes:
@@ -37,7 +38,7 @@ class Writes:
                 if self._is_unknown(op):
                     handed_out += op.operands
                 elif isinstance(op, PrimitiveOp) and calls.has_effect(op):
-                    targets += _written_operands(op)
+                    targets += written_operands(op)
         self.written = self._origins([*targets, *handed_out])
         for value in self.written:
             if isinstance(value, BlockArgument) or isinstance(value.owner, CallOp):
@@ -63,7 +64,7 @@ class Writes:
         if not self._calls.has_effect(op):
             return set()
         if isinstance(op, PrimitiveOp) and not self._is_unknown(op):
-            return self._origins(_written_operands(op))
+            return self._origins(written_operands(op))
         values = self._origins(op.operands) & self.written
         return {x for x in values if isinstance(x.type, RefType | UnknownType)}
 
@@ -104,11 +105,3 @@ class Writes:
                 yield from op.operands[:1]
         elif isinstance(op, Operation) and not isinstance(op, LoadOp | UpdateStateOp):
             yield from op.operands
-
-
-def _written_operands(op: PrimitiveOp) -> list[SSAValue]:
-    definition = definition_of(op)
-    if definition is None or definition.view:
-        return []
-    indexes = (*definition.writes, *definition.may_write)
-    return [value for index, value in enumerate(op.operands) if index in indexes]

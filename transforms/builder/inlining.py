@@ -6,7 +6,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from ...dialect import ConstantOp, GraphOp, NodeOp
 from ...dialect.types import is_monad
-from ..state.chains import Splice
+from ..state.splicing import Splice
 from .nodes import NodeBuilder
 
 

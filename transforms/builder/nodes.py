@@ -33,7 +33,8 @@ from ...evaluator.primitives.definition import PrimitiveDef
 from ...evaluator.primitives.encoding import encode
 from ...evaluator.primitives.registry import lookup
 from ...evaluator.values import Array, DType
-from ..state.chains import monads_needed, splice
+from ..state.chains import monads_needed
+from ..state.splicing import splice
 from .constants import constant_attribute, is_copyable
 from .inference import dtype_of, infer_type, shape_of
 

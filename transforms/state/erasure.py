@@ -28,16 +28,14 @@ from ...dialect import (
     NodeOp,
     PrimitiveOp,
     UpdateStateOp,
-    version_of,
 )
 from ...dialect.types import IOMONAD, UMONAD, as_tensor
-from ...evaluator.primitives.encoding import encode
-from ...evaluator.primitives.identities import tensor_move
 from ...evaluator.primitives.matching import is_changed, is_state
 from ...evaluator.running.code import schedule
 from ..analysis.calls import Calls
 from ..analysis.effects import definition_of, has_effect
 from .chains import monad_of, monads_needed, monads_taken
+from .copies import copy_of
 from .reads import operands_read
 
 States = Mapping[SSAValue, Attribute]
@@ -146,9 +144,7 @@ def _erase_load(load: LoadOp, writes_before: Mapping[Operation, int]) -> None:
     load.result.replace_uses_with_if(ref, may_read_ref)
     if load.result.first_use is None:
         return Rewriter.erase_op(load)
-    primitive, _ = encode(tensor_move, [ref], {}, version_of(load))
-    copy = PrimitiveOp(primitive, [ref], load.result.type, location=load.location)
-    Rewriter.replace_op(load, copy)
+    Rewriter.replace_op(load, copy_of(ref, load))
 
 
 def _replace(op: NodeOp, value: SSAValue) -> None:

@@ -33,13 +33,9 @@ from ...dialect.types import FUNC, IOMONAD, UMONAD
 from ..analysis.effects import definition_of, has_effect
 from ..symbols import GraphNames
 from .body import BodyThreader
-from .chains import (
-    MONADS,
-    first_state,
-    monads_needed,
-    splice,
-)
+from .chains import MONADS, first_state, monads_needed
 from .reads import RefReads
+from .splicing import splice
 
 Targets: TypeAlias = Mapping[NodeOp, Sequence[GraphOp] | None]
 """The graphs that each call may reach, or None if they are not all known.
