@@ -9,6 +9,7 @@ from xdsl.pattern_rewriter import PatternRewriteWalker
 from ...dialect import UNKNOWN, GraphOp, PrimitiveOp
 from ...dialect.collector import paused_gc
 from ...dialect.faults import Fault
+from ...dialect.types import as_tensor, element_types, shape_of
 from ...evaluator.primitives.matching import Match
 from ..infer import infer_types
 from ..monads import erase_state
@@ -40,9 +41,15 @@ def prepare(
     return faults
 
 
+def _lacks_ranks(op: PrimitiveOp) -> bool:
+    """A `.dat` prints a tuple's type without the shapes of its tensors."""
+    tensors = map(as_tensor, element_types(op.result.type) or ())
+    return any(tensor is not None and shape_of(tensor) is None for tensor in tensors)
+
+
 def _lacks_types(module: ModuleOp) -> bool:
     return any(
-        op.result.type == UNKNOWN
+        op.result.type == UNKNOWN or _lacks_ranks(op)
         for graph in module.ops
         if isinstance(graph, GraphOp)
         for op in graph.nodes()

@@ -48,6 +48,11 @@ def test_a_dynamic_batch_at_another_size(tmp_path):
         assert_close(actual, expected)
 
 
+@over_corpus("dat/rnn_train/13_validate.dat", "dat/straight_shapes/13_validate.dat")
+def test_a_dump_whose_tuples_have_no_shapes(path, tmp_path):
+    check_case(load(path), path.parent, tmp_path)
+
+
 @over_corpus(paths=sample("exports/*/*/program.mlir", 8))
 def test_an_export_of_another_framework(path, tmp_path):
     check_case(load(path), path.parent, tmp_path)
