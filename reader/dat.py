@@ -9,7 +9,7 @@ from xdsl.utils.frontend import Frontend
 
 from ..dialect.collector import reading_input
 from .dumps import read_dump
-from .source import read_bytes
+from .source import Source, read_bytes
 
 __all__ = ["DatFrontend", "read_dat"]
 
@@ -19,7 +19,7 @@ def read_dat(content: str | bytes, name: str = "<text>") -> ModuleOp:
 
     Some versions write `.ir` syntax into a `.dat` file. That is read too.
     """
-    return read_dump(content, name, expected="dat")
+    return read_dump(Source.of(content, name), expected="dat")
 
 
 @dataclass(frozen=True)
@@ -31,4 +31,5 @@ class DatFrontend(Frontend):
     @reading_input()
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         ctx.get_optional_dialect("anf")
-        return read_dat(read_bytes(input, input_name), input_name)
+        source = Source.of(read_bytes(input, input_name), input_name)
+        return read_dump(source, expected="dat")

@@ -21,9 +21,8 @@ def is_ir_text(text: str) -> bool:
 
 
 @paused_gc()
-def read_dump(content: str | bytes, name: str, *, expected: str) -> ModuleOp:
+def read_dump(source: Source, *, expected: str) -> ModuleOp:
     """A text that shows neither syntax goes to the `expected` parser, `dat` or `ir`."""
-    source = Source.of(content, name)
     source.require_line_feeds()
     source.require_bare_lines()
     if is_ir_text(source.text):

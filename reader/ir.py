@@ -9,7 +9,7 @@ from xdsl.utils.frontend import Frontend
 
 from ..dialect.collector import reading_input
 from .dumps import is_ir_text, read_dump
-from .source import read_bytes
+from .source import Source, read_bytes
 
 __all__ = ["IrFrontend", "is_ir_text", "read_ir"]
 
@@ -19,7 +19,7 @@ def read_ir(content: str | bytes, name: str = "<text>") -> ModuleOp:
 
     Text in the syntax of a `.dat` is read too.
     """
-    return read_dump(content, name, expected="ir")
+    return read_dump(Source.of(content, name), expected="ir")
 
 
 @dataclass(frozen=True)
@@ -31,4 +31,5 @@ class IrFrontend(Frontend):
     @reading_input()
     def parse(self, ctx: Context, input: IO[bytes], input_name: str) -> ModuleOp:
         ctx.get_optional_dialect("anf")
-        return read_ir(read_bytes(input, input_name), input_name)
+        source = Source.of(read_bytes(input, input_name), input_name)
+        return read_dump(source, expected="ir")

@@ -1,11 +1,13 @@
 """The pass: builds the graphs aside, and changes the module only if all went well."""
 
 import logging
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from typing import cast
 
 from xdsl.context import Context
@@ -231,14 +233,18 @@ def _patterns(names: set[str], extra: Iterable[Lowerings]) -> dict[str, Pattern]
         for dialect, module in _DIALECTS.items()
         if dialect in dialects
     ]
-    tables += [
-        p.load() for p in entry_points(group=_ENTRY_POINTS) if p.name in dialects
-    ]
+    tables += [p.load() for p in _plugins(tuple(sys.path)) if p.name in dialects]
     return {
         name: pattern
         for table in (*tables, *extra)
         for name, pattern in table.patterns.items()
     }
+
+
+@cache
+def _plugins(path: tuple[str, ...]) -> EntryPoints:
+    """Those on `path`. Searching it takes longer than lowering a small program."""
+    return entry_points(group=_ENTRY_POINTS)
 
 
 def _named_graph(module: ModuleOp, name: str) -> GraphOp:

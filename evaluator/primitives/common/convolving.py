@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ...abstract import Shape
 from ...errors import PrimitiveError
 from ...values import Array
@@ -78,13 +76,14 @@ class Convolution:
         return from_first(x, self.last).astype(like.dtype, copy=False)
 
     def _columns(self, x: Array) -> Array:
-        """Of shape (group, batch and place, channel and offset)."""
+        """Of shape (group, channel and offset, batch and place).
+
+        With the places last, it is copied from `x` in long runs.
+        """
         patches = self.window.patches(self._read(x))
-        patches = patches.reshape(
-            len(x), self.groups, self.weight[1], *patches.shape[2:]
-        )
-        patches = np.moveaxis(patches, (1, 2), (0, len(self.x)))
-        return patches.reshape(self.groups, -1, count(self.weight[1:]))
+        offsets, places = range(len(self.x), patches.ndim), range(2, len(self.x))
+        patches = patches.transpose(1, *offsets, 0, *places)
+        return patches.reshape(self.groups, count(self.weight[1:]), -1)
 
     def _filters(self, weight: Array) -> Array:
         """Of shape (group, filter, channel and offset)."""
@@ -97,12 +96,13 @@ class Convolution:
         return rows.reshape(self.groups, self.weight[0] // self.groups, -1)
 
     def forward(self, x: Array, weight: Array) -> Array:
-        rows = self._filters(weight) @ self._columns(x).swapaxes(1, 2)
+        rows = self._filters(weight) @ self._columns(x)
         y = rows.reshape(len(weight), len(x), *self.window.steps).swapaxes(0, 1)
         return self._write(y, x)
 
     def weight_grad(self, dy: Array, x: Array) -> Array:
-        return self._write((self._rows(dy) @ self._columns(x)).reshape(self.weight), x)
+        filters = self._rows(dy) @ self._columns(x).swapaxes(1, 2)
+        return self._write(filters.reshape(self.weight), x)
 
     def operand_grad(self, dy: Array, weight: Array) -> Array:
         columns = self._filters(weight).swapaxes(1, 2) @ self._rows(dy)

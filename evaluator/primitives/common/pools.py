@@ -14,7 +14,7 @@ from .windows import Window
 
 
 def window_maximum(window: Window, x: Array) -> Array:
-    return window.patches(x, lowest(x.dtype)).max(window.inner)
+    return window.reduce(np.maximum, x, lowest(x.dtype))
 
 
 def window_winners(window: Window, x: Array) -> Array:
@@ -36,7 +36,7 @@ def route(dy: Array, winners: Array, shape: Shape, spatial: int) -> Array:
 
 
 def window_mean(window: Window, x: Array, counts: Array) -> Array:
-    return (window.patches(widen(x)).sum(window.inner) / counts).astype(x.dtype)
+    return (window.reduce(np.add, widen(x)) / counts).astype(x.dtype)
 
 
 def share(window: Window, dy: Array, counts: Array) -> Array:

@@ -12,7 +12,7 @@ from ...abstract import Shape
 from ...errors import PrimitiveError
 from ...values import Array
 from ..options import PadMode, per_axis
-from .shapes import show
+from .shapes import count, show
 
 
 def both_sides(amounts: Shape) -> Shape:
@@ -119,6 +119,18 @@ class Window:
         places = (slice(0, a.steps * a.stride, a.stride) for a in self.axes)
         within = (slice(None, None, axis.dilation) for axis in self.axes)
         return sliding_window_view(x, spans, self.inner)[..., *places, *within]
+
+    def reduce(self, combine: np.ufunc, x: Array, fill: Any = 0) -> Array:
+        """Combines the elements of each window."""
+        patches = self.patches(x, fill)
+        if count(self.size) > count(self.steps):
+            return combine.reduce(patches, self.inner)
+        # NumPy is slow over short axes, so many small windows advance together.
+        first, *others = np.ndindex(self.size)
+        result = patches[..., *first].copy()
+        for offset in others:
+            combine(result, patches[..., *offset], out=result)
+        return result
 
     def coverage(self, with_padding: bool = False) -> Array:
         """How many elements each window holds. What `ceil` adds never counts."""
