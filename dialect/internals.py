@@ -1,6 +1,7 @@
 """What xDSL's public interface does slowly, or with a loss.
 
-No other module touches the private fields of xDSL's ops, blocks and values.
+No other module touches xDSL's private fields, except the subclasses of its parser in
+`reader/mlir`, which override its private steps.
 """
 
 # pyright: reportPrivateUsage=false
@@ -8,6 +9,7 @@ No other module touches the private fields of xDSL's ops, blocks and values.
 from collections.abc import Callable, Iterable
 from operator import attrgetter
 
+from xdsl.dialect_interfaces import DialectInterface
 from xdsl.dialects.builtin import (
     UNKNOWN_LOC,
     ArrayAttr,
@@ -19,12 +21,15 @@ from xdsl.ir import (
     Attribute,
     Block,
     BlockArgument,
+    Dialect,
     Operation,
     OpResult,
     SSAValue,
     SSAValues,
     Use,
 )
+from xdsl.parser import AttrParser
+from xdsl.printer import Printer
 
 _NOT_NESTED = ArrayAttr[StringAttr](())
 
@@ -116,3 +121,23 @@ def set_arguments(block: Block, arguments: Iterable[BlockArgument]) -> None:
     block._args = tuple(arguments)
     for index, argument in enumerate(block._args):
         argument.index = index
+
+
+def interfaces_of(dialect: Dialect) -> list[DialectInterface]:
+    """xDSL gives only the one of a given class."""
+    return dialect._interfaces
+
+
+def print_as(printer: Printer, value: SSAValue, name: str) -> None:
+    """Makes `printer` call `value` by a name that another value has too."""
+    printer._ssa_values[value] = name
+
+
+def skip_to(parser: AttrParser, position: int) -> None:
+    """Moves `parser` past text that has been read without its lexer."""
+    parser._resume_from(position)
+
+
+def parse_dense_type(parser: AttrParser) -> Attribute:
+    """The type after `dense<...> :`, which xDSL checks to have a static shape."""
+    return parser._parse_dense_literal_type()

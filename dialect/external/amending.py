@@ -6,6 +6,8 @@ from typing import TypeVar, cast
 from xdsl.ir import Attribute, Dialect, Operation
 from xdsl.irdl import IRDLOperation
 
+from ..internals import interfaces_of
+
 _Op = TypeVar("_Op", bound=IRDLOperation)
 
 
@@ -20,7 +22,7 @@ def amended(
         dialect.name,
         list(by_name.values()),
         [*dialect.attributes, *attributes],
-        dialect._interfaces,  # pyright: ignore[reportPrivateUsage]
+        interfaces_of(dialect),
     )
 
 

@@ -4,9 +4,6 @@ xDSL takes `0xFF800000` (-inf) for the number 4286578688 and bit-packed `i1` dat
 bytes, and it prints `[0.0, -0.0]` as a splat.
 """
 
-# A long literal is read as text, which takes moving the parser past it.
-# pyright: reportPrivateUsage=false
-
 import math
 import re
 from collections.abc import Sequence
@@ -29,6 +26,7 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 
 from ..dtypes import DTYPE_BY_NUMPY, DTYPE_BY_TYPE
+from ..internals import parse_dense_type, skip_to
 from ..limits import MAX_DENSE_ELEMENTS
 from .floats import bytes_of, decimal
 
@@ -78,10 +76,10 @@ def parse_dense(parser: AttrParser, type: Any = None) -> Dense:
     start = parser.pos
     if (literal := _LITERAL.match(parser.lexer.input.content, start)) is None:
         parser.raise_error("expected the elements of a constant, between < and >")
-    parser._resume_from(literal.end())
+    skip_to(parser, literal.end())
     if type is None:
         parser.parse_punctuation(":", " in dense attribute")
-        type = parser._parse_dense_literal_type()
+        type = cast(Any, parse_dense_type(parser))
     shape, element = type.get_shape(), type.get_element_type()
     if (count := math.prod(shape)) > MAX_DENSE_ELEMENTS:
         parser.raise_error(

@@ -26,6 +26,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, Pure, RecursiveMemoryEffect
 
+from ...internals import print_as
 from ..signatures import OperandsOnly, Pairwise, Signature, parse_types
 from ..syntax import CustomOp, Properties, parse_operands, print_body
 from .constraints import require, require_count, require_function
@@ -145,12 +146,10 @@ class WhileOp(IRDLOperation):
         )
 
     def print(self, printer: Printer) -> None:
-        # The two regions share the names of their arguments.
-        names = printer._ssa_values  # pyright: ignore[reportPrivateUsage]
-
         def assignment(position: int) -> None:
             name = printer.print_ssa_value(self.cond.block.args[position])
-            names[self.body.block.args[position]] = name
+            # The two regions share the names of their arguments.
+            print_as(printer, self.body.block.args[position], name)
             printer.print_string(" = ")
             printer.print_operand(self.initial[position])
 
