@@ -1,6 +1,7 @@
 """Short texts for types and values, the same in pictures and in reports."""
 
 import zlib
+from collections.abc import Callable
 from itertools import groupby
 from typing import cast
 
@@ -33,7 +34,7 @@ from .types import (
     UnknownType,
     as_tensor,
     element_types,
-    shape_of,
+    shape_of_type,
 )
 from .values import DictAttr, PythonObjectAttr, SymbolAttr
 
@@ -50,7 +51,7 @@ def type_text(type: Attribute) -> str:
     if (dtype := DTYPE_BY_TYPE.get(type)) is not None:
         return dtype.short_name
     if (tensor := as_tensor(type)) is not None:
-        shape = shape_of(tensor)
+        shape = shape_of_type(tensor)
         sizes = "..." if shape is None else ", ".join(map(_size_text, shape))
         text = f"{type_text(tensor.element_type)}[{sizes}]"
         if isinstance(tensor, TensorType) and isinstance(tensor.encoding, BoundsAttr):
@@ -114,10 +115,10 @@ def value_text(value: Attribute) -> str:
             return _generic_text(value)
 
 
-def _digits(number: float, scalar_type: type[object]) -> str:
+def _digits(number: float, scalar_type: Callable[[float], object]) -> str:
     """The shortest text that reads back as `number` in its own precision."""
     try:
-        return str(scalar_type(number))  # pyright: ignore[reportCallIssue]
+        return str(scalar_type(number))
     except OverflowError:
         return str(number)
 

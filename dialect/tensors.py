@@ -16,7 +16,7 @@ from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
 from .dtypes import DTYPE_BY_NUMPY, DTYPE_BY_TYPE
-from .types import as_tensor, shape_of, tensor_type
+from .types import as_tensor, shape_of_type, tensor_type
 
 Bytes: TypeAlias = bytes | memoryview
 """Data in memory, or a read-only view of a mapped file, which is read when used."""
@@ -119,7 +119,7 @@ def _layout(type: Attribute) -> tuple[np.dtype[Any], tuple[int, ...]] | None:
     """The dtype and shape of a tensor type, if NumPy has them."""
     if (tensor := as_tensor(type)) is None:
         return None
-    dtype, shape = DTYPE_BY_TYPE.get(tensor.element_type), shape_of(tensor)
+    dtype, shape = DTYPE_BY_TYPE.get(tensor.element_type), shape_of_type(tensor)
     if dtype is None or shape is None or -1 in shape:
         return None
     return dtype.numpy, shape

@@ -313,6 +313,11 @@ def tensor_type(element: Attribute, shape: Iterable[int] | None) -> TypeAttribut
     return TensorType(element, [DYNAMIC_INDEX if n < 0 else n for n in shape])
 
 
+def without_ref(type: Attribute) -> Attribute:
+    """The type of the tensor that a Ref holds, or any other type itself."""
+    return type.tensor if isinstance(type, RefType) else type
+
+
 def as_tensor(
     type: Attribute,
 ) -> TensorType[Attribute] | UnrankedTensorType[Attribute] | None:
@@ -322,7 +327,7 @@ def as_tensor(
     return None
 
 
-def shape_of(
+def shape_of_type(
     tensor: TensorType[Attribute] | UnrankedTensorType[Attribute],
 ) -> tuple[int, ...] | None:
     """The inverse of `tensor_type`."""

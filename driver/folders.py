@@ -39,7 +39,7 @@ def find_final_stage(folder: PathLike) -> Path:
 def find_stages(folder: PathLike) -> list[Path]:
     """The dumps of the compiler's stages in `folder` or its `rank_0`, in their order.
 
-    Backend graphs are left out, and so are the `.ir` twins of `.dat` files.
+    Backend graphs are left out, and so are `.ir` files that repeat a `.dat`.
     """
     Path(folder).stat()  # A missing folder is not an empty one.
     for place in (Path(folder), Path(folder, "rank_0")):

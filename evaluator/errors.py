@@ -4,7 +4,7 @@ from ..dialect.faults import FaultError
 
 
 class PrimitiveError(Exception):
-    """A primitive objects to its operands.
+    """A primitive refuses its operands.
 
     The message says only what is wrong. Whoever applied the primitive adds its name,
     the node, the source line and the operand types.
@@ -30,7 +30,7 @@ class StepLimitError(FaultError):
     """A run has not finished within its `max_steps`."""
 
 
-OBJECTIONS = (
+OPERAND_ERRORS = (
     PrimitiveError,
     ArithmeticError,
     AttributeError,

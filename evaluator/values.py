@@ -30,7 +30,7 @@ from ..dialect.dtypes import DTYPE_BY_ID, DTYPE_BY_TYPE
 from ..dialect.literals import ListAttr, TupleAttr
 from ..dialect.sources import Place
 from ..dialect.tensors import TensorAttr
-from ..dialect.types import STRING, as_tensor, shape_of
+from ..dialect.types import STRING, as_tensor, shape_of_type
 from .errors import PrimitiveError
 
 Array: TypeAlias = NDArray[Any]
@@ -238,7 +238,7 @@ def _strings(type: Attribute, data: bytes) -> Array | None:
     tensor = as_tensor(type)
     if tensor is None or tensor.element_type != STRING:
         return None
-    shape = shape_of(tensor)
+    shape = shape_of_type(tensor)
     count = -1 if shape is None or -1 in shape else math.prod(shape)
     if count <= 0 or not data or len(data) % (4 * count):
         return None

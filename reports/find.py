@@ -8,14 +8,13 @@ from fnmatch import fnmatchcase
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
 
-from ..dialect import RefType
 from ..dialect.dtypes import DTYPES
 from ..dialect.labels import shorten, type_text, value_text
 from ..dialect.layers import Phase, is_within, phase_of
 from ..dialect.names import Names, arguments_of
 from ..dialect.nodes import constant_of
 from ..dialect.primitive import wrapped_name
-from ..dialect.types import as_tensor, element_types, is_monad
+from ..dialect.types import as_tensor, element_types, is_monad, without_ref
 from ..transforms.analysis.selection import SelectionError, find_nodes, is_at_line
 from .report import Line, Report, Site, counted
 from .stats import count_primitives, nodes_of, primitive_name, primitives_text
@@ -121,7 +120,7 @@ def _holds(type: Attribute, dtypes: set[Attribute]) -> bool:
     pending = [type]
     while pending:
         type = pending.pop()
-        tensor = as_tensor(type.tensor if isinstance(type, RefType) else type)
+        tensor = as_tensor(without_ref(type))
         if (type if tensor is None else tensor.element_type) in dtypes:
             return True
         pending += element_types(type) or ()

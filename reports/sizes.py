@@ -6,9 +6,15 @@ from contextlib import suppress
 
 from xdsl.ir import Attribute
 
-from ..dialect import RefType, UnknownType
+from ..dialect import UnknownType
 from ..dialect.dtypes import DTYPE_BY_TYPE
-from ..dialect.types import AnyType, as_tensor, element_types, shape_of
+from ..dialect.types import (
+    AnyType,
+    as_tensor,
+    element_types,
+    shape_of_type,
+    without_ref,
+)
 
 
 class Uncountable(Exception):
@@ -16,11 +22,9 @@ class Uncountable(Exception):
 
 
 def static_shape(type: Attribute) -> tuple[int, ...]:
-    if (
-        tensor := as_tensor(type.tensor if isinstance(type, RefType) else type)
-    ) is None:
+    if (tensor := as_tensor(without_ref(type))) is None:
         raise Uncountable("it is not typed")
-    if (shape := shape_of(tensor)) is None:
+    if (shape := shape_of_type(tensor)) is None:
         raise Uncountable("the file gives no shape")
     if -1 in shape:
         raise Uncountable("a size is known only at run time")
@@ -38,7 +42,7 @@ def byte_count(type: Attribute) -> int:
         type = pending.pop()
         if isinstance(type, UnknownType | AnyType):
             raise Uncountable("it is not typed")
-        tensor = as_tensor(type.tensor if isinstance(type, RefType) else type)
+        tensor = as_tensor(without_ref(type))
         if tensor is not None and (dtype := DTYPE_BY_TYPE.get(tensor.element_type)):
             total += element_count(tensor) * dtype.numpy.itemsize
         pending += element_types(type) or ()

@@ -17,7 +17,7 @@ from .comparison.matching import match
 from .comparison.outline import Outline
 from .diff import tally
 from .report import Line, Report, counted
-from .stats import stats, weights_of
+from .stats import stats, weight_types
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def examine_stages(stages: Iterable[tuple[str, ModuleOp]]) -> list[Examined]:
 def _input_types(module: ModuleOp) -> dict[str, str] | None:
     if (entry := entry_of(module)) is None:
         return None
-    weights = weights_of(module)
+    weights = weight_types(module)
     inputs = [value for value in entry.parameters if value not in weights]
     if any(value.type == UNKNOWN for value in inputs):
         return None

@@ -43,7 +43,7 @@ def stats(module: ModuleOp) -> Stats:
     """Counts the graphs, nodes, primitives and weights of `module`."""
     nodes = list(nodes_of(module))
     entry = entry_of(module)
-    weights = weights_of(module)
+    weights = weight_types(module)
     return Stats(
         entry=None if entry is None else entry.graph_name,
         graphs=sum(not graph.is_declaration for graph in graphs_of(module).values()),
@@ -76,7 +76,7 @@ def count_primitives(nodes: Iterable[Operation]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
-def weights_of(module: ModuleOp) -> dict[SSAValue, Attribute]:
+def weight_types(module: ModuleOp) -> dict[SSAValue, Attribute]:
     """The entry's and the frozen ones, with their types."""
     entry = entry_of(module)
     # The copies of a frozen weight in several graphs share their data.

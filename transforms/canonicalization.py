@@ -35,7 +35,7 @@ from ..dialect.constants import is_exact, leaves
 from ..dialect.dtypes import DTYPE_BY_TYPE
 from ..dialect.literals import SequenceAttr
 from ..dialect.nodes import MARKER, TARGETS, constant_of
-from ..dialect.types import UNKNOWN, as_tensor, shape_of
+from ..dialect.types import UNKNOWN, as_tensor, shape_of_type
 from ..dialect.version import primitive_of
 from ..evaluator.errors import PrimitiveError
 from ..evaluator.primitives.application import application
@@ -50,7 +50,7 @@ _MAX_COPIED = 16
 
 def _is_scalar(type: Attribute) -> bool:
     tensor = as_tensor(type)
-    return type in DTYPE_BY_TYPE if tensor is None else shape_of(tensor) == ()
+    return type in DTYPE_BY_TYPE if tensor is None else shape_of_type(tensor) == ()
 
 
 def _scalar(value: SSAValue) -> Array | None:

@@ -43,7 +43,7 @@ from ..dialect.internals import set_arguments, set_type
 from ..dialect.module import copy_of, set_entry
 from ..dialect.names import Names
 from ..dialect.sources import Place, graph_of
-from ..dialect.types import is_monad, sequence_type
+from ..dialect.types import is_monad, sequence_type, without_ref
 from ..dialect.weights import add_frozen_names, frozen_names
 from ..evaluator.primitives.creation import identity
 from ..evaluator.primitives.matching import is_changed, is_state
@@ -159,7 +159,7 @@ def _weights_of(graph: GraphOp, calls: Calls) -> dict[SSAValue, TensorAttr]:
 
 def _as_input(value: SSAValue, name: str, graph: GraphOp) -> BlockArgument:
     """A new parameter, which takes the place of `value`."""
-    type = value.type.tensor if isinstance(value.type, RefType) else value.type
+    type = without_ref(value.type)
     parameter = graph.block.insert_arg(type, len(graph.arguments))
     parameter.location = Provenance(name).to_location()
     parameter.name_hint = value.name_hint

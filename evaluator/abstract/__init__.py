@@ -375,7 +375,7 @@ def is_monad(value: Abstract) -> bool:
 
 
 def is_vague(value: Abstract) -> bool:
-    """Whether too little is known of it to object to it or to compute with it."""
+    """Whether too little is known of it to refuse it or to compute with it."""
     return isinstance(value, AbstractAtom) and (
         isinstance(value, AbstractUnused) or not isinstance(value.type, _PRECISE)
     )

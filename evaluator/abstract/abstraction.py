@@ -125,7 +125,7 @@ def _tensor(type: Attribute) -> AbstractTensor | None:
     bounds = None
     if isinstance(tensor, TensorType) and isinstance(tensor.encoding, types.BoundsAttr):
         bounds = to_python(tensor.encoding.minimum), to_python(tensor.encoding.maximum)
-    return AbstractTensor(dtype.numpy, types.shape_of(tensor), bounds)
+    return AbstractTensor(dtype.numpy, types.shape_of_type(tensor), bounds)
 
 
 def from_constant(

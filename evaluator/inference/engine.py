@@ -48,7 +48,7 @@ _join_loosely = partial(join, strict=False)
 
 
 @dataclass(frozen=True)
-class Facts:
+class Inference:
     values: dict[SSAValue, Abstract]
     """What each value that is reached may be, over all the calls of its graph."""
     attributes: dict[Operation, Mapping[str, object]]
@@ -56,7 +56,7 @@ class Facts:
 
 
 @paused_gc()
-def infer_module(module: ModuleOp, *, every_root: bool = False) -> Facts:
+def infer_module(module: ModuleOp, *, every_root: bool = False) -> Inference:
     """Infers from the entry, then from the other roots.
 
     A root with untyped parameters takes them from its callers, if it has any, unless
@@ -80,7 +80,7 @@ class _Engine:
         self._applied: dict[tuple[object, ...], Inferred] = {}
         self._plain_graphs: dict[str, Abstract] = {}
 
-    def run(self, every_root: bool) -> Facts:
+    def run(self, every_root: bool) -> Inference:
         is_closed = not is_unclosed(self._module)
         for root in roots_of(self._module):
             body = self._bodies.get(root)
@@ -97,7 +97,7 @@ class _Engine:
             for value, column in zip(body.numbers, columns, strict=False):
                 if reached := [item for item in column if item is not None]:
                     values[value] = reduce(_join_loosely, reached)
-        return Facts(values, {op: a for op, a in self._attributes.items() if a})
+        return Inference(values, {op: a for op, a in self._attributes.items() if a})
 
     def _call_from_outside(
         self, callee: GraphOp | PrimitiveAttr, bound: Arguments

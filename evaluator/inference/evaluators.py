@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from xdsl.ir import Attribute, SSAValue
@@ -28,7 +28,7 @@ from ..abstract import (
 from ..abstract.abstraction import from_constant, from_type, from_value
 from ..abstract.lattice import complete, leaves
 from ..errors import (
-    OBJECTIONS,
+    OPERAND_ERRORS,
     NotConstantError,
     PrimitiveError,
     UnsupportedOptionError,
@@ -80,7 +80,7 @@ def evaluate(
         return Inferred(UNKNOWN)
     except PrimitiveError:
         raise
-    except OBJECTIONS as error:
+    except OPERAND_ERRORS as error:
         raise PrimitiveError(str(error)) from error
 
 
@@ -128,12 +128,13 @@ def _standard(
         ask(definition.check)
     answer = UNKNOWN if definition.infer is None else ask(definition.infer)
     inferred = answer if isinstance(answer, Inferred) else Inferred(answer)
-    if not isinstance(result := inferred.abstract, Abstract):  # pyright: ignore[reportUnnecessaryIsInstance]
+    # A user's rule may give anything.
+    if not isinstance(result := cast(object, inferred.abstract), Abstract):
         raise PrimitiveError(f"its rule gave {result!r}, which is no abstract value")
     if not definition.raw:
         result = _without_operand_data(result, operands)
-    if fold and callable(definition.fold):
-        value = _attempt(lambda: ask(definition.fold))  # pyright: ignore[reportArgumentType]
+    if fold and callable(folding_rule := definition.fold):
+        value = _attempt(lambda: ask(folding_rule))
     elif fold and definition.fold and not definition.effect:
         value = _attempt(lambda: _compute(primitive, operands))
     else:
@@ -175,7 +176,7 @@ def _attempt(compute: Callable[[], Any]) -> Any:
     """The rule has accepted the types; the node may be one that never runs."""
     try:
         return compute()
-    except (NotConstantError, *OBJECTIONS):
+    except (NotConstantError, *OPERAND_ERRORS):
         return None
 
 

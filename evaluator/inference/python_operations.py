@@ -1,7 +1,7 @@
 """Infers Python's operators and the common tensor methods, before they are expanded.
 
 MindSpore implements these as meta graphs and library functions, which a dump names but
-does not hold. A rule here objects only to what every release refuses, and gives
+does not hold. A rule here refuses only what every release refuses, and gives
 `UNKNOWN` for a use that it does not know.
 """
 

@@ -17,7 +17,7 @@ from ...dialect.primitive import PrimitiveAttr
 from ...dialect.sources import shown_at
 from ...dialect.version import in_version, version_of
 from ..abstract.abstraction import from_value
-from ..errors import OBJECTIONS, PrimitiveError, StepLimitError
+from ..errors import OPERAND_ERRORS, PrimitiveError, StepLimitError
 from ..messages import call_chain, operand_note, wrong_argument_count
 from ..primitives.application import Observer, application
 from ..values import Closure, MissingValueError, kind_name, read
@@ -134,7 +134,7 @@ class Machine:
                         if len(stack) > MAX_DEPTH:
                             raise PrimitiveError(f"calls nest over {MAX_DEPTH} deep")
                     break
-        except OBJECTIONS as error:
+        except OPERAND_ERRORS as error:
             if stack and stack[-1][-1] is op:
                 stack.pop()
             raise FaultError(_fault(error, op, culprit, operands, stack)) from error

@@ -47,7 +47,7 @@ def check_rounding(execution: Execution, result: RunResult) -> None:
 def blame_rounding(execution: Execution, result: RunResult) -> Fault | None:
     """The fault, if `result` holds an inf or a NaN that unprinted digits could avoid.
 
-    A clamp to 1 - 1e-7 prints as a clamp to 1, so here every float is in doubt.
+    A clamp to 1 - 1e-7 prints as a clamp to 1, so here any float may be rounded.
     """
     before = _count_non_finite(result)
     floats = _open_floats(execution) if before else []

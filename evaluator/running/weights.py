@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 _MAX_NAMED = 3
 
 
-def weights_of(graph: GraphOp) -> dict[str, BlockArgument]:
+def weight_parameters(graph: GraphOp) -> dict[str, BlockArgument]:
     """The parameters that are weights, under the names that a checkpoint has."""
     first = len(graph.arguments) - len(graph.weights)
     return {
@@ -45,7 +45,7 @@ def weight_inputs(
         advice = "load the checkpoint into the model as it was before it was frozen"
         raise InputError(Fault(f"{_some(folded)}: {cause}", notes=(advice,)))
     graph = find_entry(module, entry)
-    weights, held = weights_of(graph), default_inputs(graph)
+    weights, held = weight_parameters(graph), default_inputs(graph)
     inputs = {
         f"arg{parameter.index}": checkpoint[name]
         for name, parameter in weights.items()

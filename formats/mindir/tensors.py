@@ -9,7 +9,7 @@ from xdsl.ir import Attribute
 from ...dialect import STRING, OpaqueType, TensorAttr, tensor_type
 from ...dialect.dtypes import DTYPE_BY_NAME, DTYPE_BY_TYPE
 from ...dialect.tensors import Bytes
-from ...dialect.types import as_tensor, shape_of
+from ...dialect.types import as_tensor, shape_of_type
 from .schema import FormatError, Kind, Proto
 
 _RENAMED = {"Float32": "FLOAT", "Float64": "DOUBLE"}
@@ -49,7 +49,7 @@ def encode_tensor_type(type: Attribute, proto: Proto) -> None:
     tensor = as_tensor(type)
     if tensor is None or (number := encode_element(tensor.element_type)) is None:
         raise FormatError(f"the format has no type {type}")
-    shape = shape_of(tensor)
+    shape = shape_of_type(tensor)
     proto.dims[:] = [_UNKNOWN_RANK] if shape is None else shape
     proto.data_type = number
 
@@ -57,7 +57,7 @@ def encode_tensor_type(type: Attribute, proto: Proto) -> None:
 def _full_size(type: Attribute) -> int | None:
     """How many bytes a tensor takes, if its elements have a known size."""
     tensor = as_tensor(type)
-    if tensor is None or (shape := shape_of(tensor)) is None or -1 in shape:
+    if tensor is None or (shape := shape_of_type(tensor)) is None or -1 in shape:
         raise FormatError(f"a tensor with data cannot have type {type}")
     dtype = DTYPE_BY_TYPE.get(tensor.element_type)
     return None if dtype is None else math.prod(shape) * dtype.numpy.itemsize

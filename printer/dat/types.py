@@ -24,7 +24,7 @@ from ...dialect import (
     SparseType,
     to_python,
 )
-from ...dialect.types import as_tensor, element_types, shape_of
+from ...dialect.types import as_tensor, element_types, shape_of_type
 from ...formats.dat import TYPE_NAMES
 from .escapes import opaque_type, word
 
@@ -103,7 +103,7 @@ def _key(key: Attribute) -> str:
 def shape_text(type: Attribute) -> str:
     """`[2, -1_1^6]`, or nothing if `type` has no shape."""
     tensor = as_tensor(type.tensor if isinstance(type, RefType | SparseType) else type)
-    if tensor is None or (shape := shape_of(tensor)) is None:
+    if tensor is None or (shape := shape_of_type(tensor)) is None:
         return ""
     sizes = list(map(str, shape))
     if isinstance(tensor, TensorType) and isinstance(tensor.encoding, BoundsAttr):

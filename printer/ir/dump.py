@@ -25,7 +25,7 @@ from ...transforms.export.mindspore.nested_form import NestedForm
 from ..layout import Layout
 from . import text as raw
 from .comments import comments
-from .names import INLINE, Names
+from .names import INLINE, IrNames
 from .statements import StatementPrinter
 from .types import TypePrinter
 
@@ -84,7 +84,7 @@ class _Dump:
     def __init__(self, layout: Layout, entry: GraphOp) -> None:
         self._layout = layout
         self._entry = entry
-        self._names = Names(layout, entry)
+        self._names = IrNames(layout, entry)
         self._types = TypePrinter()
         self._statements = StatementPrinter(layout, self._names, self._types)
 

@@ -53,7 +53,7 @@ class _Taken:
                 return name
 
 
-class Names:
+class IrNames:
     """Parameters are numbered through the file, the entry's first, and nodes by graph.
 
     A free variable is a reference by debug name. A captured node whose name is repeated

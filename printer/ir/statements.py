@@ -35,7 +35,7 @@ from ...formats.ir.decorations import Stamps
 from ..layout import Layout
 from . import text as raw
 from .comments import comments
-from .names import Names
+from .names import IrNames
 from .tensors import LEFT_OUT
 from .types import TypePrinter
 from .value_printer import ValuePrinter, quoted_primitive, splits_again
@@ -46,7 +46,7 @@ _BARE_CALLEE = re.compile(r"(?:\[[A-Za-z]++\])?[^\s()\[\]{},:\"%$@]++")
 
 
 class StatementPrinter:
-    def __init__(self, layout: Layout, names: Names, types: TypePrinter) -> None:
+    def __init__(self, layout: Layout, names: IrNames, types: TypePrinter) -> None:
         self._layout = layout
         self._names = names
         self._types = types

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...dialect import TensorAttr
-from ...dialect.types import as_tensor, shape_of
+from ...dialect.types import as_tensor, shape_of_type
 from ..numbers import decimal
 from .types import TypePrinter
 
@@ -23,7 +23,7 @@ _OTHERS_PER_LINE = 24
 def tensor_text(tensor: TensorAttr, types: TypePrinter) -> str:
     type = as_tensor(tensor.type)
     assert type is not None
-    sizes = shape_of(type)
+    sizes = shape_of_type(type)
     shape = "-2" if sizes is None else ", ".join(map(str, sizes))
     array = tensor.to_numpy()
     if array is None:

@@ -27,7 +27,7 @@ from ...dialect import (
     to_python,
 )
 from ...dialect.dtypes import DTYPE_BY_TYPE
-from ...dialect.types import as_tensor, element_types, shape_of
+from ...dialect.types import as_tensor, element_types, shape_of_type
 from ...formats.ir import decorations, words
 from ...formats.ir.brackets import is_one_part, split_type
 from .text import node_name, one_line, ref_key
@@ -69,7 +69,7 @@ class TypePrinter:
 
     def _spelling(self, type: Attribute) -> _Spelled:
         if (tensor := as_tensor(type)) is not None:
-            sizes = shape_of(tensor)
+            sizes = shape_of_type(tensor)
             shape = "-2" if sizes is None else ", ".join(map(str, sizes))
             return _Spelled(f"Tensor[{self.name(tensor.element_type)}]", f"({shape})")
         if (elements := element_types(type)) is not None:

@@ -63,14 +63,14 @@ _OPERAND_FORM = 3
 Given none, MindSpore turns the attributes of 1.x primitives into operands."""
 
 
-class Weight(NamedTuple):
+class WeightMessage(NamedTuple):
     header: Proto
     """Its message, without the data."""
     data: TensorAttr | None
 
 
 @paused_gc()
-def build_model(module: ModuleOp) -> tuple[Proto, list[Weight]]:
+def build_model(module: ModuleOp) -> tuple[Proto, list[WeightMessage]]:
     """The message without the entry's weights, and those. Raises `FaultError`."""
     module = copy_of(module)
     lower_for_backend(module)
@@ -100,7 +100,7 @@ class _ModelWriter:
         self._decoder = TypeDecoder()
         self._count = 0
 
-    def write(self) -> list[Weight]:
+    def write(self) -> list[WeightMessage]:
         model, entry = self.model, cast(GraphOp, entry_of(self._layout.module))
         weights = self._graph(entry, model.graph)
         for graph in self._layout.by_symbol.values():
@@ -130,7 +130,7 @@ class _ModelWriter:
         except FormatError as error:
             self.faults.append(Fault(f"cannot be written as MindIR: {error}", place))
 
-    def _graph(self, graph: GraphOp, proto: Proto) -> list[Weight]:
+    def _graph(self, graph: GraphOp, proto: Proto) -> list[WeightMessage]:
         rest = GraphProto()
         with self._at(graph):
             rest = kept.kept(graph, GraphProto)
@@ -144,7 +144,7 @@ class _ModelWriter:
                 proto.attribute.append(encode_entry(key, value, flags))
         inputs = len(graph.arguments) - len(graph.weights)
         originals = {weight.ref_key: weight for weight in rest.parameter}
-        weights: list[Weight] = []
+        weights: list[WeightMessage] = []
         for argument, tensor in zip(
             graph.arguments[inputs:], graph.weights, strict=True
         ):
@@ -180,7 +180,7 @@ class _ModelWriter:
         tensor: TensorAttr,
         graph: Proto,
         originals: dict[bytes, Proto],
-    ) -> Weight:
+    ) -> WeightMessage:
         provenance = Provenance.of(argument.location)
         key = argument.type.key.data if isinstance(argument.type, RefType) else ""
         label = key or provenance.name or argument.name_hint or f"arg{argument.index}"
@@ -193,11 +193,11 @@ class _ModelWriter:
         header.name, header.ref_key = self._names[argument], to_bytes(label)
         encode_tensor_type(tensor.type, header)
         if tensor.data is None and original is not None:
-            return Weight(header, None)
+            return WeightMessage(header, None)
         stored_size(tensor)  # It raises if there is no data.
         header.ClearField("raw_data")
         header.compression_type = 0
-        return Weight(header, tensor)
+        return WeightMessage(header, tensor)
 
     def _info(self, value: SSAValue, original: Proto) -> Proto:
         """An input or output with no name: `original`, with the type of `value`."""

@@ -16,7 +16,7 @@ from ...formats.mindir import kept
 from ...formats.mindir.schema import Proto, to_bytes
 from ...formats.mindir.tensors import stored_bytes, stored_size
 from ..files import data_file_of, replacing
-from .model import Weight, build_model
+from .model import WeightMessage, build_model
 
 EXTERNAL_THRESHOLD = 1 << 30
 """Weights of more bytes than this go in a file of their own, as in MindSpore."""
@@ -57,8 +57,11 @@ def _has_fingerprint(fingerprint: bytes, data: Path) -> bool:
 
 
 def _write_external(
-    weights: Sequence[Weight], stream: IO[bytes], location: str, fingerprint: bytes
-) -> list[Weight]:
+    weights: Sequence[WeightMessage],
+    stream: IO[bytes],
+    location: str,
+    fingerprint: bytes,
+) -> list[WeightMessage]:
     """Writes their data, and gives weights that say where it is."""
     offset = stream.write(data_file.header_with(fingerprint))
     for header, tensor in weights:
@@ -69,10 +72,12 @@ def _write_external(
             where.length = stream.write(stored_bytes(tensor))
             padding = bytes(data_file.padding_after(where.length))
             offset += where.length + stream.write(padding)
-    return [Weight(weight.header, None) for weight in weights]
+    return [WeightMessage(weight.header, None) for weight in weights]
 
 
-def _write_model(model: Proto, weights: Sequence[Weight], stream: IO[bytes]) -> None:
+def _write_model(
+    model: Proto, weights: Sequence[WeightMessage], stream: IO[bytes]
+) -> None:
     """Frames the weights by hand: protobuf would copy their data twice."""
     graph = model.graph
     parts: list[bytes | TensorAttr] = [graph.SerializeToString()]

@@ -12,7 +12,7 @@ from ...formats.mindir.schema import PrimitiveProto, Proto, to_bytes
 from ...formats.mindir.types import encode_type
 
 
-class Names:
+class UniqueNames:
     """Gives out each name once."""
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class Tables:
     """Encodes each primitive and type once. The caches hold their keys' objects."""
 
     def __init__(self, model: Proto) -> None:
-        self.names = Names()
+        self.names = UniqueNames()
         self._entries = model.primitives
         self._by_content: dict[bytes, bytes] = {}
         self._primitives: dict[tuple[int, str], tuple[PrimitiveAttr, bytes]] = {}

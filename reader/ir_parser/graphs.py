@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from ...dialect import UNKNOWN, Provenance, RefType, TensorAttr
-from ...dialect.types import as_tensor
+from ...dialect.types import as_tensor, without_ref
 from ...formats.ir import decorations
 from ...formats.ir.brackets import FormError
 from ...formats.ir.decorations import Stamps
@@ -152,7 +152,7 @@ def find_weights(entry: Head, *, unmarked: bool) -> None:
             parameter.type = RefType(type.tensor, key, parameter=True)
         elif not declared.has_default or type is UNKNOWN:
             break
-        tensor = as_tensor(type.tensor if isinstance(type, RefType) else type)
+        tensor = as_tensor(without_ref(type))
         if tensor is None:
             break
         entry.draft.weights.append(TensorAttr(tensor))

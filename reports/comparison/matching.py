@@ -111,9 +111,9 @@ class _Matcher:
                     self._pair(a, b)
                     self._settle(_IN_ITS_PLACE)
 
-    def _settle(self, doubt: int) -> None:
-        """Takes the proposals that are at least as sure as `doubt`."""
-        while self._proposals and self._proposals[0][0] <= doubt:
+    def _settle(self, least_sure: int) -> None:
+        """Takes the proposals down to the rank `least_sure`."""
+        while self._proposals and self._proposals[0][0] <= least_sure:
             rank, _, a, b = heapq.heappop(self._proposals)
             if rank < _ALIKE or not self._skips_one(a, b):
                 self._pair(a, b)

@@ -15,7 +15,7 @@ from ...evaluator.messages import parameter_name
 from ...evaluator.running.execution import Execution
 from ...evaluator.running.inputs import default_inputs, find_entry
 from ...evaluator.running.rounding import check_rounding
-from ...evaluator.running.weights import weights_of
+from ...evaluator.running.weights import weight_parameters
 from ...evaluator.values import Array
 from .onnx_model import OnnxModel
 
@@ -38,7 +38,7 @@ class GraphModel:
     def __init__(self, execution: Execution) -> None:
         self.execution = execution
         entry = find_entry(execution.module, None)
-        parameters, held = weights_of(entry), default_inputs(entry)
+        parameters, held = weight_parameters(entry), default_inputs(entry)
         weights = set(parameters.values())
         self._frozen = set(frozen_names(execution.module))
         # A folded weight keeps its name, but not the value that others mean by it.

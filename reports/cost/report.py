@@ -18,11 +18,11 @@ from ...dialect.labels import shorten
 from ...dialect.layers import Phase, phase_of
 from ...dialect.names import Names, place_of
 from ...dialect.sources import Place
-from ...dialect.types import as_tensor, shape_of
+from ...dialect.types import as_tensor, shape_of_type
 from ...printer.wiring import Wiring
 from ..report import Line, Report, Site, counted
 from ..sizes import Uncountable, element_count, known_bytes
-from ..stats import primitive_name, weights_of
+from ..stats import primitive_name, weight_types
 
 if TYPE_CHECKING:
     from .counting import Count
@@ -153,7 +153,7 @@ def cost(module: ModuleOp, *, by: Grouping = "layer", depth: int | None = None) 
                 macs = runs * work.macs
                 table.add(op, CostRow(None, macs, 0, runs * work.activation_bytes))
                 by_phase[phase_of(op) or "forward"] += macs
-    weights = weights_of(module) or _constant_weights(module)
+    weights = weight_types(module) or _constant_weights(module)
     readers = _first_readers(module)
     for weight, type in weights.items():
         with suppress(Uncountable):
@@ -204,7 +204,7 @@ def _constant_weights(module: ModuleOp) -> dict[SSAValue, Attribute]:
         op.result: op.value.type
         for op in module.walk()
         if isinstance(op, ConstantOp) and isinstance(op.value, TensorAttr)
-        if (tensor := as_tensor(op.value.type)) is not None and shape_of(tensor)
+        if (tensor := as_tensor(op.value.type)) is not None and shape_of_type(tensor)
         if isinstance(tensor.element_type, AnyFloat) and not op.value.is_splat
     }
 

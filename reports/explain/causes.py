@@ -24,7 +24,7 @@ def find_cause(
     """What is wrong with `untyped` or, from the innermost, with a node on the stack."""
     last = frames[-1]
     nodes = [*filter(None, [untyped]), *(frame.node for frame in reversed(frames))]
-    return _first(_objection(node, replay) for node in nodes) or (
+    return _first(_type_error(node, replay) for node in nodes) or (
         None if untyped else _own_failure(last, replay)
     )
 
@@ -33,7 +33,7 @@ def _first(causes: Iterable[str | None]) -> str | None:
     return next(filter(None, causes), None)
 
 
-def _objection(node: Value, replay: Replay) -> str | None:
+def _type_error(node: Value, replay: Replay) -> str | None:
     if isinstance(node.op, CallOp) and (callee := node.operands[0]).is_data:
         return f"a value of type {type_text(callee.ssa.type)} cannot be called"
     if (operation := operation_of(node)) is None:
@@ -41,7 +41,7 @@ def _objection(node: Value, replay: Replay) -> str | None:
     try:
         replay.apply(operation, node.frame)
     except PrimitiveError as error:
-        # A rule that trips over an operand of a kind it never expects has not objected.
+        # A rule that trips over an operand of a kind it never expects proves nothing.
         if not isinstance(error.__cause__, AttributeError | TypeError):
             return f"{operation.name.strip('.()')}: {error}"
     return None

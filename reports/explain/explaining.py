@@ -27,7 +27,7 @@ from ...dialect.labels import type_text
 from ...dialect.layers import phase_of
 from ...dialect.names import Names, arguments_of, is_node, operation_name, place_of
 from ...dialect.sources import Place, graph_of, is_definition, is_library, users_line
-from ...dialect.types import as_tensor, shape_of
+from ...dialect.types import as_tensor, shape_of_type, without_ref
 from ..report import Site, counted
 from .error_text import message_in, traceback_in
 from .layers import StackLayers
@@ -185,9 +185,8 @@ def _users_frame(frame: Frame) -> Frame | None:
 
 def _is_tensor(value: Value) -> bool:
     """Whether the file gives it as a tensor with its shape."""
-    type = value.ssa.type
-    tensor = as_tensor(type.tensor if isinstance(type, RefType) else type)
-    return tensor is not None and shape_of(tensor) is not None
+    tensor = as_tensor(without_ref(value.ssa.type))
+    return tensor is not None and shape_of_type(tensor) is not None
 
 
 def _origin_line(producer: Value) -> SourceLine | None:

@@ -58,7 +58,7 @@ class Replay:
         return (None if any(map(is_vague, leaves(known))) else known.type), text
 
     def apply(self, operation: Operation, frame: Frame) -> Abstract:
-        """Raises `PrimitiveError` if the operation's rule objects to its operands."""
+        """Raises `PrimitiveError` if the operation's rule refuses its operands."""
         operands = [*map(self.abstract, operation.operands)]
         if operation.name == "Cast" and operands and is_vague(operands[0]):
             operands[0] = _SOME_TENSOR  # Its element type is known all the same.

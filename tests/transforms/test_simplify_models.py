@@ -17,7 +17,7 @@ from xdsl_anf.driver import load, save
 from xdsl_anf.evaluator import run
 from xdsl_anf.evaluator.primitives.matching import definition_of
 from xdsl_anf.reports.changes import NodeChanges
-from xdsl_anf.reports.stats import stats, weights_of
+from xdsl_anf.reports.stats import stats, weight_types
 from xdsl_anf.transforms.analysis.selection import SelectionError
 
 MODELS = zoo.NAMES if os.environ.get("ANF_WHOLE_SUITE") else ["resnet18"]
@@ -29,7 +29,7 @@ def name_of(subject):
 
 
 def weights_in(module):
-    return {weight_of(value) for value in weights_of(module)}
+    return {weight_of(value) for value in weight_types(module)}
 
 
 @needs_corpus

@@ -1,18 +1,20 @@
 """Which ops have an effect, as far as the op itself shows."""
 
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue, Use
 from xdsl.traits import EffectInstance, MemoryEffectKind
 from xdsl.transforms.dead_code_elimination import would_be_trivially_dead
 
 from ...dialect import (
     CallOp,
     ConstantOp,
+    DependOp,
     ListType,
     NodeOp,
     PrimitiveAttr,
     PrimitiveOp,
     RefType,
     UnknownType,
+    UpdateStateOp,
     to_python,
 )
 from ...dialect.constants import leaves
@@ -23,14 +25,14 @@ from ...evaluator.primitives.matching import is_changed, is_state, match
 from ...evaluator.primitives.registry import lookup
 
 
-def definition_of(primitive: PrimitiveAttr) -> PrimitiveDef | None:
+def unwrapped_definition(primitive: PrimitiveAttr) -> PrimitiveDef | None:
     """The registry's entry for a primitive, or for the one that it wraps."""
     return lookup(wrapped_name(primitive.prim_name))
 
 
 def primitive_has_effect(primitive: PrimitiveAttr) -> bool:
     """Whether every application of `primitive` has an effect."""
-    definition = definition_of(primitive)
+    definition = unwrapped_definition(primitive)
     if definition is not None and (definition.effect or definition.writes):
         return True
     inner = primitive.inner
@@ -45,7 +47,7 @@ def primitive_has_effect(primitive: PrimitiveAttr) -> bool:
 
 
 def _views_changed_tensor(op: PrimitiveOp) -> bool:
-    definition = definition_of(op.prim)
+    definition = unwrapped_definition(op.prim)
     if definition is None or not definition.view:
         return False
     base_is_changed = any(_marked_in_place(value.type) for value in op.operands[:1])
@@ -54,7 +56,7 @@ def _views_changed_tensor(op: PrimitiveOp) -> bool:
 
 def writes_in_its_mode(op: PrimitiveOp) -> bool:
     """Whether it changes a Ref because of an option, as BatchNorm does in training."""
-    definition = definition_of(op.prim)
+    definition = unwrapped_definition(op.prim)
     if definition is None or definition.writes_if is None:
         return False
     written = (x for i, x in enumerate(op.operands) if i in definition.may_write)
@@ -66,11 +68,16 @@ def writes_in_its_mode(op: PrimitiveOp) -> bool:
 
 def written_operands(op: PrimitiveOp) -> list[SSAValue]:
     """Those that its definition says it writes, or may write."""
-    definition = definition_of(op.prim)
+    definition = unwrapped_definition(op.prim)
     if definition is None or definition.view:
         return []
     indexes = (*definition.writes, *definition.may_write)
     return [value for index, value in enumerate(op.operands) if index in indexes]
+
+
+def only_waits(use: Use) -> bool:
+    """Whether its user follows the value, without reading it."""
+    return isinstance(use.operation, UpdateStateOp | DependOp) and use.index > 0
 
 
 def may_copy(op: Operation) -> bool:
@@ -86,7 +93,7 @@ def may_copy(op: Operation) -> bool:
 def _draws(value: Attribute | None) -> bool:
     if not isinstance(value, PrimitiveAttr):
         return False
-    definition = definition_of(value)
+    definition = unwrapped_definition(value)
     return (
         (definition is not None and definition.random)
         or bool(value.get_attr("side_effect_hidden"))

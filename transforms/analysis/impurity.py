@@ -14,7 +14,7 @@ from xdsl.dialects.builtin import TupleType
 
 from ... import dialect as anf
 from .digraphs import reached_from
-from .effects import definition_of, primitive_has_effect
+from .effects import primitive_has_effect, unwrapped_definition
 from .flow import Flow
 from .flow_facts import INERT, UNKNOWN
 from .program import CLOSURE, CONSTANT, OPAQUE, PARTIAL, TUPLE, Graph, Program
@@ -89,7 +89,7 @@ def _may_catch_an_effect(program: Program, node: int) -> bool:
     if not isinstance(op, anf.PrimitiveOp):
         return False
     may_get_monad = program.states and any(v.type == anf.UNKNOWN for v in op.operands)
-    return bool(may_get_monad) or definition_of(op.prim) is None
+    return bool(may_get_monad) or unwrapped_definition(op.prim) is None
 
 
 def _is_impure_constant(program: Program, value: int) -> bool:
@@ -170,6 +170,9 @@ class _Impurity:
             op, operands = program.op(node), program.operands[node]
             if not monads.isdisjoint(operands):
                 self._given.append(node)
-            elif not isinstance(op, anf.PrimitiveOp) or definition_of(op.prim) is None:
+            elif (
+                not isinstance(op, anf.PrimitiveOp)
+                or unwrapped_definition(op.prim) is None
+            ):
                 for operand in operands:
                     self._implies[HoldsImpureFunction(operand)].append(node)

@@ -18,9 +18,9 @@ from ...dialect.nodes import MARKER
 from ...dialect.sources import Place
 from ...dialect.types import is_monad
 from .effects import (
-    definition_of,
     has_effect,
     primitive_has_effect,
+    unwrapped_definition,
 )
 
 # The kinds of value. They are plain integers, as an enum's members are slow to reach.
@@ -211,7 +211,7 @@ class Program:
         is_name = not primitive.entries.keys.data and primitive.inner is None
         key = primitive.label.data if is_name else id(primitive)
         if (facts := self._primitives.get(key)) is None:
-            definition = definition_of(primitive)
+            definition = unwrapped_definition(primitive)
             facts = self._primitives[key] = (
                 primitive_has_effect(primitive),
                 definition is not None

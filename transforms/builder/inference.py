@@ -55,7 +55,7 @@ def infer_type(
 ) -> Attribute:
     """What the primitive's rule gives for these values or types.
 
-    That is `UNKNOWN` if too little is known. Raises `PrimitiveError` if it objects.
+    That is `UNKNOWN` if too little is known. A type error is a `PrimitiveError`.
     """
     known = tuple(map(_abstract, operands))
     return _infer(lookup(primitive.prim_name), _PrimitiveKey(primitive), known)

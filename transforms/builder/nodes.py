@@ -137,7 +137,7 @@ class NodeBuilder(builder.Builder):
 
         A Python number takes the dtype of the tensor that it is combined with, and a
         Python tuple of values becomes a `make_tuple`. Raises `PrimitiveError` if the
-        primitive's rule objects.
+        primitive's rule refuses the operands.
         """
         if isinstance(definition, str):
             definition = lookup(definition) or PrimitiveDef(definition)

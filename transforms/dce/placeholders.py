@@ -15,7 +15,7 @@ from ...dialect.types import (
     NONE_TYPE,
     as_tensor,
     element_types,
-    shape_of,
+    shape_of_type,
 )
 from ...dialect.values import ELLIPSIS
 from ..analysis.flow_facts import WHOLE, FlowFacts
@@ -51,7 +51,7 @@ class Placeholders:
         if isinstance(of, IndexType):
             return IntegerAttr(0, of)
         if (tensor := as_tensor(of)) is not None:
-            dtype, shape = DTYPE_BY_TYPE.get(tensor.element_type), shape_of(tensor)
+            dtype, shape = DTYPE_BY_TYPE.get(tensor.element_type), shape_of_type(tensor)
             if dtype is None or shape is None or -1 in shape:
                 return None
             return anf.TensorAttr(of, bytes(dtype.numpy.itemsize))

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
-from xdsl.ir import SSAValue, Use
+from xdsl.ir import SSAValue
 
-from ...dialect import DependOp, PrimitiveOp, UpdateStateOp, Version, in_version
+from ...dialect import PrimitiveOp, Version, in_version
 from ...dialect.dtypes import DTYPE_BY_TYPE
 from ...evaluator.errors import PrimitiveError
 from ...evaluator.primitives import assignments, binary, scalars
@@ -20,6 +20,7 @@ from ...evaluator.primitives.normalisation import layer_norm, layer_norm_grad
 from ...evaluator.primitives.ordering import arg_max_with_value, arg_min_with_value
 from ...evaluator.primitives.rule_table import RuleTable
 from ...evaluator.values import FLOAT32, INT64, DType
+from ..analysis.effects import only_waits
 from ..builder import Builder, dtype_of
 
 Rule: TypeAlias = Callable[[Builder, Match], SSAValue]
@@ -48,12 +49,8 @@ def differs(op: PrimitiveOp, version: Version | None) -> bool:
     if definition in (layer_norm, layer_norm_grad):
         return dtypes != {FLOAT32}
     if definition in _ASSIGNMENTS:
-        return not all(map(_only_waits, op.result.uses))
+        return not all(map(only_waits, op.result.uses))
     return True
-
-
-def _only_waits(use: Use) -> bool:
-    return isinstance(use.operation, UpdateStateOp | DependOp) and use.index > 0
 
 
 def _dtype(value: SSAValue) -> DType:
@@ -96,7 +93,7 @@ def _layer_norm_grad(b: Builder, node: Match) -> SSAValue:
 
 @OLDER_MEANINGS.rule(binary.maximum_grad, binary.minimum_grad)
 def _extreme_grad(b: Builder, node: Match) -> SSAValue:
-    """The operator halves the gradient at a tie, where one operand used to get it all.
+    """The operator halves the gradient at a tie, where 1.x gives one operand all.
 
     So it is given twice the gradient there for that operand, and none for the other.
     """

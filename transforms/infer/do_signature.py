@@ -38,7 +38,7 @@ class ExpandDoSignature(InformedPattern):
                 in_version(inner, version_of(op)), self.known(operands), precision
             )
         except (NotConstantError, PrimitiveError):
-            # Inference has reported each objection in a node that can be reached.
+            # Inference has reported each type error in a node that can be reached.
             return
         b = Builder.before(op, rewriter)
         b.version = in_version(inner, b.version).version

@@ -10,7 +10,7 @@ from ..builder import Builder
 from .informed import InformedPattern
 
 
-class FoldScalars(InformedPattern):
+class FoldInferredScalars(InformedPattern):
     """Folds a node of known value in every call, unless its primitive has an effect."""
 
     @op_type_rewrite_pattern

@@ -20,9 +20,9 @@ from ...dialect.types import UnknownType
 from ...evaluator.abstract import UNKNOWN, Abstract, AbstractUnused
 from ...evaluator.abstract.abstraction import from_type
 from ...evaluator.abstract.lattice import complete
-from ...evaluator.inference.engine import Facts, infer_module
+from ...evaluator.inference.engine import Inference, infer_module
 from .do_signature import ExpandDoSignature
-from .folding import FoldScalars
+from .folding import FoldInferredScalars
 from .mixed_precision import ExpandMixedPrecisionCast
 from .unpack_graph import ExpandUnpackGraph
 
@@ -57,19 +57,19 @@ def infer_types(module: ModuleOp, *, fold: bool = False) -> None:
     _write(facts)
 
 
-def _expand(module: ModuleOp, facts: Facts, fold: bool) -> bool:
+def _expand(module: ModuleOp, facts: Inference, fold: bool) -> bool:
     patterns: list[RewritePattern] = [
         ExpandDoSignature(facts.values),
         ExpandMixedPrecisionCast(facts.values),
         ExpandUnpackGraph(facts.values, module),
     ]
     if fold:
-        patterns.append(FoldScalars(facts.values))
+        patterns.append(FoldInferredScalars(facts.values))
     applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
     return PatternRewriteWalker(applier, apply_recursively=False).rewrite_module(module)
 
 
-def _write(facts: Facts) -> None:
+def _write(facts: Inference) -> None:
     for op, attributes in facts.attributes.items():
         if isinstance(op, PrimitiveOp):
             op.prim = op.prim.set_attrs(attributes)

@@ -48,7 +48,7 @@ class ExpandUnpackGraph(InformedPattern):
         try:
             keys = argument_keys(op.prim, graph, self.known(arguments))
         except (NotConstantError, PrimitiveError):
-            # Inference has reported each objection in a node that can be reached.
+            # Inference has reported each type error in a node that can be reached.
             return
         if any(keys):
             wrapper = self._wrapper(graph, keys, op)

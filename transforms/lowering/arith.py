@@ -7,7 +7,7 @@ from xdsl.dialects.arith import CMPF_COMPARISON_OPERATIONS, CMPI_COMPARISON_OPER
 from xdsl.ir import Operation
 
 from .building import numbers
-from .building.constants import array_of, attribute_of, number_of
+from .building.constants import array_in, attribute_of, number_of
 from .building.converter import Converter, name_of
 from .building.numbers import signed, truncate, unsigned
 from .building.patterns import Lowerings
@@ -29,7 +29,7 @@ LOWERINGS.primitives(
 
 @LOWERINGS.of("arith.constant", elementwise=True)
 def _constant(b: Converter, op: Operation) -> Value:
-    return b.constant(array_of(op, attribute_of(op, "value")))
+    return b.constant(array_in(op, attribute_of(op, "value")))
 
 
 @LOWERINGS.formula("arith.select")

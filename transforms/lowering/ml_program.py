@@ -7,7 +7,7 @@ from xdsl.ir import Operation, SSAValue
 
 from ...dialect import RefType, TensorAttr, TupleAttr
 from ...evaluator.primitives.assignments import assign
-from .building.constants import array_of, attribute_of
+from .building.constants import array_in, attribute_of
 from .building.converter import Converter
 from .building.patterns import Lowerings
 from .building.values import Type, Unsupported, Value
@@ -26,7 +26,7 @@ def _global(b: Converter, op: Operation) -> Operation:
 
 def _initial(variable: Operation) -> NDArray[Any]:
     type = Type.of(attribute_of(variable, "type"))
-    return array_of(variable, attribute_of(variable, "value"), type)
+    return array_in(variable, attribute_of(variable, "value"), type)
 
 
 def _weight(b: Converter, op: Operation, variable: Operation) -> SSAValue:

@@ -21,7 +21,7 @@ from ...dialect import (
 from ...dialect.constants import is_exact
 from ...dialect.nodes import constant_of
 from ...dialect.types import sequence_type
-from ...evaluator.errors import OBJECTIONS, NotConstantError
+from ...evaluator.errors import OPERAND_ERRORS, NotConstantError
 from ...evaluator.primitives import dictionaries, sequences, sparse, structure
 from ...evaluator.primitives.definition import PrimitiveDef
 from ...evaluator.primitives.identities import identity
@@ -108,7 +108,7 @@ class FoldContainer(RewritePattern):
             return
         try:
             result = self._run(op, _OPERATIONS)
-        except (NotConstantError, *OBJECTIONS):
+        except (NotConstantError, *OPERAND_ERRORS):
             return
         rewriter.replace(op, [], [_build(Builder.before(op, rewriter), result, op)])
 

@@ -36,7 +36,7 @@ from ...dialect.weights import folded_from
 from ...evaluator.abstract import ANY, Abstract, AbstractTensor, AbstractTuple, is_vague
 from ...evaluator.abstract.abstraction import from_type
 from ...evaluator.abstract.lattice import join, leaves
-from ...evaluator.errors import OBJECTIONS, NotConstantError
+from ...evaluator.errors import OPERAND_ERRORS, NotConstantError
 from ...evaluator.inference.evaluators import evaluate
 from ...evaluator.primitives.application import application
 from ...evaluator.primitives.matching import decode, is_changed, value_of
@@ -49,7 +49,7 @@ from .mutation import may_be_changed
 _LARGEST_EXPANDED = 1 << 24
 """A kernel may expand a splat, so none is run on a splat of more elements."""
 
-_CANNOT_FOLD = (NotConstantError, *OBJECTIONS)
+_CANNOT_FOLD = (NotConstantError, *OPERAND_ERRORS)
 """A node that fails is left to fail if it is ever run."""
 
 

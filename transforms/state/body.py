@@ -13,11 +13,10 @@ from ...dialect import (
     LoadOp,
     MakeTupleOp,
     NodeOp,
-    RefType,
     ReturnOp,
     SwitchOp,
 )
-from ...dialect.types import UMONAD, sequence_type
+from ...dialect.types import UMONAD, sequence_type, without_ref
 from .chains import (
     first_state,
     insert,
@@ -109,7 +108,7 @@ class BodyThreader:
             type = sequence_type((x.type for x in loaded), source.is_list)
             rebuilt = MakeTupleOp(loaded, type, primitive=source.primitive)
             return self._insert(rebuilt, user)
-        tensor = value.type.tensor if isinstance(value.type, RefType) else value.type
+        tensor = without_ref(value.type)
         load = LoadOp([value, self._states[UMONAD]], tensor, location=user.location)
         return self._insert(load, user)
 

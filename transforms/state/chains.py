@@ -21,7 +21,7 @@ from ...dialect import (
 from ...dialect.nodes import constant_of
 from ...dialect.types import IOMONAD, UMONAD
 from ...evaluator.primitives.matching import is_state
-from ..analysis.effects import definition_of, has_effect
+from ..analysis.effects import has_effect, unwrapped_definition
 
 MONADS = (UMONAD, IOMONAD)
 """In the order in which MindSpore passes them: memory, then input and output."""
@@ -43,7 +43,7 @@ def monads_taken(op: Operation) -> Sequence[Attribute]:
     if not _lacks_state(op):
         return ()
     primitive = cast(PrimitiveOp, op).prim
-    definition = definition_of(primitive)
+    definition = unwrapped_definition(primitive)
     writes = definition is not None and bool(definition.writes or definition.may_write)
     memory = [UMONAD] if writes or primitive.get_attr("side_effect_mem") else []
     return [*memory, IOMONAD] if primitive.get_attr("side_effect_io") else memory
@@ -58,7 +58,7 @@ def monads_needed(op: Operation) -> Sequence[Attribute]:
     if not _lacks_state(op):
         return ()
     primitive = cast(PrimitiveOp, op).prim
-    definition = definition_of(primitive)
+    definition = unwrapped_definition(primitive)
     is_random = (definition and definition.random) or primitive.has_attr(_HIDDEN)
     return monads_taken(op) or (() if is_random else (IOMONAD,))
 
@@ -67,7 +67,7 @@ def _lacks_state(op: Operation) -> bool:
     """A view of a changed tensor must stay, but only the changes need an order."""
     if type(op) is not PrimitiveOp or any(map(is_state, op.operands)):
         return False
-    definition = definition_of(op.prim)
+    definition = unwrapped_definition(op.prim)
     return has_effect(op) and not (definition and definition.view)
 
 

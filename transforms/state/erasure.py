@@ -33,7 +33,7 @@ from ...dialect.types import IOMONAD, UMONAD, as_tensor
 from ...evaluator.primitives.matching import is_changed, is_state
 from ...evaluator.running.code import schedule
 from ..analysis.calls import Calls
-from ..analysis.effects import definition_of, has_effect
+from ..analysis.effects import has_effect, unwrapped_definition
 from .chains import monad_of, monads_needed, monads_taken
 from .copies import copy_of
 from .reads import operands_read
@@ -84,7 +84,7 @@ def erase_monads(graphs: Collection[GraphOp], states: States, calls: Calls) -> N
 
 def _drop_monad_operands(op: PrimitiveOp, states: States) -> None:
     """An effect that only its monad told of is recorded in an attribute."""
-    definition, monads = definition_of(op.prim), list[Attribute]()
+    definition, monads = unwrapped_definition(op.prim), list[Attribute]()
     count = len(op.operands)
     while count > (definition.kept_operands if definition else 0):
         if (monad := states.get(op.operands[count - 1])) is None:
@@ -104,7 +104,7 @@ def _drop_monad_operands(op: PrimitiveOp, states: States) -> None:
 def _may_write(op: NodeOp) -> bool:
     if not isinstance(op, PrimitiveOp):
         return isinstance(op, CallOp)
-    is_unknown = definition_of(op.prim) is None
+    is_unknown = unwrapped_definition(op.prim) is None
     return is_unknown or UMONAD in monads_needed(op)
 
 

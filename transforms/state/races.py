@@ -17,7 +17,7 @@ from xdsl.ir import BlockArgument, Operation, SSAValue
 
 from ...dialect import CallOp, DependOp, GraphOp, PrimitiveOp, RefType, graphs_of
 from ..analysis.control_flow import Bound, as_branch, as_direct_call
-from ..analysis.effects import definition_of, has_effect
+from ..analysis.effects import has_effect, unwrapped_definition
 
 
 class Race(NamedTuple):
@@ -68,7 +68,9 @@ def _writers(graphs: Sequence[GraphOp], by_symbol: Mapping[str, GraphOp]) -> _Wr
 
 
 def _written(op: Operation) -> list[int]:
-    if not isinstance(op, PrimitiveOp) or not (definition := definition_of(op.prim)):
+    if not isinstance(op, PrimitiveOp) or not (
+        definition := unwrapped_definition(op.prim)
+    ):
         return []
     indexes = list(definition.writes)
     if definition.may_write and has_effect(op):

@@ -17,7 +17,7 @@ from ...dialect import (
 )
 from ...dialect.types import UMONAD
 from ...evaluator.primitives.matching import is_changed, is_state
-from ..analysis.effects import definition_of
+from ..analysis.effects import unwrapped_definition
 from .chains import monads_needed
 
 _NEVER_REFS = (ClosureOp, ConstantOp, LoadOp, MakeTupleOp, PartialOp)
@@ -30,7 +30,7 @@ def operands_read(op: Operation) -> list[int]:
     if not isinstance(op, PrimitiveOp):
         return []
     indexes = range(len(op.operands))
-    definition = definition_of(op.prim)
+    definition = unwrapped_definition(op.prim)
     is_unknown = definition is None or definition.kernel is None
     if is_unknown and UMONAD in monads_needed(op):
         return []  # It may write any of them.
@@ -65,5 +65,5 @@ class RefReads:
             return False
         if not isinstance(op, PrimitiveOp):
             return True
-        known = definition_of(op.prim)
+        known = unwrapped_definition(op.prim)
         return known is not None and (known.raw or known.view or bool(known.writes))

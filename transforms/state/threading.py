@@ -30,7 +30,7 @@ from ...dialect import (
     ReturnOp,
 )
 from ...dialect.types import FUNC, IOMONAD, UMONAD
-from ..analysis.effects import definition_of, has_effect
+from ..analysis.effects import has_effect, unwrapped_definition
 from ..symbols import GraphNames
 from .body import BodyThreader
 from .chains import MONADS, first_state, monads_needed
@@ -138,7 +138,7 @@ def _monads_by_graph(
 
 def _depends_on_operands(op: PrimitiveOp) -> bool:
     """Whether another application of its primitive may differ in needing monads."""
-    definition = definition_of(op.prim)
+    definition = unwrapped_definition(op.prim)
     return has_effect(op) or (definition is not None and bool(definition.may_write))
 
 

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from ....dialect.dtypes import DTYPE_BY_TYPE
 from ....dialect.labels import type_text
-from ....dialect.types import RefType, as_tensor, element_types, shape_of
+from ....dialect.types import RefType, as_tensor, element_types, shape_of_type
 from ....evaluator.primitives.matching import Match
 from ....evaluator.primitives.rule_table import RuleTable
 from ..decompositions.formulas import operand_dtype
@@ -28,7 +28,7 @@ def placeholder(type: Attribute) -> Value:
     if dtype is None:
         raise NoOnnxFormError(f"ONNX has no value of type {type_text(type)}")
     require_real(dtype.numpy)
-    return Value(dtype.numpy, () if tensor is None else shape_of(tensor))
+    return Value(dtype.numpy, () if tensor is None else shape_of_type(tensor))
 
 
 def placeholders(type: Attribute) -> Values:

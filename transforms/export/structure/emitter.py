@@ -32,8 +32,13 @@ from ....dialect.dtypes import DTYPE_BY_TYPE
 from ....dialect.dump_constants import is_left_out
 from ....dialect.internals import set_type
 from ....dialect.labels import type_text
-from ....dialect.types import as_tensor, element_types, sequence_type, tensor_type
-from ....dialect.types import shape_of as shape_in
+from ....dialect.types import (
+    as_tensor,
+    element_types,
+    sequence_type,
+    shape_of_type,
+    tensor_type,
+)
 from ....evaluator.primitives.conversions import scalar_to_tensor
 from ....evaluator.primitives.reshaping import broadcast_to, reshape
 from ....evaluator.primitives.scattering import tensor_scatter_update
@@ -241,7 +246,7 @@ class Emitter:
         if isa(type, IntegerType):
             return self.b.constant(IntegerAttr(0, type))
         held = as_tensor(type)
-        if held is None or (shape := shape_in(held)) is None:
+        if held is None or (shape := shape_of_type(held)) is None:
             raise Refusal(f"{type_text(type)} is passed on only some paths")
         known = tensor_type(held.element_type, map(abs, shape))
         zeros = bytes(DTYPE_BY_TYPE[held.element_type].numpy.itemsize)

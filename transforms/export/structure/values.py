@@ -8,11 +8,17 @@ from typing import TypeAlias
 
 from xdsl.ir import Attribute, SSAValue
 
-from ....dialect import ConstantOp, GraphOp, ListAttr, PrimitiveOp, RefType, TupleAttr
+from ....dialect import ConstantOp, GraphOp, ListAttr, PrimitiveOp, TupleAttr
 from ....dialect.constants import is_exact
 from ....dialect.dtypes import DTYPE_BY_TYPE
-from ....dialect.types import as_tensor, element_types, sequence_type, tensor_type
-from ....dialect.types import shape_of as shape_in
+from ....dialect.types import (
+    as_tensor,
+    element_types,
+    sequence_type,
+    shape_of_type,
+    tensor_type,
+    without_ref,
+)
 
 
 class Refusal(Exception):
@@ -137,7 +143,9 @@ def plain_type(type: Attribute) -> Attribute:
     """Without Refs, and without the bounds of sizes."""
     if (elements := element_types(type)) is not None:
         return sequence_type(map(plain_type, elements))
-    tensor = as_tensor(type.tensor if isinstance(type, RefType) else type)
+    tensor = as_tensor(without_ref(type))
     return (
-        type if tensor is None else tensor_type(tensor.element_type, shape_in(tensor))
+        type
+        if tensor is None
+        else tensor_type(tensor.element_type, shape_of_type(tensor))
     )

@@ -23,7 +23,7 @@ _ALIGNMENT_BYTES = 4
 """A resource starts with its alignment."""
 
 
-def array_of(
+def array_in(
     op: Operation, attribute: Attribute, type: Type | None = None
 ) -> NDArray[Any]:
     """The constant in `attribute`. It has the type of the result of `op`, or `type`."""

@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 from xdsl.ir.affine import AffineExpr
 
 from ....dialect import GraphOp
-from ....dialect.types import as_tensor, shape_of
+from ....dialect.types import as_tensor, shape_of_type
 from ...builder import Builder
 from .value_builder import ValueBuilder
 from .values import Type, Unsupported, Value
@@ -49,7 +49,7 @@ class _AlreadyRefused(Unsupported):
 def _require_shape(source: SSAValue, value: Value) -> None:
     """Few ops have a verifier for their shapes, so the lowering's own are the check."""
     tensor, found = as_tensor(source.type), value.type.shape
-    written = None if tensor is None else shape_of(tensor)
+    written = None if tensor is None else shape_of_type(tensor)
     if written is None or found is None or written == found:
         return
     sizes = zip(written, found, strict=False)

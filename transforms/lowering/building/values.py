@@ -22,7 +22,13 @@ from xdsl.utils.hints import isa
 from ....dialect import ConstantOp, PrimitiveOp, TensorAttr
 from ....dialect.dtypes import DTYPE_BY_NUMPY, DTYPE_BY_TYPE
 from ....dialect.nodes import NodeOp, constant_of
-from ....dialect.types import FUNC, as_tensor, element_types, sequence_type, shape_of
+from ....dialect.types import (
+    FUNC,
+    as_tensor,
+    element_types,
+    sequence_type,
+    shape_of_type,
+)
 from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.common.shapes import broadcast
 from ...builder import tensor_of
@@ -97,7 +103,7 @@ class Type:
             element = IntegerType(element.bitwidth)
         if (dtype := DTYPE_BY_TYPE.get(element)) is None:
             raise Unsupported(f"MindSpore has no type for {source}")
-        return Type.tensor(dtype.numpy, () if tensor is None else shape_of(tensor))
+        return Type.tensor(dtype.numpy, () if tensor is None else shape_of_type(tensor))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -16,7 +16,7 @@ from ....dialect.external.stablehlo.elementwise import (
     SelectOp,
 )
 from ..building import numbers
-from ..building.constants import array_of
+from ..building.constants import array_in
 from ..building.converter import Converter
 from ..building.values import BOOL, INDEX, Unsupported, Value, is_integer
 from . import comparisons
@@ -63,7 +63,7 @@ LOWERINGS.elementwise("stablehlo.popcnt")(numbers.count_ones)
 
 @LOWERINGS.of(ConstantOp, chlo.ConstantOp, elementwise=True)
 def _constant(b: Converter, op: ConstantOp | chlo.ConstantOp) -> Value:
-    return b.constant(array_of(op, op.value))
+    return b.constant(array_in(op, op.value))
 
 
 def _logical_or_else(mnemonic: str, on_booleans: str, on_numbers: str) -> None:

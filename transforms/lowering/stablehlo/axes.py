@@ -11,7 +11,7 @@ _LARGEST_INDEX = 2**62
 """Beyond any tensor, yet far from overflow when a window's size is added."""
 
 
-def static_shape(x: Value) -> Shape:
+def required_shape(x: Value) -> Shape:
     if -1 in x.shape:
         raise Unsupported(f"the sizes of {x.type.attribute} must be known")
     return x.shape

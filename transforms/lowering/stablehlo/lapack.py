@@ -16,7 +16,7 @@ from ..building import shapes
 from ..building.converter import Converter
 from ..building.values import Unsupported, Value
 from .algebra import solve_triangular, transposed
-from .axes import iota_along, static_shape
+from .axes import iota_along, required_shape
 from .elementwise import conjugate, imaginary_part, is_complex, real_part
 
 _Results: TypeAlias = Sequence[Value | None]
@@ -65,7 +65,7 @@ def _routine(
 
 def _zeros(b: Converter, op: CustomCallOp, index: int) -> Value:
     like = Value(b.type_of(op.results[index]))
-    return shapes.broadcast(b, b.scalar(0, like.dtype), static_shape(like))
+    return shapes.broadcast(b, b.scalar(0, like.dtype), required_shape(like))
 
 
 def _offsets(b: Converter, order: int) -> Value:
@@ -142,7 +142,7 @@ def _eigenvectors(b: Converter, op: CustomCallOp, a: Value) -> _Results:
 @_routine("gtsv", operands=4)
 def _tridiagonal_solve(b: Converter, op: CustomCallOp, *operands: Value) -> _Results:
     *diagonals, right_sides = operands
-    shape = static_shape(diagonals[0])
+    shape = required_shape(diagonals[0])
     offsets, matrix = _offsets(b, shape[-1]), b.scalar(0, right_sides.dtype)
     for offset, diagonal in enumerate(diagonals, -1):
         column = shapes.reshape(b, diagonal, [*shape, 1])

@@ -13,7 +13,7 @@ from ..building.converter import Converter
 from ..building.patterns import Lowerings
 from ..building.shapes import Size
 from ..building.values import Unsupported, Value
-from .axes import arrange, iota_along, sizes_in, static_shape
+from .axes import arrange, iota_along, required_shape, sizes_in
 from .elementwise import require_one_dtype
 
 LOWERINGS = Lowerings()
@@ -23,7 +23,7 @@ def _result_sizes(b: Converter, op: Operation, vector: Value | None) -> list[Siz
     """From the result's type and, in an op's `dynamic_` form, from its last operand."""
     result = b.result_of(op)
     if vector is None:
-        return list(static_shape(result))
+        return list(required_shape(result))
     return sizes_in(b, vector, result.shape)
 
 

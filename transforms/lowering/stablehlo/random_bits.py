@@ -15,7 +15,7 @@ from ..building import shapes
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
 from ..building.values import BOOL, Shape, Unsupported, Value
-from .axes import crop, static_shape
+from .axes import crop, required_shape
 from .conversions import bitcast
 
 LOWERINGS = Lowerings()
@@ -126,7 +126,7 @@ def _philox_bits(
 @LOWERINGS.of(RngBitGeneratorOp)
 def _generate(b: Converter, op: RngBitGeneratorOp, state: Value) -> list[Value]:
     output = Value(b.type_of(op.output))
-    shape, width = static_shape(output), output.dtype.itemsize
+    shape, width = required_shape(output), output.dtype.itemsize
     if state.dtype != _WORD or state.shape not in ((2,), (3,)):
         raise Unsupported("its state must be two or three ui64")
     if output.dtype == BOOL or output.dtype.kind == "c":

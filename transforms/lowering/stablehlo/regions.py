@@ -20,7 +20,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from ....dialect.external.stablehlo.attributes import Ordering
 from ....dialect.external.stablehlo.elementwise import CompareOp, ConstantOp
 from ..building import control, shapes
-from ..building.constants import array_of
+from ..building.constants import array_in
 from ..building.converter import Converter, name_of
 from ..building.scattering import scatter_rows
 from ..building.shapes import Size
@@ -82,7 +82,7 @@ class ScalarFunction:
         if (known := self._expressions.get(value)) is not None:
             return known
         if isinstance(op := value.owner, ConstantOp) and _is_scalar(self.b, value):
-            number = array_of(op, op.value).item()
+            number = array_in(op, op.value).item()
             return (
                 "-nan" if number != number and np.signbit(number.real) else f"{number}"
             )

@@ -5,7 +5,7 @@ from xdsl.ir import Operation
 
 from ....evaluator.primitives.common.numbers import highest, lowest
 from ..building import numbers, shapes
-from ..building.constants import array_of, attribute_of, number_of, word_of
+from ..building.constants import array_in, attribute_of, number_of, word_of
 from ..building.converter import Converter, name_of
 from ..building.patterns import Lowerings
 from ..building.reductions import is_neutral
@@ -63,7 +63,7 @@ def ignores_nan(op: Operation, x: Value) -> bool:
 
 @LOWERINGS.of("tosa.const", elementwise=True)
 def _const(b: Converter, op: Operation) -> Value:
-    return b.constant(array_of(op, attribute_of(op, "values")))
+    return b.constant(array_in(op, attribute_of(op, "values")))
 
 
 @LOWERINGS.formula("tosa.identity")

@@ -90,7 +90,7 @@ def _splat_of(value: SSAValue) -> object:
         return None
     number = np.asarray(array.flat[0])
     # A dump has more digits for the elements of a tensor than for a single number.
-    is_doubtful = has_printed_floats(cast(Operation, value.owner))
-    return (
-        None if is_doubtful and looks_rounded(TensorAttr.from_numpy(number)) else number
-    )
+    is_printed = has_printed_floats(cast(Operation, value.owner))
+    if is_printed and looks_rounded(TensorAttr.from_numpy(number)):
+        return None
+    return number

@@ -27,7 +27,6 @@ from ....dialect import (
     PrimitiveOp,
     RefType,
     TupleGetItemOp,
-    UpdateStateOp,
     marker_of,
 )
 from ....dialect.internals import set_type
@@ -41,6 +40,7 @@ from ....evaluator.primitives.matching import (
     is_changed,
 )
 from ....evaluator.running.code import schedule
+from ...analysis.effects import only_waits
 from ...analysis.writes import Writes
 from ...builder import Builder, shape_of
 from ...state.reads import operands_read
@@ -170,7 +170,7 @@ def _aliases(op: Operation) -> list[tuple[SSAValue, View | None]] | None:
             if (index := array_of(read.index)) is None:
                 return None
             aliases.append((read.result, parts[int(index)]))
-        elif not _only_waits(use):
+        elif not only_waits(use):
             return None
     return aliases
 
@@ -187,12 +187,8 @@ def _only_reads(use: Use) -> bool:
     """Whether the user takes the present value, or only waits, and keeps no Ref."""
     op = use.operation
     if isinstance(op, MakeTupleOp):
-        return all(_only_waits(outer) for outer in op.result.uses)
-    return isinstance(op, LoadOp) or _only_waits(use) or use.index in operands_read(op)
-
-
-def _only_waits(use: Use) -> bool:
-    return isinstance(use.operation, UpdateStateOp | DependOp) and use.index > 0
+        return all(only_waits(outer) for outer in op.result.uses)
+    return isinstance(op, LoadOp) or only_waits(use) or use.index in operands_read(op)
 
 
 def _rewrite(variables: list[_Variable], ops: list[Operation]) -> None:
