@@ -9,7 +9,7 @@ from xdsl.pattern_rewriter import PatternRewriteWalker
 from ...dialect import UNKNOWN, GraphOp, PrimitiveOp
 from ...dialect.collector import paused_gc
 from ...dialect.faults import Fault
-from ...dialect.types import as_tensor, element_types, shape_of
+from ...dialect.types import as_tensor, element_types, shape_of_type
 from ...evaluator.primitives.matching import Match
 from ..infer import infer_types
 from ..monads import erase_state
@@ -44,7 +44,9 @@ def prepare(
 def _lacks_ranks(op: PrimitiveOp) -> bool:
     """A `.dat` prints a tuple's type without the shapes of its tensors."""
     tensors = map(as_tensor, element_types(op.result.type) or ())
-    return any(tensor is not None and shape_of(tensor) is None for tensor in tensors)
+    return any(
+        tensor is not None and shape_of_type(tensor) is None for tensor in tensors
+    )
 
 
 def _lacks_types(module: ModuleOp) -> bool:
