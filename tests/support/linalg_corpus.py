@@ -11,6 +11,7 @@ from xdsl_anf import driver
 from xdsl_anf.dialect import entry_of
 from xdsl_anf.dialect.weights import weight_name
 from xdsl_anf.driver.pipeline import apply_passes
+from xdsl_anf.evaluator import run
 from xdsl_anf.evaluator.running.inputs import default_inputs
 
 
@@ -39,11 +40,15 @@ def converted(path):
 
     function, expected = entry_function(module), arrays_in(folder / "expected.npz")
     inputs = [given[f"arg{index}"] for index in range(len(given))]
-    inputs += [by_name[name] for name in _weights(function.arg_attrs) if name]
+    inputs += [by_name[name] for name in _weights(function.arg_attrs)[len(inputs) :]]
     wanted = {f"out{index}": expected[f"out{index}"] for index in range(len(expected))}
     if written := [name for name in _weights(function.res_attrs) if name]:
         changed = folder / "weights_after.npz"
-        after = by_name | (arrays_in(changed) if changed.exists() else {})
+        if changed.exists():
+            after = by_name | arrays_in(changed)
+        else:
+            result = run(driver.load(path), given)
+            after = by_name | {weight.key: weight.value for weight in result.changed}
         wanted |= {name: np.asarray(after[name]) for name in written}
     case = case_of(folder)
     return Converted(module, inputs, wanted, (case.get("rtol"), case.get("atol")))

@@ -191,4 +191,4 @@ def run_with_iree(module, inputs):
     loaded = runtime.load_vm_flatbuffer(binary, driver="local-sync")
     results = loaded[entry_function(module).sym_name.data](*inputs)
     results = results if isinstance(results, tuple | list) else [results]
-    return [np.array(result) for result in results]
+    return [result.to_host().copy() for result in results]

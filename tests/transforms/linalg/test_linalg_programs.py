@@ -159,6 +159,24 @@ def test_a_check_stops_the_run():
         run_with_mlir([(module, [[1, np.inf]])])
 
 
+@needs_mlir_opt
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_contiguous_shares_only_elements_that_lie_together(order):
+    source = f"""anf.graph @main(%x: tensor<2x2xf32>) {{
+      %own = anf.primitive "Neg"(%x)
+      %order = anf.constant {order}
+      %view = anf.primitive "TransposeView"(%own, %order)
+      %packed = anf.primitive "Contiguous"(%view)
+      %written = anf.primitive "InplaceMul"(%packed, %x)
+      %after = anf.depend(%own, %written)
+      %y = anf.primitive "Neg"(%after)
+      anf.return %y
+    }}"""
+    x = np.array([[1, 2], [3, 4]], "f4")
+    ((y,),) = run_with_mlir([(run_passes(parse(source), "convert-anf-to-linalg"), [x])])
+    assert y.tolist() == (x * x if order == (0, 1) else x).tolist()
+
+
 def test_all_faults_are_listed_and_the_module_stays():
     module = parse("""anf.graph @main(%x: tensor<2x2xf32>) {
       %a = anf.primitive "Unheard"(%x) : tensor<2x2xf32> loc("net.py":3:1)

@@ -11,7 +11,10 @@ from support.case_programs import assert_same_results, inputs_of, program_of, re
 from support.linalg_runners import run_with_mlir, with_signs
 from support.mlir_opt import needs_mlir_opt
 from support.primitive_cases import CASES
+from xdsl_anf.dialect import entry_of
+from xdsl_anf.dialect.dtypes import DTYPE_BY_TYPE
 from xdsl_anf.dialect.faults import FaultError
+from xdsl_anf.dialect.types import flattened_types
 from xdsl_anf.evaluator.primitives.creation import contiguous
 from xdsl_anf.evaluator.primitives.identities import tensor_move
 from xdsl_anf.transforms.export.linalg import convert_to_linalg
@@ -24,11 +27,20 @@ if os.environ.get("ANF_WHOLE_SUITE"):
 _BATCH = 100
 
 
+def _typed_results(module, case):
+    """The interpreter gives each scalar as a Python number, which has no width."""
+    types = flattened_types(entry_of(module).return_op.value.type)
+    return [
+        x.astype(DTYPE_BY_TYPE[type].numpy) if type in DTYPE_BY_TYPE else x
+        for x, type in zip(results_of(module, case), types, strict=True)
+    ]
+
+
 def outcomes(batch):
     """By a case's index: its results and the kernel's, or why it was refused."""
     refused, programs, expected = {}, [], {}
     for index, (case, dynamic) in list(enumerate(_CHOSEN))[batch * _BATCH :][:_BATCH]:
-        results = results_of(module := program_of(case, dynamic=dynamic), case)
+        results = _typed_results(module := program_of(case, dynamic=dynamic), case)
         try:
             convert_to_linalg(module)
         except FaultError as error:

@@ -11,10 +11,17 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....dialect import ConstantOp, MakeTupleOp, PrimitiveOp, TupleGetItemOp
 from ....dialect.external.dense import dense_of
-from ....evaluator.errors import NotConstantError, PrimitiveError
+from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.common.numbers import array
 from ....evaluator.primitives.matching import decode, definition_of, value_of
-from ....evaluator.values import Array, is_scalar, is_tensor
+from ....evaluator.values import (
+    Array,
+    MissingValueError,
+    from_attribute,
+    is_scalar,
+    is_tensor,
+    read,
+)
 from ...builder import shape_of
 from .emitter import Emitter
 from .rules import RULES, takes
@@ -143,11 +150,9 @@ class Translation:
                 return _refined(self._value(op.input)[value_of(op.index)], source)
             case ConstantOp():
                 try:
-                    return self._constant(value_of(source, rounded=True), op)
-                except NotConstantError:
-                    raise PrimitiveError(
-                        "the value of a constant is not known"
-                    ) from None
+                    return self._constant(read(from_attribute(op.value)), op)
+                except MissingValueError:
+                    raise PrimitiveError("the dump left out a constant") from None
             case _ if source in self._values:
                 return self._values[source]
             case _:

@@ -1,7 +1,10 @@
 """The values of one graph while it is traced, and what its plain nodes give."""
 
+import math
 from collections.abc import Mapping, Sequence
+from typing import cast
 
+import numpy as np
 from xdsl.ir import SSAValue
 
 from ....dialect import (
@@ -22,12 +25,16 @@ from ....dialect import (
     to_python,
 )
 from ....dialect.types import element_types
+from ....evaluator.primitives.application import application
 from ....evaluator.primitives.assignments import assign
+from ....evaluator.primitives.creation import contiguous
 from ....evaluator.primitives.identities import tensor_move
 from ....evaluator.primitives.matching import definition_of
 from ....evaluator.primitives.text import raise_
 from ....evaluator.running.mutation import is_written
+from ....evaluator.values import from_attribute
 from ...analysis.effects import writes_in_its_mode
+from ...builder import static_shape_of
 from .emitter import Emitter
 from .values import Cell, Choice, Closure, Refusal, Static, Traced, View, opened
 
@@ -93,6 +100,9 @@ class Frame:
             # Its type is made up, and need not fit what the other arm gives.
             emitter.apply(op, operands)
             return Static(ConstantOp(ProblemAttr("DeadNode")))
+        is_of_view = definition is contiguous and isinstance(operands[0], View)
+        if is_of_view and self._lies_apart(operands[0]):
+            return emitter.operand(operands[0])
         if definition.view and isinstance(base := operands[0], Cell | View):
             if (types := element_types(op.result.type)) is None:
                 return View(base, op, operands[1:])
@@ -100,6 +110,22 @@ class Frame:
         if definition.writes or writes_in_its_mode(op):
             raise Refusal(f"{op.prim.prim_name} writes in place, and has no rule")
         return emitter.apply(op, operands)
+
+    def _lies_apart(self, view: Traced) -> bool:
+        """Whether Contiguous would copy a view's elements, and not share them."""
+        views: list[View] = []
+        while isinstance(view, View):
+            views, view = [view, *views], view.base
+        shape = static_shape_of(self._emitter.operand(view))
+        options = [value for each in views for value in each.operands]
+        if shape is None or not all(isinstance(value, Static) for value in options):
+            raise Refusal("it is not known whether the view's elements lie together")
+        positions = np.arange(math.prod(shape)).reshape(shape)
+        for each in views:
+            given = (from_attribute(cast(Static, x).op.value) for x in each.operands)
+            picked = application(primitive_of(each.op))(positions, *given)
+            positions = picked if each.item is None else picked[each.item]
+        return bool((np.diff(np.ravel(positions)) != 1).any())
 
 
 def _item(sequence: Traced, index: Traced) -> Traced:
