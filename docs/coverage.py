@@ -9,8 +9,8 @@ from xdsl_anf.transforms.export.onnx.rules import RULES as ONNX
 INTRODUCTION = """\
 # Primitives that can be exported
 
-What [the ONNX exporter](formats/onnx.md) and [`convert-anf-to-linalg`](linalg.md) do with each
-primitive:
+What [the ONNX exporter](formats/onnx.md) and [`convert-anf-to-linalg`](linalg.md) do
+with each primitive:
 
 - **rule**: the exporter has a rule of its own for it.
 - **decomposed**: it is rewritten into simpler primitives, which both exporters share.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, f32
 
 from support.linalg_runners import entry_function, with_signs
 from support.running import arrays_in, assert_close, case_of
@@ -24,8 +24,13 @@ class Converted:
 
     def check(self, outputs):
         outputs = with_signs(outputs, list(self.expected.values()))
-        for got, (name, wanted) in zip(outputs, self.expected.items(), strict=True):
-            assert_close(np.asarray(got), wanted, name, *self.tolerance)
+        types = entry_function(self.module).function_type.outputs
+        pairs = zip(outputs, types, self.expected.items(), strict=True)
+        for got, type, (name, wanted) in pairs:
+            # An archive holds BFloat16 as Float32, and a Python float as Float64.
+            if got.dtype.name == "bfloat16" or (type == f32 and wanted.itemsize == 8):
+                got = got.astype(wanted.dtype)
+            assert_close(got, wanted, name, *self.tolerance)
 
 
 def converted(path):

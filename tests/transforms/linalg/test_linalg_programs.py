@@ -25,6 +25,11 @@ WHOLE = bool(os.environ.get("ANF_WHOLE_SUITE"))
 ROUND_TRIP = "convert-to-anf,anf-dce,convert-anf-to-linalg"
 
 
+def has_signs(module):
+    """MLIR's own passes cannot lower the cast from a signature's `ui32`. IREE can."""
+    return any(op.name == "tensor.bitcast" for op in module.walk())
+
+
 def check_all(paths, subtests):
     """Gives the names of the cases that are refused. The others must be right."""
     cases, refused = {}, set()
@@ -33,10 +38,12 @@ def check_all(paths, subtests):
             cases[path] = converted(path)
         except FaultError:
             refused.add(path.parent.name)
-    results = run_with_mlir([(case.module, case.inputs) for case in cases.values()])
-    for (path, case), outputs in zip(cases.items(), results, strict=True):
+    plain = {path: case for path, case in cases.items() if not has_signs(case.module)}
+    results = run_with_mlir([(case.module, case.inputs) for case in plain.values()])
+    outputs = dict(zip(plain, results, strict=True))
+    for path, case in cases.items():
         with subtests.test(str(path.relative_to(CORPUS))):
-            case.check(outputs)
+            case.check(outputs.get(path) or run_with_iree(case.module, case.inputs))
     return refused
 
 
