@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import (
     PatternRewriter,
     RewritePattern,
@@ -18,6 +18,7 @@ from ...dialect import (
     KeywordAttr,
     PrimitiveOp,
     Provenance,
+    TupleGetItemOp,
 )
 from ...dialect.internals import set_type
 from ...dialect.nodes import MARKER, TARGETS, constant_of
@@ -124,8 +125,17 @@ class CallOnlyTarget(RewritePattern):
     def match_and_rewrite(self, op: CallOp, rewriter: PatternRewriter, /) -> None:
         if isinstance(op.callee.owner, ClosureOp):
             return
+        if self.facts.calls.has_any_effect and _may_carry_order(op.callee):
+            return
         target = self.facts.calls.only_target(op)
         if target is not None and not target.bound and MARKER not in op.attributes:
             op.operands[0] = Builder.before(op, rewriter).function(target.graph)
             op.attributes.pop(TARGETS, None)
             rewriter.notify_op_modified(op)
+
+
+def _may_carry_order(callee: SSAValue) -> bool:
+    """A call that takes no monad waits for effects through `depend(callee, u)`."""
+    while isinstance(read := callee.owner, TupleGetItemOp):
+        callee = read.input
+    return not isinstance(callee.owner, Block | CallOp)

@@ -158,3 +158,22 @@ anf.graph private @holder(%x: i64) {
   "test.op"(%x) : (i64) -> ()
   anf.return %x
 }
+
+// -----
+// The Depend on the callee is all that orders the second Print after the first.
+// CHECK-LABEL: @ordered
+// CHECK:       %after = anf.depend(%f, %printed)
+// CHECK-NEXT:  anf.call %after(%x)
+anf.graph @ordered(%x) {
+  %io = anf.constant #anf.io
+  %first = anf.primitive "Print"(%x, %io)
+  %printed = anf.update_state(%io, %first)
+  %f = anf.closure @show
+  %after = anf.depend(%f, %printed)
+  %r = anf.call %after(%x)
+  anf.return %r
+}
+anf.graph private @show(%x) {
+  %r = anf.primitive "Print"(%x)
+  anf.return %r
+}
