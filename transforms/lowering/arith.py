@@ -6,12 +6,13 @@ import numpy as np
 from xdsl.dialects.arith import CMPF_COMPARISON_OPERATIONS, CMPI_COMPARISON_OPERATIONS
 from xdsl.ir import Operation
 
+from ...evaluator.values import BOOL
 from .building import numbers
 from .building.constants import array_in, attribute_of, number_of
 from .building.converter import Converter, name_of
 from .building.numbers import signed, truncate, unsigned
 from .building.patterns import Lowerings
-from .building.values import BOOL, Unsupported, Value
+from .building.values import Unsupported, Value
 
 LOWERINGS = Lowerings()
 

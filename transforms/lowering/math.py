@@ -4,6 +4,7 @@ import numpy as np
 
 from ...dialect.dtypes import DTYPE_BY_NUMPY
 from ...dialect.external.floats import FRACTION_BITS
+from ...evaluator.values import BOOL
 from .building.converter import Converter
 from .building.numbers import (
     bitcast,
@@ -16,7 +17,7 @@ from .building.numbers import (
     truncate,
 )
 from .building.patterns import Lowerings
-from .building.values import BOOL, Value
+from .building.values import Value
 
 LOWERINGS = Lowerings()
 

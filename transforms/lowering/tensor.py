@@ -9,13 +9,14 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineConstantExpr
 
 from ...dialect.external.tensor import ParallelInsertSliceOp
+from ...evaluator.primitives.common.numbers import is_integral
 from .building import numbers, shapes
 from .building.constants import integers, integers_of
 from .building.converter import Converter
 from .building.patterns import Lowerings
 from .building.shapes import Size
 from .building.spaces import Space, along
-from .building.values import INDEX, Type, Unsupported, Value, is_integer
+from .building.values import INDEX, Type, Unsupported, Value
 
 LOWERINGS = Lowerings()
 
@@ -81,7 +82,7 @@ def _tabulate(b: Converter, op: Operation, sizes: Sequence[Size]) -> Value:
 @LOWERINGS.of("tensor.bitcast")
 def _bitcast(b: Converter, op: Operation, x: Value) -> Value:
     dtype = b.result_of(op).dtype
-    if is_integer(x.dtype) and is_integer(dtype):
+    if is_integral(x.dtype) and is_integral(dtype):
         return b.cast(x, dtype)
     return numbers.bitcast(b, x, dtype)
 

@@ -8,8 +8,10 @@ from xdsl.ir import Block, Operation
 from xdsl.ir.affine import AffineConstantExpr, AffineDimExpr
 
 from ...evaluator.primitives.activations import softmax
+from ...evaluator.primitives.common.numbers import is_integral
 from ...evaluator.primitives.linear_algebra import batch_mat_mul
 from ...evaluator.primitives.reductions import cum_prod, cum_sum
+from ...evaluator.values import BOOL
 from .arith import predicate_of
 from .building import control, numbers, shapes
 from .building.constants import integers_of, number_of
@@ -19,7 +21,7 @@ from .building.reductions import is_neutral, neutral, reduce_axes
 from .building.scattering import scatter_in_order, scatter_rows
 from .building.sorting import Key, sort_by_comparator, sort_by_keys
 from .building.spaces import Space, along
-from .building.values import BOOL, INDEX, Unsupported, Value, is_integer
+from .building.values import INDEX, Unsupported, Value
 from .linalg.accumulators import plain_fold
 
 LOWERINGS = Lowerings()
@@ -143,7 +145,7 @@ def _key(b: Converter, body: Block, x: Value) -> Key | None:
             and tuple(end.operands) == compare.results
             and (predicate := predicate_of(compare))[1:] in ("lt", "le", "gt", "ge")
         ):
-            if is_integer(x.dtype):
+            if is_integral(x.dtype):
                 x = (numbers.signed if predicate[0] == "s" else numbers.unsigned)(b, x)
             return Key(x, descending=predicate[1] == "g")
         case _:

@@ -21,6 +21,11 @@ def is_integral(dtype: DType) -> bool:
     return dtype.kind in "biu"
 
 
+def is_floating(dtype: DType) -> bool:
+    """Whether it is a real float. NumPy's kind for bfloat16 is not `f`."""
+    return dtype.kind not in "biuc"
+
+
 def floating(dtype: DType) -> DType:
     """The dtype of a real function's result."""
     return FLOAT32 if is_integral(dtype) else dtype

@@ -18,6 +18,7 @@ from ...errors import NotConstantError, PrimitiveError
 from ...promotion import dtype_name
 from ...values import BOOL, DType
 from ..options import integer, ints
+from .numbers import is_floating
 
 
 def show(shape: Iterable[int]) -> str:
@@ -109,7 +110,7 @@ def tensor(x: Abstract, what: str = "the operand") -> AbstractTensor:
 
 
 def is_float_tensor(value: Abstract) -> bool:
-    return isinstance(value, AbstractTensor) and value.dtype.kind not in "biuc"
+    return isinstance(value, AbstractTensor) and is_floating(value.dtype)
 
 
 def tensor_or_scalar(x: Abstract, what: str = "the operand") -> AbstractTensor:

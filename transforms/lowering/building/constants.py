@@ -16,8 +16,10 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation
 
 from ....dialect.external.floats import bytes_of
+from ....evaluator.abstract import Shape
+from ....evaluator.values import BOOL, DType
 from ....formats.mlir import EXACT, may_be_misread, resource_text
-from .values import BOOL, DType, Shape, Type, Unsupported
+from .values import Type, Unsupported
 
 _ALIGNMENT_BYTES = 4
 """A resource starts with its alignment."""

@@ -6,9 +6,11 @@ An MLIR integer has no sign: each op reads it as it likes. Here it is stored sig
 
 import numpy as np
 
+from ....evaluator.primitives.common.numbers import is_integral
+from ....evaluator.values import BOOL, DType
 from . import shapes
 from .converter import Converter
-from .values import BOOL, DType, Type, Value, dtype_id, is_integer
+from .values import Type, Value, dtype_id
 
 
 def signed(b: Converter, x: Value) -> Value:
@@ -31,10 +33,10 @@ def convert(b: Converter, x: Value, dtype: DType, *, is_signed: bool = True) -> 
     """The number `x` in another dtype. `is_signed` is for integers on either side."""
     if x.dtype == dtype:
         return x
-    if is_integer(x.dtype):
+    if is_integral(x.dtype):
         x = signed(b, x) if is_signed else unsigned(b, x)
-        return truncate(b, x, dtype) if is_integer(dtype) else b.cast(x, dtype)
-    if is_integer(dtype):
+        return truncate(b, x, dtype) if is_integral(dtype) else b.cast(x, dtype)
+    if is_integral(dtype):
         through = np.dtype(f"{'i' if is_signed else 'u'}{dtype.itemsize}")
         return truncate(b, b.cast(x, through), dtype)
     return b.cast(x, dtype)
@@ -67,7 +69,7 @@ def extreme(b: Converter, name: str, x: Value, y: Value) -> Value:
 
     There NaN wins, and -0 is less than +0. MindSpore keeps only a second operand's NaN.
     """
-    if is_integer(x.dtype):
+    if is_integral(x.dtype):
         return truncate(b, b.apply(name, signed(b, x), signed(b, y)), x.dtype)
     if y.splat is not None:
         x, y = y, x

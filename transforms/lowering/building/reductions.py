@@ -3,10 +3,11 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 from ....evaluator.primitives.common.numbers import highest, lowest
+from ....evaluator.values import BOOL
 from . import numbers, shapes
 from .converter import Converter
 from .spaces import Labelled, Space, along
-from .values import BOOL, Type, Unsupported, Value
+from .values import Type, Unsupported, Value
 
 
 def reduce_axes(

@@ -11,9 +11,10 @@ import numpy as np
 
 from ....evaluator.primitives import scattering
 from ....evaluator.primitives.gathering import gather_nd
+from ....evaluator.values import BOOL
 from . import control, shapes
 from .converter import Converter
-from .values import BOOL, Value
+from .values import Value
 
 Combiner: TypeAlias = Callable[[Sequence[Value], Sequence[Value]], Sequence[Value]]
 """From old elements of each target and their updates to the new ones, as tensors."""

@@ -6,11 +6,12 @@ from typing import TypeAlias
 import numpy as np
 from xdsl.dialects.builtin import i64
 
+from ....evaluator.abstract import Shape
 from ....evaluator.primitives.padding import pad as pad_with_zeros
 from ....evaluator.primitives.reshaping import reverse_v2
 from ....evaluator.primitives.scattering import tensor_scatter_update
 from .converter import Converter
-from .values import INDEX, Shape, Type, Unsupported, Value, common_shape, dtype_id
+from .values import INDEX, Type, Unsupported, Value, common_shape, dtype_id
 
 Size: TypeAlias = int | Value
 """A size or an index: a number, or a tensor of `INDEX`."""

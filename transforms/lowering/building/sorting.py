@@ -7,9 +7,10 @@ import numpy as np
 
 from ....evaluator.primitives.gathering import gather_d
 from ....evaluator.primitives.ordering import sort
+from ....evaluator.values import BOOL
 from . import control, shapes
 from .converter import Converter
-from .values import BOOL, INDEX, Unsupported, Value
+from .values import INDEX, Unsupported, Value
 
 Comparator: TypeAlias = Callable[[Sequence[Value], Sequence[Value]], Value]
 """Where elements of each tensor come before others. It works on whole tensors."""

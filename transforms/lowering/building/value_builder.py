@@ -11,9 +11,10 @@ from xdsl.ir import SSAValue
 from ....dialect import UNKNOWN, ConstantOp, GraphOp, PrimitiveAttr, PrimitiveOp
 from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.definition import PrimitiveDef
+from ....evaluator.values import DType
 from ...builder import Builder, infer_type
 from ...builder.constants import constant_attribute, is_copyable
-from .values import DType, Type, Unsupported, Value, dtype_id
+from .values import Type, Unsupported, Value, dtype_id
 
 
 @lru_cache(maxsize=1 << 10)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,16 +29,13 @@ from ....dialect.types import (
     sequence_type,
     shape_of_type,
 )
+from ....evaluator.abstract import Shape
 from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.common.shapes import broadcast
+from ....evaluator.values import BOOL, INT64, DType
 from ...builder import tensor_of
 
-DType: TypeAlias = np.dtype[Any]
-Shape: TypeAlias = tuple[int, ...]
-"""-1 is a size that is known only at run time."""
-
-BOOL: DType = np.dtype(np.bool_)
-INDEX: DType = np.dtype(np.int64)
+INDEX = INT64
 
 
 class Unsupported(Exception):
@@ -178,10 +175,6 @@ def common_shape(values: Sequence[Value]) -> Shape:
         return reduce(broadcast, (value.shape for value in values))
     except PrimitiveError as error:
         raise Unsupported(str(error)) from None
-
-
-def is_integer(dtype: DType) -> bool:
-    return dtype.kind in "iub"
 
 
 def dtype_id(dtype: DType) -> int:

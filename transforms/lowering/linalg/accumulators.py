@@ -13,13 +13,14 @@ from xdsl.dialects.builtin import AnyFloat, i1
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 
-from ....evaluator.primitives.common.numbers import highest
+from ....evaluator.primitives.common.numbers import highest, is_integral
+from ....evaluator.values import BOOL
 from ..arith import predicate_of
 from ..building import numbers, shapes
 from ..building.converter import Converter
 from ..building.reductions import is_neutral, neutral, reduce_lane
 from ..building.spaces import Space
-from ..building.values import BOOL, INDEX, Value, is_integer
+from ..building.values import INDEX, Value
 
 Reducer: TypeAlias = Callable[[Converter, Space], Value]
 
@@ -237,7 +238,7 @@ def _award(
     places, terms = shapes.as_value(b, place), b[contest.term]
     never = highest(INDEX)
 
-    if is_integer(terms.dtype):
+    if is_integral(terms.dtype):
         best = reduce(contest.kind, terms)
         wins = b.apply("Equal", terms, best)
     else:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from xdsl.ir import Operation
 
 from ....dialect.external.linalg.named import ELEMENTWISE
+from ....evaluator.primitives.common.numbers import is_integral
+from ....evaluator.values import BOOL, DType
 from ..building import numbers, shapes
 from ..building.constants import word_of
 from ..building.converter import Converter, name_of
 from ..building.patterns import Lowerings, named
-from ..building.values import BOOL, DType, Unsupported, Value, is_integer
+from ..building.values import Unsupported, Value
 from .structured import mapped
 
 LOWERINGS = Lowerings()
@@ -45,7 +47,7 @@ def compute(b: Converter, function: str, operands: Sequence[Value]) -> Value:
         case "div", [x, y] if signedness == "unsigned":
             return numbers.on_unsigned(b, "FloorDiv", x, y)
         case "div", [x, y]:
-            return b.apply("TruncateDiv" if is_integer(x.dtype) else "Div", x, y)
+            return b.apply("TruncateDiv" if is_integral(x.dtype) else "Div", x, y)
         case "max" | "min", [x, y]:
             extreme = (
                 numbers.on_unsigned if signedness == "unsigned" else numbers.extreme

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from xdsl.ir import Operation
 
 from ....dialect.external.linalg.named import CONTRACTIONS, CONVOLUTIONS, POOLINGS
+from ....evaluator.primitives.common.numbers import is_integral
+from ....evaluator.values import BOOL, DType
 from ..building import numbers, shapes, windows
 from ..building.constants import integers_of
 from ..building.converter import Converter, name_of
@@ -12,7 +14,7 @@ from ..building.patterns import Lowerings, named
 from ..building.reductions import is_neutral, sum_of_products
 from ..building.shapes import Size
 from ..building.spaces import along, rearrange
-from ..building.values import BOOL, DType, Unsupported, Value, is_integer
+from ..building.values import Unsupported, Value
 from .elementwise import compute, converted
 from .structured import accessed, mapped
 
@@ -156,7 +158,7 @@ def _pooling(b: Converter, op: Operation, *values: Value) -> Value:
     own = f"nc{_space_of(layout)}"
     x = rearrange(b, converted(b, op, x, init.dtype), layout, own)
     kind = "Sum" if function == "add" else function[:3].title()
-    if is_integer(x.dtype) and function != "add":
+    if is_integral(x.dtype) and function != "add":
         x = (numbers.unsigned if "unsigned" in function else numbers.signed)(b, x)
     elif x.dtype == BOOL:
         kind = "Any"

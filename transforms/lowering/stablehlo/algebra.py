@@ -11,12 +11,14 @@ from ....dialect.external.stablehlo.attributes import FftType, Transposition
 from ....dialect.external.stablehlo.convolution import ConvolutionOp
 from ....dialect.external.syntax import integers
 from ....evaluator.primitives import fourier, solvers
+from ....evaluator.primitives.common.numbers import is_integral
 from ....evaluator.primitives.factorisations import cholesky
+from ....evaluator.values import BOOL
 from ..building import shapes
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
 from ..building.reductions import contract
-from ..building.values import BOOL, Unsupported, Value, is_integer
+from ..building.values import Unsupported, Value
 from ..building.windows import Window, convolve
 from .axes import arrange
 from .conversions import convert
@@ -44,7 +46,7 @@ def _sum_of_products(
     dtype = wanted = b.result_of(op).dtype
     if wanted == BOOL:
         dtype = np.dtype(np.int32)
-    elif not is_integer(x.dtype) and x.dtype != wanted:
+    elif not is_integral(x.dtype) and x.dtype != wanted:
         widest = max(
             x.dtype, y.dtype, wanted, key=lambda d: (d.kind == "c", d.itemsize)
         )

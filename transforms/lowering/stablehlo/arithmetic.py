@@ -15,10 +15,12 @@ from ....dialect.external.stablehlo.elementwise import (
     ConstantOp,
     SelectOp,
 )
+from ....evaluator.primitives.common.numbers import is_integral
+from ....evaluator.values import BOOL
 from ..building import numbers
 from ..building.constants import array_in
 from ..building.converter import Converter
-from ..building.values import BOOL, INDEX, Unsupported, Value, is_integer
+from ..building.values import INDEX, Unsupported, Value
 from . import comparisons
 from .elementwise import (
     ElementwiseLowerings,
@@ -117,7 +119,7 @@ def _divide_integers(b: Converter, primitive: str, x: Value, y: Value) -> Value:
 
 @LOWERINGS.elementwise("stablehlo.divide")
 def _divide(b: Converter, x: Value, y: Value) -> Value:
-    if is_integer(x.dtype):
+    if is_integral(x.dtype):
         return _divide_integers(b, "TruncateDiv", x, y)
     return b.apply("RealDiv", x, y)
 
@@ -126,7 +128,7 @@ def _divide(b: Converter, x: Value, y: Value) -> Value:
 def _remainder(b: Converter, x: Value, y: Value) -> Value:
     if is_complex(x):
         raise Unsupported("the specification gives complex numbers no remainder")
-    if is_integer(x.dtype):
+    if is_integral(x.dtype):
         return _divide_integers(b, "Mod", x, y)
     return b.apply("Mod", x, y)
 
@@ -171,7 +173,7 @@ def _magnitude(b: Converter, x: Value) -> Value:
 @LOWERINGS.elementwise("stablehlo.sign")
 def _sign(b: Converter, x: Value) -> Value:
     """Each zero, and NaN, is its own sign."""
-    if is_integer(x.dtype):
+    if is_integral(x.dtype):
         return b.apply("Sign", x)
     size = _magnitude(b, x)
     if not is_complex(x):

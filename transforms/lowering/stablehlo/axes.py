@@ -2,10 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
+from ....evaluator.abstract import Shape
+from ....evaluator.primitives.common.numbers import is_integral
 from ..building import shapes
 from ..building.converter import Converter
 from ..building.shapes import Size
-from ..building.values import INDEX, Shape, Unsupported, Value, is_integer
+from ..building.values import INDEX, Unsupported, Value
 
 _LARGEST_INDEX = 2**62
 """Beyond any tensor, yet far from overflow when a window's size is added."""
@@ -59,7 +61,7 @@ def crop(b: Converter, x: Value, spans: Mapping[int, tuple[Size, Size]]) -> Valu
 
 def as_index(b: Converter, x: Value) -> Value:
     """Integers of any type as `INDEX`. One that is too large stays too large."""
-    if not is_integer(x.dtype):
+    if not is_integral(x.dtype):
         raise Unsupported(f"its indices must be integers, not {x.type.attribute}")
     if x.dtype.kind == "u" and x.dtype.itemsize == INDEX.itemsize:
         x = b.apply("Minimum", x, _LARGEST_INDEX)

@@ -3,10 +3,12 @@
 import numpy as np
 
 from ....dialect.external.stablehlo.attributes import Direction
+from ....evaluator.primitives.common.numbers import is_floating
+from ....evaluator.values import BOOL
 from ..building import numbers
 from ..building.converter import Converter
-from ..building.values import BOOL, Value
-from .elementwise import imaginary_part, is_complex, is_float, real_part
+from ..building.values import Value
+from .elementwise import imaginary_part, is_complex, real_part
 
 _PRIMITIVES = {
     Direction.EQ: "Equal",
@@ -20,7 +22,7 @@ _PRIMITIVES = {
 
 def total_order_key(b: Converter, x: Value) -> Value:
     """Integers in the order of -NaN < -inf < -0 < +0 < +inf < +NaN."""
-    if not is_float(x):
+    if not is_floating(x.dtype):
         return x
     bits = numbers.bitcast(b, x, np.dtype(f"i{x.dtype.itemsize}"))
     mirrored = b.apply("BitwiseXor", bits, np.iinfo(bits.dtype).max)

@@ -9,10 +9,11 @@ from xdsl.ir import Block, Operation
 from ....dialect.external import sdy
 from ....dialect.external.stablehlo import control as ops
 from ....dialect.external.stablehlo import effects
+from ....evaluator.values import BOOL
 from ..building import control
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
-from ..building.values import BOOL, Type, Value
+from ..building.values import Type, Value
 from ..scf import region_arm
 
 LOWERINGS = Lowerings()

@@ -5,12 +5,14 @@ from xdsl.ir import Operation
 
 from ....dialect.dtypes import float_info
 from ....dialect.external.stablehlo.elementwise import ReducePrecisionOp
+from ....evaluator.primitives.common.numbers import is_floating, is_integral
 from ....evaluator.primitives.reshaping import view_dtype
+from ....evaluator.values import BOOL, DType
 from ..building import numbers, shapes
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
-from ..building.values import BOOL, DType, Unsupported, Value, is_integer
-from .elementwise import is_float, real_part
+from ..building.values import Unsupported, Value
+from .elementwise import real_part
 
 LOWERINGS = Lowerings()
 
@@ -21,7 +23,7 @@ def convert(b: Converter, x: Value, dtype: DType) -> Value:
         x = real_part(b, x)
     if dtype == BOOL and x.dtype != BOOL:
         return b.apply("NotEqual", x, 0)
-    if dtype.kind not in "iu" or not is_float(x):
+    if dtype.kind not in "iu" or not is_floating(x.dtype):
         return b.cast(x, dtype)
     if x.dtype.itemsize < 4:
         x = b.cast(x, np.dtype(np.float32))
@@ -41,7 +43,7 @@ def bitcast(b: Converter, x: Value, dtype: DType) -> Value:
     if x.dtype != dtype and BOOL in (x.dtype, dtype):
         raise Unsupported("MindSpore has no bits for an i1")
     if x.dtype.itemsize == dtype.itemsize:
-        is_wrapped = is_integer(x.dtype) and is_integer(dtype)
+        is_wrapped = is_integral(x.dtype) and is_integral(dtype)
         return b.cast(x, dtype) if is_wrapped else numbers.bitcast(b, x, dtype)
 
     sizes = shapes.sizes_of(b, x)
@@ -60,7 +62,7 @@ def _bitcast(b: Converter, op: Operation, x: Value) -> Value:
 @LOWERINGS.of(ReducePrecisionOp, elementwise=True)
 def _reduce_precision(b: Converter, op: ReducePrecisionOp, x: Value) -> Value:
     """Rounds the mantissa to even. What the exponent cannot hold is infinite or 0."""
-    if not is_float(x):
+    if not is_floating(x.dtype):
         raise Unsupported("it takes floats")
     own, result = float_info(x.dtype), x
     if (dropped := own.nmant - op.mantissa_bits.value.data) > 0:

@@ -11,12 +11,13 @@ from ....dialect import GraphOp
 from ....dialect.dtypes import float_info
 from ....dialect.external.stablehlo.control import CompositeOp, CustomCallOp
 from ....evaluator.primitives.binary import is_close
+from ....evaluator.primitives.common.numbers import is_integral
 from ..building import shapes
 from ..building.control import require_everywhere
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
 from ..building.reductions import reduce_axes
-from ..building.values import Unsupported, Value, is_integer
+from ..building.values import Unsupported, Value
 from . import chlo, lapack
 from .axes import crop
 from .control import opaque
@@ -104,7 +105,7 @@ def _agreement(b: Converter, op: CustomCallOp, *operands: Value) -> Value:
     actual, expected = _exactly(operands, 2)
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         raise Unsupported("its operands differ in type")
-    if is_integer(actual.dtype):
+    if is_integral(actual.dtype):
         return b.apply("Equal", actual, expected)
     is_exact = op.call_target_name.data == "check.expect_eq"
     tolerance = 0.0 if is_exact else float(float_info(actual.dtype).eps) ** 0.5

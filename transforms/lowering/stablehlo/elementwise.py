@@ -75,10 +75,6 @@ def is_complex(x: Value) -> bool:
     return x.dtype.kind == "c"
 
 
-def is_float(x: Value) -> bool:
-    return x.dtype.kind not in "biuc"
-
-
 def real_part(b: Converter, x: Value) -> Value:
     return b.apply("Real", x) if is_complex(x) else x
 

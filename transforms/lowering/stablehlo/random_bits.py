@@ -11,10 +11,12 @@ import numpy as np
 
 from ....dialect.external.stablehlo.attributes import RngAlgorithm
 from ....dialect.external.stablehlo.effects import RngBitGeneratorOp
+from ....evaluator.abstract import Shape
+from ....evaluator.values import BOOL
 from ..building import shapes
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
-from ..building.values import BOOL, Shape, Unsupported, Value
+from ..building.values import Unsupported, Value
 from .axes import crop, required_shape
 from .conversions import bitcast
 

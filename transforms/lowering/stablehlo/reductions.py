@@ -6,12 +6,13 @@ from ....dialect.external.stablehlo.movement import IotaBase
 from ....dialect.external.stablehlo.reductions import MapOp, ReduceOp
 from ....dialect.external.syntax import integers
 from ....evaluator.primitives.ordering import arg_max_with_value, arg_min_with_value
+from ....evaluator.values import BOOL
 from ..building import shapes
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
 from ..building.reductions import is_neutral, reduce_axes
 from ..building.shapes import Size
-from ..building.values import BOOL, INDEX, Unsupported, Value
+from ..building.values import INDEX, Unsupported, Value
 from .elementwise import is_complex
 from .regions import ScalarFunction, fold
 

@@ -19,13 +19,14 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 
 from ....dialect.external.stablehlo.attributes import Ordering
 from ....dialect.external.stablehlo.elementwise import CompareOp, ConstantOp
+from ....evaluator.values import BOOL
 from ..building import control, shapes
 from ..building.constants import array_in
 from ..building.converter import Converter, name_of
 from ..building.scattering import scatter_rows
 from ..building.shapes import Size
 from ..building.spaces import Space
-from ..building.values import BOOL, Type, Value
+from ..building.values import Type, Value
 
 _LONGEST_EXPRESSION = 1000
 """An expression repeats what it uses twice, so its length could grow exponentially."""

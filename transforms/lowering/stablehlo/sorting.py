@@ -14,10 +14,11 @@ from ....dialect.external.stablehlo.elementwise import BinaryOp, CompareOp
 from ....dialect.external.stablehlo.reductions import SortOp
 from ....evaluator.primitives import ordering
 from ....evaluator.primitives.gathering import gather_d
+from ....evaluator.values import BOOL
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
 from ..building.sorting import Key, sort_by_comparator, sort_by_keys
-from ..building.values import BOOL, Unsupported, Value
+from ..building.values import Unsupported, Value
 from .comparisons import total_order_key
 from .elementwise import is_complex
 from .regions import ScalarFunction

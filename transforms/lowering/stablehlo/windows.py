@@ -7,13 +7,14 @@ import numpy as np
 
 from ....dialect.external.stablehlo.reductions import ReduceWindowOp, SelectAndScatterOp
 from ....dialect.external.stablehlo.windows import Windows
+from ....evaluator.abstract import Shape
 from ....evaluator.primitives.ordering import cummax, cummin
 from ....evaluator.primitives.reductions import cum_prod, cum_sum
 from ..building import shapes
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
 from ..building.shapes import Size
-from ..building.values import INDEX, Shape, Unsupported, Value
+from ..building.values import INDEX, Unsupported, Value
 from ..building.windows import Window, pool
 from .movement import pad
 from .reductions import split_operands, starts_neutral

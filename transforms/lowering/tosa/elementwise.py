@@ -3,13 +3,14 @@
 import numpy as np
 from xdsl.ir import Operation
 
-from ....evaluator.primitives.common.numbers import highest, lowest
+from ....evaluator.primitives.common.numbers import highest, is_integral, lowest
+from ....evaluator.values import BOOL, DType
 from ..building import numbers, shapes
 from ..building.constants import array_in, attribute_of, number_of, word_of
 from ..building.converter import Converter, name_of
 from ..building.patterns import Lowerings
 from ..building.reductions import is_neutral
-from ..building.values import BOOL, DType, Value, is_integer
+from ..building.values import Value
 from .quantised import WIDE, rounding_shift, saturate
 
 LOWERINGS = Lowerings()
@@ -58,7 +59,7 @@ def _wrapping(b: Converter, op: Operation, x: Value, y: Value) -> Value:
 
 
 def ignores_nan(op: Operation, x: Value) -> bool:
-    return word_of(op, "nan_mode") == "IGNORE" and not is_integer(x.dtype)
+    return word_of(op, "nan_mode") == "IGNORE" and not is_integral(x.dtype)
 
 
 @LOWERINGS.of("tosa.const", elementwise=True)
@@ -96,7 +97,7 @@ def _right_shift(b: Converter, op: Operation, x: Value, shift: Value) -> Value:
 @LOWERINGS.of("tosa.mul")
 def _mul(b: Converter, op: Operation, x: Value, y: Value, shift: Value) -> Value:
     dtype = b.result_of(op).dtype
-    if not is_integer(dtype) or is_neutral("Sum", shift):
+    if not is_integral(dtype) or is_neutral("Sum", shift):
         return numbers.wrapping(b, "Mul", b.cast(x, dtype), b.cast(y, dtype))
     product = b.apply("Mul", b.cast(x, WIDE), b.cast(y, WIDE))
     shift = shapes.reshape(b, b.cast(shift, WIDE), ())
@@ -105,7 +106,7 @@ def _mul(b: Converter, op: Operation, x: Value, y: Value, shift: Value) -> Value
 
 @LOWERINGS.formula("tosa.negate")
 def _negate(b: Converter, x: Value, zero_in: Value, zero_out: Value) -> Value:
-    if not is_integer(x.dtype) or x.dtype == WIDE:
+    if not is_integral(x.dtype) or x.dtype == WIDE:
         return b.apply("Neg", x)
     negated = b.apply("Neg", numbers.offset(b, "Sub", b.cast(x, WIDE), zero_in))
     return saturate(b, numbers.offset(b, "Add", negated, zero_out), x.dtype)
@@ -116,7 +117,7 @@ def _extreme(b: Converter, op: Operation, x: Value, y: Value) -> Value:
     name = name_of(op).removeprefix("tosa.").title()
     if ignores_nan(op, x):
         return numbers.extreme_number(b, name, x, y)
-    if is_integer(x.dtype):
+    if is_integral(x.dtype):
         return b.apply(name, x, y)
     return numbers.extreme(b, name, x, y)
 
@@ -137,7 +138,7 @@ def _cast(b: Converter, op: Operation, x: Value) -> Value:
     dtype = b.result_of(op).dtype
     if dtype == BOOL and x.dtype != BOOL:
         return b.apply("NotEqual", x, 0)
-    if is_integer(dtype) and not is_integer(x.dtype):
+    if is_integral(dtype) and not is_integral(x.dtype):
         return _nearest_integer(b, x, dtype)
     return b.cast(x, dtype)
 

@@ -6,6 +6,7 @@ A `!tosa.shape<3>` becomes a tensor of three integers, and is nearly always cons
 import numpy as np
 from xdsl.ir import Operation
 
+from ....evaluator.primitives.common.numbers import is_integral
 from ....evaluator.primitives.gathering import gather
 from ....evaluator.primitives.joining import tile
 from ..building import shapes
@@ -15,13 +16,13 @@ from ..building.patterns import Lowerings
 from ..building.reductions import reduce_axes
 from ..building.shapes import Size
 from ..building.spaces import Space, along
-from ..building.values import INDEX, Unsupported, Value, is_integer
+from ..building.values import INDEX, Unsupported, Value
 
 LOWERINGS = Lowerings()
 
 
 def _sizes(b: Converter, shape: Value, count: int | None = None) -> list[Size]:
-    is_shape = len(shape.shape) == 1 and is_integer(shape.dtype)
+    is_shape = len(shape.shape) == 1 and is_integral(shape.dtype)
     if not is_shape or count not in (None, shape.shape[0]):
         raise Unsupported(f"it takes a shape of {count or 'some'} sizes")
     if (known := shape.array) is not None:
@@ -216,7 +217,7 @@ def _bilinear(b: Converter, x: Value, axis: int, places: Value, unit: int) -> Va
     """Integers come out scaled by `unit`."""
     below = b.apply("FloorDiv", places, unit)
     rest = b.cast(b.apply("FloorMod", places, unit), x.dtype)
-    if not is_integer(x.dtype):
+    if not is_integral(x.dtype):
         rest, unit = b.apply("Div", rest, unit), 1
     rest = shapes.reshape(b, rest, [shapes.size_of(b, rest, 0), *[1] * (3 - axis)])
     low = _clamped_take(b, x, below, axis)

@@ -4,11 +4,12 @@ import numpy as np
 from xdsl.ir import Operation
 
 from ....evaluator.primitives.common.numbers import highest, lowest
+from ....evaluator.values import DType
 from ..building import numbers, shapes
 from ..building.constants import number_of, word_of
 from ..building.converter import Converter
 from ..building.patterns import Lowerings
-from ..building.values import DType, Value
+from ..building.values import Value
 
 LOWERINGS = Lowerings()
 

@@ -7,18 +7,20 @@ import numpy as np
 from xdsl.ir import Operation
 
 from ....evaluator.primitives.binary import complex_
+from ....evaluator.primitives.common.numbers import is_integral
 from ....evaluator.primitives.fourier import fftn, rfftn
 from ....evaluator.primitives.linear_algebra import batch_mat_mul
 from ....evaluator.primitives.ordering import argmax
 from ....evaluator.primitives.pooling import avg_pool
 from ....evaluator.primitives.unary import imag, real
+from ....evaluator.values import DType
 from ..building import numbers, shapes
 from ..building.constants import attribute_of, integers_of, number_of
 from ..building.converter import Converter, name_of
 from ..building.patterns import Lowerings
 from ..building.reductions import is_neutral, neutral, reduce_axes
 from ..building.spaces import rearrange
-from ..building.values import DType, Unsupported, Value, is_integer
+from ..building.values import Unsupported, Value
 from ..building.windows import Window, convolve, pool
 from .elementwise import ignores_nan
 from .quantised import WIDE, rounding_shift, saturate
@@ -147,10 +149,10 @@ def _average_pool(
     b: Converter, op: Operation, x: Value, zero_in: Value, zero_out: Value
 ) -> Value:
     accumulator = Value(b.type_of(attribute_of(op, "acc_type"))).dtype
-    dtype = WIDE if is_integer(x.dtype) else accumulator
+    dtype = WIDE if is_integral(x.dtype) else accumulator
     planes = rearrange(b, _centred(b, x, zero_in, dtype), "nhwc", "nchw")
     mean = rearrange(b, _mean(b, planes, _window(op)), "nchw", "nhwc")
-    if not is_integer(dtype):
+    if not is_integral(dtype):
         return b.cast(mean, x.dtype)
     return saturate(b, numbers.offset(b, "Add", mean, zero_out), x.dtype)
 
@@ -166,7 +168,7 @@ def _mean(b: Converter, x: Value, window: Window) -> Value:
     else:
         count = b.scalar(math.prod(sizes), dtype)
     total = pool(b, "Sum", x, window)
-    if not is_integer(dtype):
+    if not is_integral(dtype):
         return b.apply("Div", total, count)
     # The specification multiplies by a fixed-point reciprocal of the count.
     bits = b.scalar(0, dtype)

@@ -20,7 +20,11 @@ from ....dialect.weights import folded_from
 from ....evaluator.primitives import convolution, linear_algebra
 from ....evaluator.primitives.binary import add
 from ....evaluator.primitives.common.layout import channel_axis
-from ....evaluator.primitives.common.numbers import along, is_integral, working
+from ....evaluator.primitives.common.numbers import (
+    along,
+    is_floating,
+    working,
+)
 from ....evaluator.primitives.matching import Match
 from ....evaluator.values import Array, DType
 from ...builder import Builder, dtype_of, shape_of
@@ -44,7 +48,7 @@ PRODUCTS = (
 
 def is_float(value: SSAValue) -> bool:
     dtype = dtype_of(value)
-    return dtype is not None and not is_integral(dtype) and dtype.kind != "c"
+    return dtype is not None and is_floating(dtype)
 
 
 @dataclass(frozen=True)
