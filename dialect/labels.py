@@ -46,6 +46,11 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
+def counted(count: int, noun: str) -> str:
+    """`1 node`, `1,200 nodes`"""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def type_text(type: Attribute) -> str:
     """`F32[2, 3]`, `Ref F32[3]`, `(I64, F32[?, 2] x3)`, or `untyped`."""
     if (dtype := DTYPE_BY_TYPE.get(type)) is not None:

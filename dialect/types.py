@@ -351,7 +351,8 @@ def flattened_types(type: Attribute) -> Iterator[Attribute]:
     """The types in a nest of tuples and lists, depth first."""
     pending = [type]
     while pending:
-        if (elements := element_types(type := pending.pop())) is None:
+        type = pending.pop()
+        if (elements := element_types(type)) is None:
             yield type
         else:
             pending += reversed(elements)

@@ -13,6 +13,7 @@ from xdsl.ir import Attribute
 from ..dialect import PrimitiveAttr, TensorAttr
 from ..dialect.constants import leaves
 from ..dialect.dump_constants import listed, rounded_constants
+from ..dialect.labels import counted
 from ..dialect.module import defined_graphs
 
 _log = logging.getLogger(__name__)
@@ -38,7 +39,7 @@ def report_losses(
                 lost["NaN payload"] += _count_payloads(
                     np.frombuffer(value.data, array.dtype)
                 )
-    if parts := [f"{n:,} {what}{'s' * (n > 1)}" for what, n in lost.items() if n]:
+    if parts := [counted(count, what) for what, count in lost.items() if count]:
         _log.warning(
             "the .%s format has no room for the data of %s, which is left out;"
             " .mindir and .mlir keep it",

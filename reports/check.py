@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialect.labels import counted
 from ..dialect.names import Names
 from ..dialect.sources import shown_at
 from ..transforms.validate import find_faults
 from ..transforms.verification import form_faults
-from .report import Line, Report, Site, counted
+from .report import Line, Report, Site
 
 
 @dataclass(frozen=True)

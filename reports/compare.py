@@ -12,6 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect import Fault, FaultError
 from ..dialect.dump_constants import float_constants, left_out_constants
+from ..dialect.labels import counted
 from ..dialect.names import Names
 from ..evaluator import InputError
 from ..evaluator.running.deviation import Tolerance, deviation
@@ -21,7 +22,7 @@ from ..evaluator.values import Array
 from .comparison.departure import find_onnx_parting, find_parting
 from .comparison.models import GraphModel, Model, results, shared_data
 from .comparison.onnx_model import OnnxModel
-from .report import Line, Report, Site, counted
+from .report import Line, Report, Site
 
 Program: TypeAlias = ModuleOp | os.PathLike[str] | str
 """A module, or the path of an `.onnx` file."""
@@ -99,7 +100,7 @@ class Agreement(Report):
             yield from (Line(f"  {site}") for site in sites if site is not None)
         wrong = sum(not output.within for output in self.outputs)
         results = counted(len(self.outputs), "result")
-        verdict = f"{wrong:,} of {results} differ{'s' * (wrong == 1)}."
+        verdict = f"{wrong:,} of {results} {'differs' if wrong == 1 else 'differ'}."
         yield Line("The results agree." if self.same else verdict, "strong")
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from ..dialect.labels import shorten
+from ..dialect.labels import counted, shorten
 from ..dialect.names import Names, is_node
 from ..dialect.sources import is_library, users_line
 from ..transforms.dce.explanation import dead_nodes
-from .report import Line, Report, Site, counted
+from .report import Line, Report, Site
 from .stats import count_primitives, nodes_of, primitives_text
 
 

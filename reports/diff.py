@@ -10,14 +10,14 @@ from xdsl.ir import BlockArgument
 from ..dialect import entry_of
 from ..dialect.collector import paused_gc
 from ..dialect.dump_constants import DumpConstant, left_out_constants, rounded_constants
-from ..dialect.labels import value_text
+from ..dialect.labels import counted, value_text
 from ..dialect.names import Names
 from ..dialect.sources import Place
 from .comparison.aspects import Aspect, compared
 from .comparison.consequences import causes
 from .comparison.matching import match
 from .comparison.outline import Item, Outline
-from .report import Line, Report, Site, counted
+from .report import Line, Report, Site
 
 _MAX_FOLLOWERS = 3
 """How many of the changes that follow from one are shown under it."""

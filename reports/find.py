@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..dialect.dtypes import DTYPES
-from ..dialect.labels import shorten, type_text, value_text
+from ..dialect.labels import counted, shorten, type_text, value_text
 from ..dialect.layers import Phase, is_within, phase_of
 from ..dialect.names import Names, arguments_of
 from ..dialect.nodes import constant_of
 from ..dialect.primitive import wrapped_name
-from ..dialect.types import as_tensor, element_types, is_monad, without_ref
+from ..dialect.types import as_tensor, flattened_types, is_monad, without_ref
 from ..transforms.analysis.selection import SelectionError, find_nodes, is_at_line
-from .report import Line, Report, Site, counted
+from .report import Line, Report, Site
 from .stats import count_primitives, nodes_of, primitive_name, primitives_text
 
 _PYTHON = ("PyExecute", "PyInterpret", "PyFunc")
@@ -117,13 +117,10 @@ def _element_type(name: str) -> Attribute:
 
 def _holds(type: Attribute, dtypes: set[Attribute]) -> bool:
     """Whether it is a scalar or a tensor of one of `dtypes`, or a tuple with one."""
-    pending = [type]
-    while pending:
-        type = pending.pop()
-        tensor = as_tensor(without_ref(type))
-        if (type if tensor is None else tensor.element_type) in dtypes:
+    for part in flattened_types(type):
+        tensor = as_tensor(without_ref(part))
+        if (part if tensor is None else tensor.element_type) in dtypes:
             return True
-        pending += element_types(type) or ()
     return False
 
 
@@ -136,11 +133,12 @@ def _file_and_line(text: str) -> tuple[str, int | None]:
 
 
 def _found(op: Operation, names: Names) -> FoundNode:
-    operands = tuple(
-        type_text(value.type) if constant is None else value_text(constant)
-        for value in arguments_of(op)
-        if not is_monad(value.type)
-        for constant in [constant_of(value)]
-    )
+    data = (value for value in arguments_of(op) if not is_monad(value.type))
+    operands = tuple(map(_operand_text, data))
     site = Site.of(op, names, own_code=True)
     return FoundNode(site, primitive_name(op), operands, type_text(op.results[0].type))
+
+
+def _operand_text(value: SSAValue) -> str:
+    constant = constant_of(value)
+    return type_text(value.type) if constant is None else value_text(constant)

@@ -7,12 +7,13 @@ from typing import TextIO, Unpack
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from ..dialect.labels import counted
 from ..dialect.names import Names
 from ..evaluator.running.execution import Execution, RunOptions
 from ..evaluator.running.inputs import Inputs
 from ..evaluator.running.non_finite import Summary, Trace, trace_non_finite
 from ..evaluator.running.rounding import blame_rounding
-from .report import Line, Report, Site, counted
+from .report import Line, Report, Site
 
 _MAX_SHOWN = 12
 """How many operands, callers and masks the text shows."""

@@ -88,7 +88,3 @@ class Site:
         text = node if node.startswith("graph ") else f"{self.graph}:{node}"
         text += f"  in {self.within}" if self.within else ""
         return text if self.file is None else f"{text}  at {self.file}:{self.line}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -11,7 +11,7 @@ from ..dialect.dtypes import DTYPE_BY_TYPE
 from ..dialect.types import (
     AnyType,
     as_tensor,
-    element_types,
+    flattened_types,
     shape_of_type,
     without_ref,
 )
@@ -37,15 +37,13 @@ def element_count(type: Attribute) -> int:
 
 def byte_count(type: Attribute) -> int:
     """The bytes of all the tensors in a value."""
-    total, pending = 0, [type]
-    while pending:
-        type = pending.pop()
-        if isinstance(type, UnknownType | AnyType):
+    total = 0
+    for part in flattened_types(type):
+        if isinstance(part, UnknownType | AnyType):
             raise Uncountable("it is not typed")
-        tensor = as_tensor(without_ref(type))
+        tensor = as_tensor(without_ref(part))
         if tensor is not None and (dtype := DTYPE_BY_TYPE.get(tensor.element_type)):
             total += element_count(tensor) * dtype.numpy.itemsize
-        pending += element_types(type) or ()
     return total
 
 

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from ..dialect import UNKNOWN, entry_of
 from ..dialect.collector import paused_gc
-from ..dialect.labels import type_text
+from ..dialect.labels import counted, type_text
 from ..dialect.names import Names
 from ..evaluator.messages import parameter_name
 from .comparison.aspects import Aspect, compared
@@ -16,7 +16,7 @@ from .comparison.keys import graph_stem
 from .comparison.matching import match
 from .comparison.outline import Outline
 from .diff import tally
-from .report import Line, Report, counted
+from .report import Line, Report
 from .stats import stats, weight_types
 
 

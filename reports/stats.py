@@ -8,9 +8,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..dialect import ApplyOp, GraphOp, RefType, entry_of, graphs_of
+from ..dialect.labels import counted
 from ..dialect.names import is_node
 from ..dialect.weights import constant_weights
-from .report import Line, Report, counted
+from .report import Line, Report
 from .sizes import known_bytes
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
+from ..dialect.labels import counted
 from ..dialect.names import Names
 from ..dialect.sources import Place, graph_of
 from ..formats.extras import require
@@ -16,7 +17,7 @@ from ..printer.wiring import Wiring, call_stack
 from ..transforms.dce.explanation import dead_nodes
 from .cost import macs_by_node
 from .diff import diff
-from .report import Line, Report, Site, counted
+from .report import Line, Report, Site
 
 if TYPE_CHECKING:
     from model_explorer.graph_builder import Graph

@@ -121,7 +121,8 @@ def _check_indexes(shape: Sequence[int], indexes: Sequence[Abstract]) -> None:
     ]
     if len(plain) > len(shape):
         raise PrimitiveError(f"too many indexes: {len(plain)} for shape {list(shape)}")
-    if len(plain) + (ELLIPSIS in indexes) < len(indexes):
+    understood = len(plain) + 1 if ELLIPSIS in indexes else len(plain)
+    if understood < len(indexes):
         return
     for position, index in enumerate(indexes):
         is_from_end = ELLIPSIS in indexes[:position]

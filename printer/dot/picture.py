@@ -190,10 +190,12 @@ class _Picture:
 
     def _layers_around(self, box: _Box) -> list[Group]:
         """The outermost first."""
-        is_folded = isinstance(box, _FoldedLayer)
-        group = box.group if is_folded else self._groups[box]
-        depths = range(1, len(group.path) + (not is_folded))
-        return [group.up_to(depth) for depth in depths]
+        if isinstance(box, _FoldedLayer):
+            group, deepest = box.group, len(box.group.path) - 1
+        else:
+            group = self._groups[box]
+            deepest = len(group.path)
+        return [group.up_to(depth) for depth in range(1, deepest + 1)]
 
     def _box(self, box: _Box) -> str:
         if not isinstance(box, _FoldedLayer):

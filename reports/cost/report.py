@@ -14,13 +14,13 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.exceptions import DiagnosticException
 
 from ...dialect import ConstantOp, GraphOp, PrimitiveOp, TensorAttr, entry_of
-from ...dialect.labels import shorten
+from ...dialect.labels import counted, shorten
 from ...dialect.layers import Phase, phase_of
 from ...dialect.names import Names, place_of
 from ...dialect.sources import Place
 from ...dialect.types import as_tensor, shape_of_type
 from ...printer.wiring import Wiring
-from ..report import Line, Report, Site, counted
+from ..report import Line, Report, Site
 from ..sizes import Uncountable, element_count, known_bytes
 from ..stats import primitive_name, weight_types
 
@@ -46,7 +46,7 @@ class CostRow:
     parameters: int = 0
     activation_bytes: int = 0
     source: str | None = None
-    rows: list[CostRow] = field(default_factory=lambda: [])
+    rows: list[CostRow] = field(default_factory=list["CostRow"])
     """The layers inside a layer."""
 
 

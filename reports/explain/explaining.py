@@ -23,12 +23,12 @@ from ...dialect import (
     error_text_of,
     type_of,
 )
-from ...dialect.labels import type_text
+from ...dialect.labels import counted, type_text
 from ...dialect.layers import phase_of
 from ...dialect.names import Names, arguments_of, is_node, operation_name, place_of
 from ...dialect.sources import Place, graph_of, is_definition, is_library, users_line
 from ...dialect.types import as_tensor, shape_of_type, without_ref
-from ..report import Site, counted
+from ..report import Site
 from .error_text import message_in, traceback_in
 from .layers import StackLayers
 from .origins import elements_of, first_untyped, producer_of

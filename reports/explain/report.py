@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from ...dialect.labels import shorten
+from ...dialect.labels import counted, shorten
 from ...dialect.sources import is_library
-from ..report import Line, Report, Site, counted
+from ..report import Line, Report, Site
 
 _WIDTH = 160
 """Where a constant or a type is cut short in the text form."""

@@ -77,7 +77,8 @@ def _abstract(operand: SSAValue | Attribute) -> Abstract:
         type, constant = operand, None
     if isinstance(constant, TensorAttr) and len(constant.data or b"") > _LARGEST_KEPT:
         operand, constant = type, None
-    if (entry := _ABSTRACTS.get(key := (id(type), id(constant)))) is None:
+    key = id(type), id(constant)
+    if (entry := _ABSTRACTS.get(key)) is None:
         if len(_ABSTRACTS) >= _CACHED:
             _ABSTRACTS.clear()
         entry = _ABSTRACTS[key] = to_abstract(operand), type, constant

@@ -82,7 +82,8 @@ def _write(facts: Inference) -> None:
         )
         if abstract is UNKNOWN or (is_settled and not isinstance(old, UnknownType)):
             continue
-        if (known := types.get(key := (abstract, id(old)))) is None:
+        key = abstract, id(old)
+        if (known := types.get(key)) is None:
             new = complete(abstract, from_type(old)).type
             known = types[key] = old, old if new == old else new
         set_type(value, known[1])

@@ -102,7 +102,8 @@ class SinkIntoArms(RewritePattern):
         facts, operands = self.mover.facts, list(holder.operands)
         left_over: list[Operation] = []
         for place in places:
-            if not (work := self.mover.work_for(function := operands[place], op)):
+            function = operands[place]
+            if not (work := self.mover.work_for(function, op)):
                 continue
             arm = as_function(function, facts.graphs)
             if arm and len(work) * (facts.depths.get(arm.graph, 1) - 1) > _MAX_MOVES:

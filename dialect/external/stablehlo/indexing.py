@@ -65,7 +65,8 @@ class Indexing(NamedTuple):
             and self.component_axis not in self.index_batch_axes,
             f"index_vector_dim cannot be {self.component_axis}",
         )
-        wanted = rank - (self.component_axis < rank) + len(self.window_axes)
+        batch_rank = rank - 1 if self.component_axis < rank else rank
+        wanted = batch_rank + len(self.window_axes)
         require(rank_of(windows) == wanted, f"{windows.type} must have rank {wanted}")
 
 

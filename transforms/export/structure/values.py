@@ -143,9 +143,6 @@ def plain_type(type: Attribute) -> Attribute:
     """Without Refs, and without the bounds of sizes."""
     if (elements := element_types(type)) is not None:
         return sequence_type(map(plain_type, elements))
-    tensor = as_tensor(without_ref(type))
-    return (
-        type
-        if tensor is None
-        else tensor_type(tensor.element_type, shape_of_type(tensor))
-    )
+    if (tensor := as_tensor(without_ref(type))) is None:
+        return type
+    return tensor_type(tensor.element_type, shape_of_type(tensor))

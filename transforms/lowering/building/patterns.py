@@ -54,7 +54,7 @@ class Lowerings:
     def terminators(self, *ops: type[Operation] | str) -> None:
         """Declares the ops that give a region's results."""
 
-        def rewrite(b: Converter, _: Any, *results: Value) -> None:
+        def rewrite(b: Converter, _: Operation, *results: Value) -> None:
             b.finish(b.pack(results))
 
         self.of(*ops)(rewrite)

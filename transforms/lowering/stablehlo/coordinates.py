@@ -39,7 +39,7 @@ class Starts:
         self.batched: dict[int, Value] = {}
         pairs = zip(indexing.operand_batch_axes, indexing.index_batch_axes, strict=True)
         for axis, source in pairs:
-            pick = source - (source > column)
+            pick = source - 1 if source > column else source
             self.batched[axis] = iota_along(b, sizes[source], pick, len(self.sizes))
 
 

@@ -103,8 +103,10 @@ class DropNeutralOperand(Rule):
         dtype = dtype_of(node.op.result)
         if dtype is None or dtype.kind == "c":
             return None
-        orders = [(node.x, node.y), (node.y, node.x)]
-        for x, other in orders[: 1 + (node.definition in self._COMMUTATIVE)]:
+        orders = [(node.x, node.y)]
+        if node.definition in self._COMMUTATIVE:
+            orders.append((node.y, node.x))
+        for x, other in orders:
             constant = elements_of(other)
             if constant is None or not _keeps_shape(x, constant):
                 continue
