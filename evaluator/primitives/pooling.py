@@ -73,7 +73,11 @@ def _in_format(
 
 
 _FACTS: Facts = {
-    "attributes": {**FORMAT, "kernel_size": ("kernel_size", "ksize")},
+    "attributes": {
+        **FORMAT,
+        "kernel_size": ("kernel_size", "ksize"),
+        "pad_mode": ("pad_mode", "padding"),
+    },
     "derived": _in_format,
 }
 

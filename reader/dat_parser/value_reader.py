@@ -236,7 +236,7 @@ class ValueReader:
         if (primitive := self._primitives.get(key)) is None:
             kind, name, prim_type = named.groups()
             primitive = self._primitives[key] = PrimitiveAttr(
-                name,
+                name.removesuffix("@null"),  # 1.0's mark for an unsaved Python object
                 own,
                 kind=kind,
                 prim_type=None if prim_type is None else int(prim_type),
