@@ -24,6 +24,7 @@ from ...formats.dumps import ERROR_HEADING, record_meaning
 from ..assembly import assemble
 from ..drafts import DraftGraph
 from ..source import ReadError, Source
+from ..updates import order_updates
 from .graphs import GraphReader
 from .index import Heading, Index
 from .lines import Lines, trail_entry
@@ -80,6 +81,8 @@ class FileReader:
         module.attributes.update(self._frame(last_line, unclosed))
         below = self._source.text[self._source.text.rfind("\n}") + 1 :]
         record_meaning(module, below, self._spelled_version(module))
+        if "    Primitive::return(" in self._source.text:  # 1.2 spells it `Return`.
+            order_updates(module)
         return module
 
     def _spelled_version(self, module: ModuleOp) -> Version | None:
