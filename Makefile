@@ -5,9 +5,13 @@ READY = $(VENV)/.installed
 
 MINDSPORE = .venv-mindspore
 EXPORTS = .venv-exports
+MINDSPORE_1 = .venv-mindspore-1
+PYTHON_3_7 ?= python3.7
+PROGRAMS = tests/samples/programs
 FUZZ_CASES ?= 100000
 
 .PHONY: test-exports install demo test lint fuzz bench test-linalg test-mindspore test-onnx test-simplify test-stablehlo
+.PHONY: samples samples-dat
 
 install: $(READY)
 
@@ -68,3 +72,17 @@ $(EXPORTS)/.installed: pyproject.toml
 
 test-exports: $(EXPORTS)/.installed
 	$(EXPORTS)/bin/pytest --quiet tests/exports
+
+samples: $(MINDSPORE)/.installed $(EXPORTS)/.installed
+	$(MINDSPORE)/bin/python $(PROGRAMS)/with_mindspore.py
+	$(EXPORTS)/bin/python $(PROGRAMS)/with_jax.py
+	$(EXPORTS)/bin/python $(PROGRAMS)/with_torch.py
+
+$(MINDSPORE_1)/.installed:
+	$(PYTHON_3_7) -m venv $(MINDSPORE_1)
+	$(MINDSPORE_1)/bin/pip install --quiet --disable-pip-version-check \
+		mindspore==1.0.0 'protobuf<3.21'
+	touch $@
+
+samples-dat: $(MINDSPORE_1)/.installed
+	$(MINDSPORE_1)/bin/python $(PROGRAMS)/with_mindspore_1.py
