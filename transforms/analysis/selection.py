@@ -10,6 +10,8 @@ from xdsl.utils.exceptions import DiagnosticException
 from ...dialect import (
     ApplyOp,
     GraphOp,
+    LoadOp,
+    MakeTupleOp,
     Provenance,
     ReturnOp,
     StructuralOp,
@@ -136,18 +138,33 @@ def _results_of(layer: list[Place]) -> list[Place]:
     def is_result(op: Operation) -> bool:
         if isinstance(op, StructuralOp) and not isinstance(op, TupleGetItemOp):
             return False
-        users = (use.operation for use in op.results[0].uses)
         return phase_of(op) == "forward" and any(
-            user not in inside
-            and not isinstance(user, UpdateStateOp)
-            and phase_of(user) in ("forward", None)
-            for user in users
+            user not in inside and phase_of(user) in ("forward", None)
+            for user in _readers(op)
         )
 
     results: list[Place] = [
         place for place in layer if isinstance(place, Operation) and is_result(place)
     ]
     return results or layer
+
+
+def _readers(op: Operation) -> Iterator[Operation]:
+    """Its users and those of its `Load`s, but for the ones that only order effects."""
+    uses = list(op.results[0].uses)
+    while uses:
+        user = uses.pop().operation
+        if isinstance(user, LoadOp):
+            uses += user.result.uses
+        elif not _only_orders(user):
+            yield user
+
+
+def _only_orders(op: Operation) -> bool:
+    users = (
+        [u.operation for u in op.result.uses] if isinstance(op, MakeTupleOp) else [op]
+    )
+    return all(isinstance(user, UpdateStateOp) for user in users)
 
 
 def _held(module: ModuleOp) -> list[GraphOp]:
