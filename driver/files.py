@@ -74,6 +74,8 @@ def _recognise(content: bytes, name: str) -> str:
     if _SHIFTED_DUMP.search(content):
         return "dat"
     cause = "not a MindSpore dump (.dat, .ir), a .mindir model or MLIR text"
+    if name.lower().endswith((".ckpt", ".safetensors")):
+        cause += "; a checkpoint holds no program, and goes after --weights"
     raise ReadError.about(name, cause if content.strip() else "the file is empty")
 
 

@@ -29,11 +29,15 @@ def parse_passes(passes: str) -> PassPipeline:
 def apply_passes(module: ModuleOp, passes: str) -> None:
     """Changes `module` by a pipeline such as `anf-dce,anf-validate`.
 
+    A program in other dialects is converted before the first pass that needs graphs.
     Raises `PipelineError` for its text, and `DiagnosticException` if a pass fails.
     """
     pipeline, context = parse_passes(passes), make_context()
     context.get_optional_dialect("anf")
-    pipeline.apply(context, module)
+    for each in pipeline.passes:
+        if each.name in UNIVERSE.all_passes and each.name != "convert-to-anf":
+            ensure_anf(module)
+        each.apply(context, module)
     verify_module(module)
 
 

@@ -41,7 +41,7 @@ from .why import why
 )
 @click.version_option(package_name="xdsl-anf", message="%(package)s %(version)s")
 def anf() -> None:
-    """Explain, check, compare, shrink, draw and run MindSpore graphs.
+    """Explain, run, optimise and convert MindSpore graphs, and JAX or PyTorch exports.
 
     FILE is a .dat or .ir dump, an analyze_fail file, a .mindir model or MLIR text.
     MindSpore itself is not needed.
@@ -49,6 +49,7 @@ def anf() -> None:
     \b
     Example:
       anf explain rank_0/om/analyze_fail.ir
+      anf opt model.mindir -o model.onnx
     """
 
 

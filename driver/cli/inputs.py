@@ -61,13 +61,13 @@ def read(
 
         if entry is not None:
             _choose_entry(module, entry)
+        if before_passes is not None:
+            before_passes(module)
         if not passes and graphs_of(module):
             return module  # Without the time that it takes to import the pipeline.
         from ..pipeline import apply_passes, ensure_anf
 
         if passes:
-            if before_passes is not None:
-                before_passes(module)
             apply_passes(module, passes)
         if lower:
             ensure_anf(module)

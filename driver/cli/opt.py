@@ -11,10 +11,13 @@ import click
 from ...formats.onnx import DEFAULT_OPSET, OPSETS
 from ...printer.visible import visible
 from .inputs import PATH, file_argument, passes_option, read, stage_in
+from .running import constant_option, read_constants, read_weights, weights_option
 from .terminal import show, show_text, working
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
+
+    from ...evaluator.values import Array
 
 
 @click.command(short_help="Apply passes to a program, or convert it.")
@@ -33,6 +36,8 @@ if TYPE_CHECKING:
     type=click.Choice(["dat", "ir", "mlir"]),
     help="What to print without -o. By default FILE's format, or mlir.",
 )
+@weights_option
+@constant_option
 @click.option(
     "--external-data/--no-external-data",
     default=None,
@@ -49,6 +54,8 @@ def opt(
     passes: str | None,
     output: Path | None,
     to: str | None,
+    weights: tuple[Path, ...],
+    constants: tuple[str, ...],
     external_data: bool | None,
     opset: int | None,
 ) -> None:
@@ -56,10 +63,11 @@ def opt(
 
     \b
     Example:
-      anf opt model.mindir -p anf-dce -o smaller.mindir
-      anf opt model.mindir -o model.onnx
+      anf opt model.mindir -p anf-simplify -o smaller.mindir
+      anf opt model.mindir --weights best.ckpt -o model.onnx
       anf opt 13_validate.dat --to mlir
     """
+    from ...dialect import graphs_of
     from ...printer.losses import report_rounded
     from ..files import format_of, save, to_text
 
@@ -72,27 +80,42 @@ def opt(
         raise click.UsageError("--opset needs an --output that ends in .onnx")
     file = stage_in(file)
     own = format_of(file)
-    to = (
-        format_of(output) if output else to or (own if own in ("dat", "ir") else "mlir")
-    )
+    to = format_of(output) if output else to
+    checkpoint, values = read_weights(weights), read_constants(constants)
     before: dict[str, int] = {}
 
-    def count(module: ModuleOp) -> None:
-        before.update(_nodes_by_primitive(module) if sys.stderr.isatty() else {})
+    def prepare(module: ModuleOp) -> None:
+        if weights or constants:
+            _fill(module, checkpoint if weights else None, values)
+        if passes and sys.stderr.isatty():
+            before.update(_nodes_by_primitive(module))
 
-    module = read(file, passes, lower=to != "mlir", before_passes=count)
+    module = read(file, passes, lower=to not in (None, "mlir"), before_passes=prepare)
+    to = to or (own if own in ("dat", "ir") and graphs_of(module) else "mlir")
     with working("writing", file):
         if to != own:
             report_rounded(module)
         if output is not None:
             save(module, output, external_data=external_data, opset=opset)
-        text = "" if output else to_text(module, to or "mlir", locations=False)
+        text = "" if output else to_text(module, to, locations=False)
     if output is None:
         show_text(text)
-    if before:
+    if before and graphs_of(module):
         from ...reports.changes import NodeChanges
 
         show(NodeChanges(before, _nodes_by_primitive(module)), False, err=True)
+
+
+def _fill(
+    module: ModuleOp, weights: dict[str, Array] | None, constants: dict[str, object]
+) -> None:
+    from ...transforms.filling import fill_constants, fill_weights
+    from ..pipeline import ensure_anf
+
+    ensure_anf(module)
+    fill_constants(module, constants)
+    if weights is not None:
+        fill_weights(module, weights)
 
 
 def _nodes_by_primitive(module: ModuleOp) -> dict[str, int]:

@@ -62,6 +62,8 @@ _OPERAND_FORM = 3
 """The `mind_ir_version` of a model whose primitives take their options as operands.
 Given none, MindSpore turns the attributes of 1.x primitives into operands."""
 
+_GIVE_WEIGHTS = "a dump holds no weights; give them, as in `anf opt --weights net.ckpt`"
+
 
 class WeightMessage(NamedTuple):
     header: Proto
@@ -99,6 +101,7 @@ class _ModelWriter:
         self._functions: dict[SSAValue, Proto] = {}
         self._decoder = TypeDecoder()
         self._count = 0
+        self._lacks_weights = False
 
     def write(self) -> list[WeightMessage]:
         model, entry = self.model, cast(GraphOp, entry_of(self._layout.module))
@@ -192,9 +195,13 @@ class _ModelWriter:
         header = TensorProto() if original is None else without(original)
         header.name, header.ref_key = self._names[argument], to_bytes(label)
         encode_tensor_type(tensor.type, header)
-        if tensor.data is None and original is not None:
+        if tensor.data is None:
+            if original is None and not self._lacks_weights:
+                self._lacks_weights = True
+                cause = f"cannot be written as MindIR: this {tensor.type} has no data"
+                self.faults.append(Fault(cause, argument, notes=(_GIVE_WEIGHTS,)))
             return WeightMessage(header, None)
-        stored_size(tensor)  # It raises if there is no data.
+        stored_size(tensor)  # It raises if the data does not fit.
         header.ClearField("raw_data")
         header.compression_type = 0
         return WeightMessage(header, tensor)

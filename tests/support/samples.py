@@ -12,7 +12,7 @@ from xdsl_anf.driver import load
 from xdsl_anf.driver.pipeline import ensure_anf
 from xdsl_anf.evaluator import run
 from xdsl_anf.evaluator.running.inputs import default_inputs
-from xdsl_anf.evaluator.running.weights import weights_of
+from xdsl_anf.evaluator.running.weights import weight_parameters
 
 
 @cache
@@ -61,7 +61,7 @@ class Sample:
         inputs = {f"arg{index}": array for index, array in enumerate(arrays)}
         entry, weights = entry_of(module), self.arrays("weights")
         held = default_inputs(entry)
-        for name, parameter in weights_of(entry).items():
+        for name, parameter in weight_parameters(entry).items():
             if parameter.index not in held:
                 inputs[f"arg{parameter.index}"] = weights[name]
         return run(module, inputs, max_steps=10_000)

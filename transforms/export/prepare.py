@@ -6,9 +6,9 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.pattern_rewriter import PatternRewriteWalker
 
-from ...dialect import UNKNOWN, GraphOp, PrimitiveOp
+from ...dialect import UNKNOWN, GraphOp, PrimitiveOp, is_unclosed, marker_of
 from ...dialect.collector import paused_gc
-from ...dialect.faults import Fault
+from ...dialect.faults import Fault, FaultError
 from ...dialect.types import as_tensor, element_types, shape_of_type
 from ...evaluator.primitives.matching import Match
 from ..infer import infer_types
@@ -27,6 +27,9 @@ def prepare(
     A node that the target `takes` stays, and any other is decomposed if it can be. The
     result is a fault for each node whose decomposition has refused it.
     """
+    if is_unclosed(module) and any(marker_of(op) is not None for op in module.walk()):
+        cause = "its compilation failed, so there is no whole program to export"
+        raise FaultError(Fault(cause, notes=("`anf explain` shows why",)))
     if _lacks_types(module):
         infer_types(module)
     upgrade(module)

@@ -1,5 +1,6 @@
 """The steps of the conversion, and the inputs and outputs of the model."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 
@@ -30,6 +31,8 @@ from .builder import OnnxBuilder
 from .finishing import constants_of, erase_unused, name_all
 from .graph import Graph, Model, NoOnnxFormError, Value
 from .translation import Translation, can_translate, outputs
+
+_log = logging.getLogger(__name__)
 
 _SIMPLIFY = AnfSimplifyPass(max_growth=1 << 20, max_elements=1 << 20)
 """ONNX has no calls, and a runtime would fold the constants when it loads the model."""
@@ -143,6 +146,12 @@ def _finished(graph: Graph, function: Function, opset: int) -> Model:
     erase_unused(graph)
     name_all(graph)
     defaults = default_inputs(function.graph)
+    if lacking := len(function.graph.weights) - len(defaults):
+        _log.warning(
+            "the file has no data for %d of its weights, so the model takes them as"
+            " inputs; `anf opt --weights` fills them in",
+            lacking,
+        )
     initializers = {
         value: np.asarray(defaults[parameter.index], value.dtype)
         for value, parameter in zip(graph.inputs, function.parameters, strict=True)

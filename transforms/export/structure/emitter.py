@@ -117,7 +117,8 @@ class Emitter:
     def _constant(self, op: ConstantOp) -> SSAValue:
         """One for the whole function, so that a weight is not repeated."""
         if is_left_out(op.value):
-            raise Refusal("it needs a constant whose data the dump left out")
+            advice = "`anf run` names it for `--constant`"
+            raise Refusal(f"it needs a constant whose data the dump left out; {advice}")
         if op not in self._constants:
             copy = op.clone()
             copy.location = op.location
