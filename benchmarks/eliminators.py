@@ -10,7 +10,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from timing import best_processes, best_time
+from timing import SHARED, best_processes, best_time
 from xdsl.parser import Parser
 from xdsl.transforms.dead_code_elimination import DeadCodeElimination
 
@@ -19,7 +19,6 @@ from xdsl_anf.driver import make_context
 from xdsl_anf.transforms.dce import AnfDcePass
 from xdsl_anf.transforms.lowering import ConvertToAnfPass
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 CONTEXT = make_context()
 
 

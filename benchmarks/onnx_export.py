@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from suite import BIN, MINDSPORE_PYTHON, compared
-from timing import best_processes, run_process
+from release import current
+from timing import MINDSPORE_PYTHON, best_processes, compared, run_process
 
 _EXPORT = """
 import sys, numpy as np, mindspore as ms
@@ -67,7 +67,7 @@ def rows():
         script.write_text(_EXPORT)
         run_process([*export, model, "MINDIR"])
         times = best_processes(
-            [BIN / "anf", "opt", model, "-o", ours], [*export, theirs, "ONNX"]
+            current("anf", "opt", model, "-o", ours), [*export, theirs, "ONNX"]
         )
         np.testing.assert_allclose(result_of(ours), result_of(theirs), 1e-3, 1e-3)
     yield compared(what, times[0].seconds, "MindSpore 2.10's export", times[1].seconds)

@@ -1,74 +1,51 @@
-"""`make bench`: measures everything, and rewrites the table and the plot in docs/.
+"""`make bench`: prints every measurement, or only those of the sections named.
 
-Name some sections to print only those and write nothing.
+`ANF_BENCH_REPEAT` is how many runs the best is taken from. `ANF_BENCH_QUICK=1` makes
+the large programs a twentieth of their size, to see that a section works.
 """
 
 import os
 import platform
-import re
 import sys
-from functools import cache
-from pathlib import Path
+from importlib import import_module
 
-import onnx_export
-import suite
-import transformer_export
-from eliminators import ELIMINATORS, SHARED
-
-DOCS = Path(__file__).resolve().parents[1] / "docs"
-SIZES = (3_000, 10_000, 30_000, 100_000)
-
-
-@cache
-def eliminator_times():
-    return {name: {n: time(n) for n in SIZES} for name, time in ELIMINATORS.items()}
-
+from timing import SHARED
 
 SECTIONS = {
-    # First, as a child process counts its parent's peak of memory as its own.
-    "million": suite.million_nodes,
-    "eliminators": lambda: suite.eliminators(eliminator_times()),
-    "dumps": suite.real_dumps,
-    "growth": suite.growth,
-    "model": suite.running_a_model,
-    "export": transformer_export.rows,
-    "onnx": onnx_export.rows,
-    "start-up": suite.start_up,
+    # These come first, as a child process counts its parent's peak of memory.
+    "weights": "commands.external_weights",
+    "million": "commands.million_nodes",
+    "main": "commands.main_job",
+    "diff": "commands.diff_stages",
+    "explain": "commands.explain",
+    "simplify": "zoo_models.simplify",
+    "zoo": "zoo_models.running",
+    "onnx": "onnx_export.rows",
+    "eliminators": "suite.eliminators",
+    "dumps": "suite.real_dumps",
+    "growth": "suite.growth",
+    "model": "suite.running_a_model",
+    "export": "transformer_export.rows",
+    "start-up": "suite.start_up",
 }
-
-
-def plot(path):
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 4.2), layout="constrained")
-    axes = figure.subplots()
-    for (name, times), marker in zip(eliminator_times().items(), "os^D", strict=True):
-        if None not in times.values():
-            axes.loglog(list(times), list(times.values()), marker=marker, label=name)
-    axes.set(xlabel="ops in the program, half of them dead", ylabel="CPU seconds")
-    axes.set_xticks(SIZES, [f"{size:,}" for size in SIZES])
-    axes.grid(alpha=0.3)
-    axes.legend()
-    figure.savefig(path, dpi=110)
+"""The function that yields each one's rows."""
 
 
 def main(names):
+    if unknown := set(names) - set(SECTIONS):
+        sys.exit(f"no section {min(unknown)}; there are {', '.join(SECTIONS)}")
     if not SHARED.is_dir():
         sys.exit("the benchmarks need the corpus, in ../shared")
-    lines = ["| measurement | xdsl-anf | compared with | ratio |", "|---|--:|---|--:|"]
-    for name in names or SECTIONS:
-        for row in SECTIONS[name]():
-            lines.append(f"| {' | '.join(row)} |")
-            print(lines[-1], flush=True)
-    if names:
-        return
+    # NumPy's idle threads spin, which would count as CPU time.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    print("| measurement | xdsl-anf | compared with | ratio |\n|---|--:|---|--:|")
+    for name, function in SECTIONS.items():
+        if name in names or not names:
+            module, _, rows = function.partition(".")
+            for row in getattr(import_module(module), rows)():
+                print(f"| {' | '.join(row)} |", flush=True)
     machine = f"{platform.machine()} {platform.system()}, {os.cpu_count()} cores"
-    lines += ["", f"Measured on {machine}, with Python {platform.python_version()}."]
-    page = DOCS / "performance.md"
-    table = "<!-- table -->\n" + "\n".join(lines) + "\n<!-- end of table -->"
-    old = re.compile("<!-- table -->.*<!-- end of table -->", re.DOTALL)
-    page.write_text(old.sub(table, page.read_text(encoding="utf-8")), encoding="utf-8")
-    plot(DOCS / "performance.png")
+    print(f"\nMeasured on {machine}, with Python {platform.python_version()}.")
 
 
 if __name__ == "__main__":

@@ -1,16 +1,18 @@
 """Programs of three shapes, at any size. Each has dead additions among live ones.
 
-`python shapes.py SHAPE NODES` prints one as a `.dat` dump.
+`python shapes.py SHAPE NODES FILE` writes one as a `.dat` dump.
 """
 
 import sys
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp, TupleType, f32
 
 from xdsl_anf import dialect as anf
+from xdsl_anf.dialect.collector import paused_gc
 from xdsl_anf.printer.dat import print_dat
 
 TENSOR = anf.tensor_type(f32, [4])
@@ -114,4 +116,6 @@ def layers(nodes):
 SHAPES = {"chain": chain, "wide": wide, "layers": layers}
 
 if __name__ == "__main__":
-    print_dat(SHAPES[sys.argv[1]](int(sys.argv[2])).module, sys.stdout)
+    shape, nodes, path = sys.argv[1:]
+    with paused_gc(), Path(path).open("w", encoding="utf-8") as file:
+        print_dat(SHAPES[shape](int(nodes)).module, file)

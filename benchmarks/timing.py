@@ -7,9 +7,26 @@ import sys
 import time
 import tracemalloc
 from dataclasses import dataclass
+from pathlib import Path
 
 REPEAT = int(os.environ.get("ANF_BENCH_REPEAT", "5"))
+QUICK = os.environ.get("ANF_BENCH_QUICK") == "1"
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+BIN = Path(sys.executable).parent
+MINDSPORE_PYTHON = Path(
+    os.environ.get("MINDSPORE_PYTHON", ".venv-mindspore/bin/python")
+)
 _RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+def scaled(size):
+    return size // 20 if QUICK else size
+
+
+def compared(what, ours, peer, theirs):
+    if theirs is None:
+        return what, f"{ours:.3f} s", f"{peer}: skipped, not installed", ""
+    return what, f"{ours:.3f} s", f"{peer}: {theirs:.3f} s", f"{ours / theirs:.3g}"
 
 
 def best_time(action, prepare=lambda: None, check=lambda subject, result: None):
@@ -40,19 +57,22 @@ def peak_allocation(action):
 @dataclass(frozen=True)
 class Process:
     seconds: float
+    """Of CPU, its children's included."""
+    wall: float
     peak_bytes: int
     output: str
 
 
-def run_process(command):
-    arguments = list(map(str, command))
+def run_process(command, exit_codes=(0,)):
+    arguments, start = list(map(str, command)), time.perf_counter()
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, encoding="utf-8") as child:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
+    if child.returncode not in exit_codes:
         raise subprocess.CalledProcessError(child.returncode, arguments)
-    return Process(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * _RSS_UNIT, output)
+    seconds, wall = usage.ru_utime + usage.ru_stime, time.perf_counter() - start
+    return Process(seconds, wall, usage.ru_maxrss * _RSS_UNIT, output)
 
 
 def best_processes(*commands):

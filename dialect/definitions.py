@@ -32,7 +32,7 @@ class _Signature:
     operands: range
     results: int
     regions: int
-    required: frozenset[str]
+    required: tuple[str, ...]
     properties: dict[str, AttrConstraint]
     traits: tuple[OpTrait, ...]
     """Those that have something to verify."""
@@ -48,7 +48,7 @@ def _signature(op: type[IRDLOperation]) -> _Signature:
         range(fixed, sys.maxsize if is_variadic else fixed + 1),
         len(definition.results),
         len(definition.regions),
-        frozenset(k for k, d in properties.items() if not isinstance(d, OptionalDef)),
+        tuple(k for k, d in properties.items() if not isinstance(d, OptionalDef)),
         {key: d.constr for key, d in properties.items()},
         tuple(t for t in op.traits if type(t).verify is not OpTrait.verify),
     )
@@ -62,9 +62,11 @@ def fits_definition(op: Operation) -> bool:
         or len(op.results) != signature.results
         or len(op.regions) != signature.regions
         or has_successors(op)
-        or not signature.required.issubset(properties)
     ):
         return False
+    for key in signature.required:
+        if key not in properties:
+            return False
     try:
         for key, value in properties.items():
             if (constraint := signature.properties.get(key)) is None:

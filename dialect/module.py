@@ -56,7 +56,8 @@ def graphs_of(module: ModuleOp) -> dict[str, GraphOp]:
 
 def defined_graphs(module: ModuleOp) -> dict[str, GraphOp]:
     """Likewise, but only those with a body."""
-    return {s: g for s, g in graphs_of(module).items() if not g.is_declaration}
+    graphs = (op for op in ops_of(module.body.block) if isinstance(op, GraphOp))
+    return {graph.symbol: graph for graph in graphs if not graph.is_declaration}
 
 
 def entry_of(module: ModuleOp) -> GraphOp | None:

@@ -92,13 +92,13 @@ class Provenance:
     @staticmethod
     def of(location: Attribute) -> Provenance:
         """Reads any location, also one that another dialect's frontend made."""
-        if not isinstance(location, NameLoc):
+        if type(location) is not NameLoc:
             return Provenance("", None, *_read_details(location))
         name, bar, number = location.desc.data.rpartition("|")
-        details = _read_details(location.location)
+        scope, trail, extras = _read_details(location.location)
         if bar and _is_number(number):
-            return Provenance(decode(name), int(number), *details)
-        return Provenance(decode(location.desc.data), None, *details)
+            return Provenance(decode(name), int(number), scope, trail, extras)
+        return Provenance(decode(location.desc.data), None, scope, trail, extras)
 
 
 def _is_number(text: str) -> bool:

@@ -23,7 +23,7 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def decode(text: str) -> str:
-    return unquote(text, errors="surrogateescape")
+    return unquote(text, errors="surrogateescape") if "%" in text else text
 
 
 def print_text(printer: Printer, text: str) -> None:

@@ -32,7 +32,6 @@ from ..dialect import (
 from ..dialect.collector import paused_gc
 from ..dialect.constants import graphs_in
 from ..dialect.internals import operands_of
-from ..dialect.module import defined_graphs
 from ..transforms.export.mindspore.nested_form import NestedForm
 
 
@@ -56,7 +55,7 @@ class Layout:
         self.module = form.module
         self._origins, self._printed = form.origins, form.reached
         self.by_symbol = graphs_of(self.module)
-        self._held = list(defined_graphs(self.module).values())
+        self._held = [g for g in self.by_symbol.values() if not g.is_declaration]
         self._inside: dict[int, list[GraphOp]] = {}
         self._statements: dict[GraphOp, list[Operation]] = {}
         order = self._breadth_first()
@@ -76,7 +75,7 @@ class Layout:
 
     def free_variables(self, graph: GraphOp) -> list[SSAValue]:
         """The outer parameters and nodes that it, or a graph it mentions, uses."""
-        captures = graph.arguments[: graph.capture_count]
+        captures = graph.arguments[: graph.capture_count] if self._origins else ()
         origins = (self._origins[c] for c in captures if c in self._printed)
         return [v for v in origins if not isinstance(v.owner, ConstantOp | ClosureOp)]
 

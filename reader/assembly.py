@@ -291,8 +291,11 @@ class _OpEmitter:
     def _emit(self, root: Operand) -> None:
         """Adds the op of `root`, after those that it needs and that are missing."""
         values = self._values
+        if all(map(values.__contains__, inputs := self._inputs(root))):
+            values[root] = self._add(root, [values[item] for item in inputs])
+            return
         path: dict[Operand, None] = {root: None}
-        stack = [iter(self._inputs(root))]
+        stack = [iter(inputs)]
         while stack:
             for item in stack[-1]:
                 if item not in values and type(item) is not Constant:
@@ -305,10 +308,9 @@ class _OpEmitter:
             else:
                 stack.pop()
                 item = path.popitem()[0]
-                values[item] = self._add(item)
+                values[item] = self._add(item, [*map(self._value, self._inputs(item))])
 
-    def _add(self, item: Operand) -> SSAValue:
-        operands = [self._value(operand) for operand in self._inputs(item)]
+    def _add(self, item: Operand, operands: list[SSAValue]) -> SSAValue:
         op: Operation
         if type(item) is DraftNode:
             if item.primitive is None:

@@ -5,7 +5,7 @@ run reports them all.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -54,10 +54,11 @@ class _Rule(RewritePattern):
     faults: list[Fault]
     strict: bool
 
-    def _constants(self, op: Operation) -> Iterator[Attribute]:
+    def _constants(self, op: Operation) -> Iterable[Attribute]:
         """What a constant holds. MindSpore does not look inside its tuples."""
-        if type(op) is anf.ConstantOp:
-            yield from leaves(op.value) if self.strict else (op.value,)
+        if type(op) is not anf.ConstantOp:
+            return ()
+        return leaves(op.value) if self.strict else (op.value,)
 
 
 class CheckPrimitive(_Rule):
@@ -65,9 +66,9 @@ class CheckPrimitive(_Rule):
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
         for value in (op.prim,) if type(op) is anf.PrimitiveOp else self._constants(op):
-            if isinstance(value, anf.MetaGraphAttr):
+            if type(value) is anf.MetaGraphAttr:
                 self.faults.append(Fault(f"Illegal primitive: {value.label.data}", op))
-            elif isinstance(value, anf.PrimitiveAttr) and not is_legal(value):
+            elif type(value) is anf.PrimitiveAttr and not is_legal(value):
                 name = value.prim_name
                 what = value.get_attr("info", name) if name == "fake_bprop" else name
                 self.faults.append(Fault(f"Illegal primitive: {what}", op))

@@ -79,7 +79,7 @@ class FilePrinter:
     def _parameters(self, graph: GraphOp) -> Iterator[str]:
         for index, parameter in enumerate(graph.parameters):
             about = Provenance.of(parameter.location)
-            type = self.statements.type_of(parameter, about)
+            type = self.statements.declare(parameter, about)
             declared = self._names.parameters[parameter]
             declared += "" if type == "Undefined" else f" : {type}"
             declared += one_line(about.extra(dat.SUFFIX) or "")

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ...dialect import (
     AmbiguousOp,
     ApplyOp,
+    CallOp,
     CallTargetAttr,
     ClosureOp,
     ConstantOp,
@@ -18,6 +19,7 @@ from ...dialect import (
     GraphOp,
     OpaqueAttr,
     PrimitiveAttr,
+    PrimitiveOp,
     Provenance,
     RefType,
     ReturnOp,
@@ -65,18 +67,25 @@ class StatementPrinter:
         self._values = ValuePrinter(self._types, names.ids.get, names.symbolic_key)
         self._labels: dict[Operation, str] = {}
         """The names that were made up, for nodes that have none or need another."""
+        self._parameters: dict[SSAValue, _Term] = {}
         self._marked: set[Operation] = set()
         self.faults: list[Fault] = []
         """What is unknown in the statements so far: graphs, parameters and values."""
         self._rename_lookalikes(graphs)
 
-    def type_of(self, value: SSAValue, about: Provenance) -> str:
+    def declare(self, parameter: SSAValue, about: Provenance) -> str:
+        """Notes a parameter of the graph whose `lines` come next. Gives its type."""
+        type = self._type_of(parameter, about)
+        self._parameters[parameter] = _Term(self._names.parameters[parameter], type)
+        return type
+
+    def _type_of(self, value: SSAValue, about: Provenance) -> str:
         """The type of a parameter or a node."""
         known = bool(about.extras) and about.extra(dat.KNOWN) is not None
         return self._shown(value.type, known)
 
     def lines(self, graph: GraphOp) -> Iterator[str]:
-        terms: dict[SSAValue, _Term] = {}
+        terms, self._parameters = self._parameters, {}
         block = graph.block
         for number, op in enumerate(self._layout.statements(graph), 1):
             about = Provenance.of(op.location)
@@ -85,9 +94,9 @@ class StatementPrinter:
                 self._marked.add(op)
                 yield f"\n#------------------------> {marker}\n"
             head = ""
-            if op.results:
-                type = self.type_of(op.results[0], about)
-                terms[op.results[0]] = _Term(f"%{number}", type)
+            for result in op.results:
+                type = self._type_of(result, about)
+                terms[result] = _Term(f"%{number}", type)
                 owner = self._owner(op, about, op.parent is block)
                 typed = type != "Undefined"
                 head = f": {owner}{type} = " if typed else f"= {owner}"
@@ -153,7 +162,7 @@ class StatementPrinter:
         if (text := self._names.parameters.get(value)) is None:
             self._values.unknown.append(text := dat.ABSENT_PARAMETER)
         about = Provenance.of(cast(Any, value).location)
-        return _Term(text, self.type_of(value, about))
+        return _Term(text, self._type_of(value, about))
 
     def _shown(self, type: Attribute, known: bool) -> str:
         text = self._types.with_shape(type)
@@ -191,7 +200,7 @@ class StatementPrinter:
         """
         listed = [(graph.block, self._layout.statements(graph)) for graph in graphs]
         owners = {
-            op.parent for block, ops in listed for op in ops if op.parent != block
+            op.parent for block, ops in listed for op in ops if op.parent is not block
         }
         alike: dict[Hashable, dict[Operation, int]] = {}
         mixed: dict[Hashable, None] = {}
@@ -225,14 +234,16 @@ class StatementPrinter:
 
 def _primitive(op: Operation) -> PrimitiveAttr | None:
     """What `op` applies, or None if it is a call."""
-    if isinstance(op, ApplyOp):
-        return op.primitive
-    if isinstance(op, ReturnOp):
+    if type(op) is CallOp:
+        return None
+    if type(op) is PrimitiveOp:
+        return op.prim
+    if type(op) is ReturnOp:
         return op.primitive if op.primitive.prim_name in dat.RETURN_NAMES else _RETURN
-    if isinstance(op, AmbiguousOp):
+    if type(op) is AmbiguousOp:
         reference = {"reference": op.reference}
         return PrimitiveAttr(dat.AMBIGUOUS, reference, prim_type=None)
-    return None
+    return cast(ApplyOp, op).primitive
 
 
 def _unknown(text: str) -> str:

@@ -28,7 +28,9 @@ _GUESSED_CHARACTERS = 200_000
 
 _REFERENCE = r"%(?:para-?)?[0-9]++|FuncGraph::fg_\w++"
 _CALLEE = re.compile(rf"({_REFERENCE})(?:\[(.*?)\])?(?=\()")
-_REFERENCES = re.compile(rf"(?:{_REFERENCE})(?:, (?:{_REFERENCE}))*(?=, |\))")
+_OPERAND = re.compile(rf"(?:{_REFERENCE})(?=, |\))")
+_NAME = re.compile(_REFERENCE)
+_ONLY_NAMES = re.compile(rf"(?:{_REFERENCE})(?:, (?:{_REFERENCE}))*+\)")
 _SYMBOL = re.compile(r'[^\s,()"%]++(?=\))')
 _CALLEE_END = re.compile(r"[\]}]\(")
 _BRACKET = re.compile(r"[()]")
@@ -49,6 +51,8 @@ class CallReader:
 
     def read(self, text: str, count: int | None) -> Call:
         """`count` is how many operands it has, if its comment says so."""
+        if (call := self._known_call(text)) and count in (None, len(call.operands)):
+            return call
         failure = MismatchError("", 0)
         for lenient in (False, True):
             self._values.start(len(text), lenient=lenient)
@@ -60,6 +64,21 @@ class CallReader:
                 if not self._values.guess_again():
                     break
         raise failure
+
+    def _known_call(self, text: str) -> Call | None:
+        """Most calls apply a name, or a primitive seen before, to names only."""
+        callee, _, rest = text.rpartition("(")
+        primitive = self._callees.get(callee)
+        if primitive is None and not _NAME.fullmatch(callee):
+            return None
+        if not _ONLY_NAMES.fullmatch(rest):
+            return None
+        operands: list[Term] = []
+        start = len(callee) + len("(")
+        for name in rest[:-1].split(", "):
+            operands.append((name, None, start))
+            start += len(name) + len(", ")
+        return Call((callee, primitive, 0), None, operands)
 
     def _call(
         self, cursor: Cursor, count: int | None, lenient: bool, again: bool
@@ -80,10 +99,8 @@ class CallReader:
                 cursor.expect(", ")
             start = cursor.position
             named = resolves and operands and type(operands[-1][1]) is NamespaceAttr
-            if references := cursor.match(_REFERENCES):
-                for name in references[0].split(", "):
-                    operands.append((name, None, start))
-                    start += len(name) + len(", ")
+            if reference := cursor.match(_OPERAND):
+                operands.append((reference[0], None, start))
             elif named and (symbol := cursor.match(_SYMBOL)):
                 operands.append((f"Symbol[{symbol[0]}]", SymbolAttr(symbol[0]), start))
             else:

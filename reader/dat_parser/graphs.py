@@ -70,9 +70,10 @@ class GraphReader:
         name = ""
         trail: list[SourceLine | str] = []
         while True:
-            line = self._line(graph)
-            if line.lstrip().startswith("#"):
-                if arrow := _MARKER.fullmatch(line):
+            if (line := lines.line) is None:
+                raise self.cut_off(graph)
+            if (bare := line.strip()).startswith("#"):
+                if line.startswith("#-") and (arrow := _MARKER.fullmatch(line)):
                     next_marker, self.has_markers = int(arrow[1]), True
                 elif line.startswith("# [No."):
                     raise lines.error(f"graph {graph.name} is not closed by '}}'")
@@ -91,7 +92,7 @@ class GraphReader:
                 )
                 self._nodes.add(statement, about, marker)
                 name, trail = "", []
-            if line.strip() == "}":
+            if bare == "}":
                 break
             if graph.result is not None:
                 raise lines.error(f"expected '}}' after the return of {graph.name}")

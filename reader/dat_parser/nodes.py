@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from sys import intern
@@ -54,7 +54,7 @@ class _Body:
 
     graph: DraftGraph
     nodes: dict[str, DraftNode]
-    copies: Counter[Hashable]
+    copies: defaultdict[Hashable, int]
     """How often each node's text has come, to tell apart nodes that print alike."""
 
 
@@ -71,10 +71,10 @@ class NodeReader:
         """The parameters and nodes whose type is followed by `(...)`."""
         self._shared: dict[Hashable, list[DraftNode]] = {}
         """The nodes of the graphs that are named as owners, by all that they print."""
-        self._body = _Body(DraftGraph(""), {}, Counter())
+        self._body = _Body(DraftGraph(""), {}, defaultdict(int))
 
     def enter(self, graph: DraftGraph) -> None:
-        self._body = _Body(graph, {}, Counter())
+        self._body = _Body(graph, {}, defaultdict(int))
 
     def finish(self) -> None:
         """Frees the tables of names, before the module is built."""
@@ -168,12 +168,10 @@ class NodeReader:
             call = self._calls.read(statement.call, len(shown) if shown else None)
         except _FAILURES as failure:
             raise self._error(failure, position) from None
-        operands = [
-            self._operand(term, operand_type, statement)
-            for term, (operand_type, _) in zip(
-                call.operands, shown or [_UNTYPED] * len(call.operands), strict=True
-            )
-        ]
+        operands: list[Operand] = []
+        for index, term in enumerate(call.operands):
+            operand_type = shown[index][0] if shown else UNKNOWN
+            operands.append(self._operand(term, operand_type, statement))
         node = DraftNode(self._body.graph, None, operands, type, position=position)
         if shown:
             self._note_disagreements(node, shown)
@@ -181,7 +179,7 @@ class NodeReader:
         return node
 
     def _set_callee(self, node: DraftNode, call: Call, statement: Statement) -> None:
-        if not isinstance(primitive := call.callee[1], PrimitiveAttr):
+        if type(primitive := call.callee[1]) is not PrimitiveAttr:
             node.operands.insert(0, self._operand(call.callee, UNKNOWN, statement))
         elif primitive.prim_name == dat.AMBIGUOUS and isinstance(
             reference := primitive.attrs.get("reference"), StrAttr

@@ -20,12 +20,12 @@ def find_origins(module: ModuleOp) -> tuple[dict[SSAValue, SSAValue], set[SSAVal
     directly or through captures. The others must become parameters, and may be origins.
     """
     graphs = graphs_of(module)
+    if not any(graph.capture_count for graph in graphs.values()):
+        return {}, set()
     captures = {s: g.arguments[: g.capture_count] for s, g in graphs.items()}
     bindings: dict[SSAValue, list[SSAValue]] = {
         capture: [] for own in captures.values() for capture in own
     }
-    if not bindings:
-        return {}, set()
     feeds: dict[SSAValue, list[SSAValue]] = {}
     for graph in graphs.values():
         for op in graph.ops():

@@ -13,6 +13,7 @@ around it, and consists of what its return reaches. Two things cannot be said so
 """
 
 from collections.abc import Iterable
+from functools import cache
 from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
@@ -155,11 +156,16 @@ def _reached_values(
     return reached
 
 
+@cache
+def _is_node_or_return(op: type[Operation]) -> bool:
+    return issubclass(op, NodeOp | ReturnOp)
+
+
 def require_only_graphs(module: ModuleOp) -> None:
     for top in module.ops:
         inner = top.ops() if isinstance(top, GraphOp) else (top,)
         for op in inner:
-            if op is top or not isinstance(op, NodeOp | ReturnOp):
+            if op is top or not _is_node_or_return(type(op)):
                 message = (
                     f"{op.name} is not a graph or a node; convert-to-anf lowers it"
                 )
