@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from ....dialect.dtypes import DTYPE_BY_TYPE
 from ....dialect.labels import type_text
-from ....dialect.types import RefType, as_tensor, element_types, shape_of_type
+from ....dialect.types import as_tensor, element_types, shape_of_type, without_ref
 from ....evaluator.primitives.matching import Match
 from ....evaluator.primitives.rule_table import RuleTable
 from ..decompositions.formulas import operand_dtype
@@ -23,7 +23,7 @@ Values: TypeAlias = "Value | tuple[Values, ...]"
 
 def placeholder(type: Attribute) -> Value:
     """A new value with the dtype and the shape of a tensor, a Ref or a scalar."""
-    tensor = as_tensor(type.tensor if isinstance(type, RefType) else type)
+    tensor = as_tensor(without_ref(type))
     dtype = DTYPE_BY_TYPE.get(type if tensor is None else tensor.element_type)
     if dtype is None:
         raise NoOnnxFormError(f"ONNX has no value of type {type_text(type)}")

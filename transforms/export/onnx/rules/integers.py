@@ -113,5 +113,5 @@ def _shift(g: OnnxBuilder, n: Application) -> Value:
 def _count_ones(g: OnnxBuilder, n: Application) -> Value:
     size = n.x.dtype.itemsize
     column = g.op("Unsqueeze", g.cast(n.x, np.dtype(f"u{size}")), [-1])
-    shifted = g.op("BitShift", column, np.arange(8 * size), direction="RIGHT")
+    shifted = g.op("BitShift", column, range(8 * size), direction="RIGHT")
     return g.op("ReduceSum", g.op("Mod", shifted, 2), [-1], keepdims=0)
