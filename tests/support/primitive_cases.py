@@ -342,6 +342,7 @@ add("ReverseSequence", X, a([3, 1], I32), seq_dim=2)
 for how in ("Add", "Sub", "Mul", "Div", "Min", "Max"):
     add(f"TensorScatter{how}", X, POINTS, r(3, 4))
 add("TensorScatterUpdate", X, POINTS[:2], r(2, 4))
+add("TensorScatterUpdate", X, Fixed(POINTS), r(3, 4))
 add("ScatterNd", POINTS, r(3), (2, 3))
 add("SparseToDense", POINTS[:2], r(2), (2, 3))
 ELEMENTS = a([[2, 0], [1, 2]], I64)

@@ -1,6 +1,5 @@
 """Arithmetic on scalars, as arithmetic on tensors of rank 0. The meanings are 2.x's."""
 
-import operator
 import sys
 from functools import reduce
 from typing import Any
@@ -134,7 +133,7 @@ def _tuples_equal(xs: list[Any], ys: list[Any], /, *, b: Builder) -> Term:
     if not all(isinstance(item, Term) and not item.rank for item in (*xs, *ys)):
         raise PrimitiveError("it compares more than numbers")
     tests = (Term.equals(*_comparable(*pair)) for pair in zip(xs, ys, strict=False))
-    return reduce(operator.and_, tests, Term(b, b.scalar(len(xs) == len(ys), BOOL)))
+    return reduce(Term.__and__, tests, Term(b, b.scalar(len(xs) == len(ys), BOOL)))
 
 
 @RULES.rewrite(dynamic_shapes.shape_mul, computed=["shape"])

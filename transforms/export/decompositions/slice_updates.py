@@ -1,7 +1,7 @@
 """Putting a slice back into a whole tensor, by padding it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,12 @@ def _ranges(shape: Sequence[int], index: Sequence[Any]) -> list[range]:
     """What an index between NumPy's brackets takes of each axis."""
     if -1 in shape:
         raise PrimitiveError("the sizes of the whole tensor are not known")
-    items = [x for x in slicing.spelled_out(index, len(shape)) if x is not None]
-    taken = (range(size)[item] for size, item in zip(shape, items, strict=True))
+    items: list[int | slice] = [
+        x for x in slicing.spelled_out(index, len(shape)) if x is not None
+    ]
+    taken: Iterable[range | int] = (
+        range(size)[item] for size, item in zip(shape, items, strict=True)
+    )
     return [range(each, each + 1) if isinstance(each, int) else each for each in taken]
 
 

@@ -114,7 +114,9 @@ class Emitter:
         """The one result of an op without effects, which may be there already."""
         key = name, *operands, type, *properties.values()
         if (known := self._made.get(key)) is None:
-            known = self._made[key] = self.op(name, operands, [type], **properties)[0]
+            known = self._made[key] = self.op(name, operands, [type], (), **properties)[
+                0
+            ]
         return known
 
     def constant(

@@ -138,16 +138,20 @@ def _broadcast_element(x: Value, rank: int) -> Scalar:
     return element(x, [e.smaller(loop_index(e, i), e.minus(n, 1)) for i, n in sizes])
 
 
+def _unchanged(x: Scalar) -> Scalar:
+    return x
+
+
 def broadcast(x: Value, sizes: Sequence[Size]) -> Value:
     if x.sizes == tuple(sizes):
         return x
     if isinstance(x, Scalar) or x.splat is not None:
         return filled(element(x, ()), sizes)
-    return mapped(x.e, x.dtype, [x], lambda same: same, sizes)
+    return mapped(x.e, x.dtype, [x], _unchanged, sizes)
 
 
 def cast(x: Value, dtype: DType) -> Value:
-    return x if x.dtype == dtype else mapped(x.e, dtype, [x], lambda same: same)
+    return x if x.dtype == dtype else mapped(x.e, dtype, [x], _unchanged)
 
 
 def transposed(x: Value, order: Sequence[int]) -> Value:

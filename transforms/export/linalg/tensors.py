@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -11,7 +11,8 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, IntegerAttr, TensorT
 from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.hints import isa
 
-from ....evaluator.values import DType
+from ....dialect.external.dense import dense_of
+from ....evaluator.values import Array, DType
 from .emitter import INDEX, Emitter, Size, computed, marked, static_list
 from .scalars import Scalar, element_type
 
@@ -88,6 +89,13 @@ def filled(value: Scalar, sizes: Sequence[Size]) -> Value:
     e, start = value.e, empty(value.e, value.dtype, sizes)
     (ssa,) = e.grouped_op("linalg.fill", [[value.ssa], [start.ssa]], [start.ssa.type])
     return replace(start, ssa=ssa, splat=value)
+
+
+def dense(e: Emitter, data: Array, key: Hashable) -> Tensor:
+    """A constant with every bit of `data`. A function has one for each `key`."""
+    type, element = tensor_type(data.dtype, data.shape), element_type(data.dtype)
+    ssa = e.constant(key, type, lambda: dense_of(data, element))
+    return Tensor(e, ssa, data.dtype, data.shape)
 
 
 def from_elements(
@@ -204,12 +212,12 @@ def inserted(whole: Value, part: Value, offsets: Sequence[Size]) -> Value:
     e, type = whole.e, whole.ssa.type
     if 0 in part.sizes:
         return whole
-    if isinstance(part, Scalar):
-        operands = [part.ssa, whole.ssa, *map(e.index, offsets)]
-        (ssa,) = e.op("tensor.insert", operands, [type])
-    else:
-        window = offsets, part.sizes, [1] * len(offsets)
-        ssa = _slice_op("tensor.insert_slice", [part, whole], type, *window)
+    ones = [1] * len(offsets)
+    if isinstance(part, Scalar):  # IREE 3.14 rejects `tensor.insert` in some loops.
+        part = from_elements(e, part.dtype, [part], ones)
+    ssa = _slice_op(
+        "tensor.insert_slice", [part, whole], type, offsets, part.sizes, ones
+    )
     return Tensor(e, ssa, whole.dtype, whole.sizes)
 
 

@@ -10,12 +10,10 @@ from xdsl.dialects.builtin import FunctionType, UnrealizedConversionCastOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....dialect import ConstantOp, MakeTupleOp, PrimitiveOp, TupleGetItemOp
-from ....dialect.external.dense import dense_of
 from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.common.numbers import array
 from ....evaluator.primitives.matching import decode, definition_of, value_of
 from ....evaluator.values import (
-    Array,
     MissingValueError,
     from_attribute,
     is_scalar,
@@ -28,7 +26,7 @@ from .rules import RULES, takes
 from .rules.table import Node
 from .scalars import Scalar, element_type
 from .signatures import converted_type, passed, received
-from .tensors import Tensor, Value, empty, filled, resized, tensor_type
+from .tensors import Value, dense, empty, filled, resized
 
 
 class _AfterFaultError(Exception):
@@ -136,7 +134,8 @@ class Translation:
                 "it draws random numbers" if is_random else "it has no rule"
             )
         data = {
-            name: self._value(x) if _is_value(x) else x for name, x in node.data.items()
+            name: self._value(cast(SSAValue, x)) if isinstance(x, SSAValue) else x
+            for name, x in node.data.items()
         }
         result = rule(Node(self._e, node, data))
         return result if isinstance(result, tuple) else _refined(result, op.result)
@@ -169,19 +168,8 @@ class Translation:
             return empty(e, data.dtype, data.shape)
         if data.size == 1 or not any(data.strides):
             return filled(Scalar.constant(e, data.flat[0], data.dtype), data.shape)
-        return _dense(e, data, op)
-
-
-def _is_value(operand: object) -> bool:
-    return isinstance(operand, SSAValue)
-
-
-def _dense(e: Emitter, data: Array, op: ConstantOp) -> Tensor:
-    key = op if shape_of(op.result) == data.shape else object()
-    type, element = tensor_type(data.dtype, data.shape), element_type(data.dtype)
-    ssa = e.constant(key, type, lambda: dense_of(data, element))
-    cast(Operation, ssa.owner).location = op.location
-    return Tensor(e, ssa, data.dtype, data.shape)
+        is_whole = shape_of(op.result) == data.shape
+        return dense(e, data, key=op if is_whole else object())
 
 
 def _refined(x: Value, source: SSAValue) -> Value:

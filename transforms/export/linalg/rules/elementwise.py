@@ -1,6 +1,5 @@
 """Elementwise primitives, each as a formula on scalars."""
 
-import operator
 from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
@@ -130,7 +129,10 @@ def _logic(combine: _Formula) -> _Formula:
 
 
 def _comparison(relation: str) -> _Formula:
-    return lambda x, y: Scalar.compare(x, relation, y)
+    def formula(x: Scalar, y: Scalar) -> Scalar:
+        return x.compare(relation, y)
+
+    return formula
 
 
 def _function(name: str) -> _Formula:
@@ -150,10 +152,17 @@ def _population_count(x: Scalar) -> Scalar:
     return x.op("math.ctpop")
 
 
+_NAMED_AS_IN_MATH = (
+    *(unary.floor, unary.ceil, unary.trunc, unary.sqrt, unary.rsqrt, lowered.cbrt),
+    *(unary.exp, unary.exp2, unary.expm1, unary.erf, unary.erfc),
+    *(unary.log, unary.log2, unary.log10, unary.log1p),
+    *(unary.sin, unary.cos, unary.tan, unary.asin, unary.acos, unary.atan),
+    *(unary.sinh, unary.cosh, unary.tanh, unary.asinh, unary.acosh, unary.atanh),
+)
 _FORMULAS: dict[PrimitiveDef, _Formula] = {
-    binary.add: operator.add,
-    binary.sub: operator.sub,
-    binary.mul: operator.mul,
+    binary.add: Scalar.__add__,
+    binary.sub: Scalar.__sub__,
+    binary.mul: Scalar.__mul__,
     binary.real_div: _quotient,
     binary.truncate_div: _truncated_quotient,
     binary.floor_div: _floored_quotient,
@@ -163,9 +172,9 @@ _FORMULAS: dict[PrimitiveDef, _Formula] = {
     binary.maximum: Scalar.maximum,
     binary.minimum: Scalar.minimum,
     binary.atan2: _function("atan2"),
-    binary.bitwise_and: operator.and_,
-    binary.bitwise_or: operator.or_,
-    binary.bitwise_xor: operator.xor,
+    binary.bitwise_and: Scalar.__and__,
+    binary.bitwise_or: Scalar.__or__,
+    binary.bitwise_xor: Scalar.__xor__,
     binary.left_shift: partial(_shifted, "arith.shli"),
     binary.right_shift: _right_shift,
     binary.equal: _comparison("eq"),
@@ -174,25 +183,18 @@ _FORMULAS: dict[PrimitiveDef, _Formula] = {
     binary.less_equal: _comparison("le"),
     binary.greater: _comparison("gt"),
     binary.greater_equal: _comparison("ge"),
-    binary.logical_and: _logic(operator.and_),
-    binary.logical_or: _logic(operator.or_),
-    binary.logical_xor: _logic(operator.xor),
-    unary.logical_not: _logic(operator.invert),
-    unary.invert: operator.invert,
-    unary.neg: operator.neg,
+    binary.logical_and: _logic(Scalar.__and__),
+    binary.logical_or: _logic(Scalar.__or__),
+    binary.logical_xor: _logic(Scalar.__xor__),
+    unary.logical_not: _logic(Scalar.__invert__),
+    unary.invert: Scalar.__invert__,
+    unary.neg: Scalar.__neg__,
     unary.abs_: _absolute,
     unary.population_count: _population_count,
     unary.rint: _function("roundeven"),
     lowered.fma: _fused,
+    **{each: _function(each.name.lower()) for each in _NAMED_AS_IN_MATH},
 }
-_NAMED_AS_IN_MATH = (
-    *(unary.floor, unary.ceil, unary.trunc, unary.sqrt, unary.rsqrt, lowered.cbrt),
-    *(unary.exp, unary.exp2, unary.expm1, unary.erf, unary.erfc),
-    *(unary.log, unary.log2, unary.log10, unary.log1p),
-    *(unary.sin, unary.cos, unary.tan, unary.asin, unary.acos, unary.atan),
-    *(unary.sinh, unary.cosh, unary.tanh, unary.asinh, unary.acosh, unary.atanh),
-)
-_FORMULAS |= {each: _function(each.name.lower()) for each in _NAMED_AS_IN_MATH}
 for _definition, _formula in _FORMULAS.items():
     _add(_definition, _formula)
 

@@ -3,16 +3,18 @@
 import operator
 from collections.abc import Callable
 
+import numpy as np
+
 from .....evaluator.errors import PrimitiveError
 from .....evaluator.primitives import gathering, scattering
 from .....evaluator.primitives.common.shapes import axis_of
 from .....evaluator.primitives.definition import PrimitiveDef
-from .....evaluator.primitives.matching import Match
-from .....evaluator.values import BOOL, INT64
-from ..emitter import Size
+from .....evaluator.primitives.matching import Match, array_of
+from .....evaluator.values import BOOL, INT64, Array
+from ..emitter import Size, computed, marked
 from ..loops import cast, generated, mapped, repeated
 from ..scalars import Scalar, position_in
-from ..tensors import Value, element, empty, inserted, narrowed, reshaped, sliced
+from ..tensors import Value, dense, element, empty, inserted, narrowed, reshaped, sliced
 from .table import Conditions, Node, Rules
 
 RULES, CONDITIONS = Rules(), Conditions()
@@ -117,6 +119,15 @@ def _scatter(node: Node) -> Value:
     points = reshaped(node.points, (count, depth))
     updates = reshaped(cast(node.updates, x.dtype), (count, *each))
 
+    known = array_of(node.match.points)
+    if (
+        depth
+        and combine is None
+        and known is not None
+        and not computed(x.sizes[:depth])
+    ):
+        return _replaced_rows(x, known.reshape(-1, depth), updates)
+
     def step(point: Size, whole: Value) -> list[Value]:
         place = _coordinates(x, points, [point]) + [0] * len(each)
         if each:
@@ -129,3 +140,21 @@ def _scatter(node: Node) -> Value:
         return [inserted(whole, new, place) if x.sizes else new]
 
     return x if 0 in x.sizes else repeated(count, [x], step)[0]
+
+
+def _replaced_rows(x: Value, points: Array, updates: Value) -> Value:
+    """Known points need no loop: a table tells which update, if any, each row takes."""
+    e, depth = x.e, points.shape[1]
+    if not len(points) or 0 in x.sizes:
+        return x
+    table = np.full(marked(x.sizes[:depth]), -1, INT64)
+    limits = np.array(table.shape)
+    table[*points.astype(INT64).clip(-limits, limits - 1).T] = np.arange(len(points))
+    sources = dense(e, table, key=object())
+
+    def at(position: list[Size]) -> Scalar:
+        source = element(sources, position[:depth])
+        new = element(updates, [source.maximum(0).as_size(), *position[depth:]])
+        return (source < 0).select(element(x, position), new)
+
+    return generated(e, x.dtype, x.sizes, at)

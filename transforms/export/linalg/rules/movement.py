@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from xdsl.ir import SSAValue
 
 from .....evaluator.errors import PrimitiveError
 from .....evaluator.primitives import conversions, creation, queries, reshaping
@@ -140,7 +140,8 @@ def _concat(node: Node) -> Value:
 def _only_adds_a_constant(node: Match) -> bool:
     if node.mode is not Fill.CONSTANT or not node.paddings_contiguous:
         return False
-    return isinstance(node.paddings, tuple) and min(node.paddings, default=0) >= 0
+    widths: tuple[int, ...] | SSAValue = node.paddings
+    return not isinstance(widths, SSAValue) and min(widths, default=0) >= 0
 
 
 @RULES.rule(pad_v3)
@@ -150,8 +151,8 @@ def _pad(node: Node) -> Value:
     return padded(x, widths, only_element(value).cast(x.dtype))
 
 
-def _taken(e: Emitter, part: slice, length: Size) -> tuple[Size, Size]:
-    """Where a slice starts and how many elements it has, as in Python."""
+def _taken(e: Emitter, part: slice, length: Size) -> tuple[Size, Size, int]:
+    """Where a slice starts, how many elements it has, and its step, as in Python."""
     step: int = part.step or 1
     low, high = (0, length) if step > 0 else (-1, e.minus(length, 1))
 
@@ -164,7 +165,7 @@ def _taken(e: Emitter, part: slice, length: Size) -> tuple[Size, Size]:
     stop = bound(part.stop, high if step > 0 else low)
     span = e.minus(stop, start) if step > 0 else e.minus(start, stop)
     span = span if span == length else e.larger(span, 0)
-    return start, e.quotient(e.plus(span, abs(step) - 1), abs(step))
+    return start, e.quotient(e.plus(span, abs(step) - 1), abs(step)), step
 
 
 @RULES.rule(strided_slice)
@@ -174,7 +175,9 @@ def _strided_slice(node: Node) -> Value:
     limits = [list(map(size_of, numbers_in(each))) for each in given]
     if not all(isinstance(stride, int) for stride in limits[2]):
         raise PrimitiveError("strides: it is not a constant")
-    index: list[Any] = spelled_out(strided_index(limits, **node.options), len(x.sizes))
+    index: list[slice | Size | None] = spelled_out(
+        strided_index(limits, **node.options), len(x.sizes)
+    )
     starts, counts, steps, sizes = list[Size](), list[Size](), list[int](), list[Size]()
     for item in index:
         if item is None:
@@ -182,7 +185,7 @@ def _strided_slice(node: Node) -> Value:
             continue
         length = x.sizes[len(starts)]
         if isinstance(item, slice):
-            (start, count), step = _taken(e, item, length), item.step or 1
+            start, count, step = _taken(e, item, length)
             sizes.append(count)
         else:
             start, count, step = from_end(e, item, length), 1, 1

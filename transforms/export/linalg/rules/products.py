@@ -1,6 +1,6 @@
 """Matrix products, as `linalg.matmul` and `linalg.batch_matmul`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from xdsl.ir import Attribute
 
@@ -20,16 +20,16 @@ def accumulated(
     x: Value,
     y: Value,
     sizes: Sequence[Size],
+    properties: Mapping[str, Attribute] | None = None,
     start: float = 0,
-    **properties: Attribute,
 ) -> Value:
     """A named op that adds into its output. That is Float32 for half-width floats."""
     e, dtype = x.e, working(x.dtype)
     result = filled(Scalar.constant(e, start, dtype), sizes)
     if 0 in (*x.sizes, *y.sizes):
         return result
-    operands = [[x.ssa, y.ssa], [result.ssa]]
-    (ssa,) = e.grouped_op(f"linalg.{name}", operands, [result.ssa.type], **properties)
+    operands, types = [[x.ssa, y.ssa], [result.ssa]], [result.ssa.type]
+    (ssa,) = e.grouped_op(f"linalg.{name}", operands, types, (), **(properties or {}))
     return Tensor(e, ssa, dtype, result.sizes)
 
 

@@ -77,12 +77,12 @@ def _convolution(node: Node) -> Value:
         name = (
             "depthwise_conv_2d_nchw_chw" if is_flat else "depthwise_conv_3d_ncdhw_cdhw"
         )
-        y = accumulated(name, x, reshaped(weight, [groups, *size]), sizes, **strides)
+        y = accumulated(name, x, reshaped(weight, [groups, *size]), sizes, strides)
     elif groups > 1 and is_flat:
         x = reshaped(x, [batch, groups, channels, *x.sizes[2:]])
         weight = reshaped(weight, [groups, each, channels, *size])
         grouped = [batch, groups, each, *steps]
-        y = accumulated("conv_2d_ngchw_gfchw", x, weight, grouped, **strides)
+        y = accumulated("conv_2d_ngchw_gfchw", x, weight, grouped, strides)
     else:
         parts = [
             accumulated(
@@ -90,7 +90,7 @@ def _convolution(node: Node) -> Value:
                 narrowed(x, 1, group * channels, channels) if groups > 1 else x,
                 narrowed(weight, 0, group * each, each),
                 [batch, each, *steps],
-                **strides,
+                strides,
             )
             for group in range(groups)
         ]
@@ -107,7 +107,7 @@ def _is_plain_pool(node: Match) -> bool:
 def _pooled(name: str, x: Value, window: Window, neutral: float) -> Value:
     x, steps = _sliding(x, window, neutral)
     shape, sizes = empty(x.e, x.dtype, window.size), [*x.sizes[:2], *steps]
-    return accumulated(name, x, shape, sizes, neutral, **_strides(window))
+    return accumulated(name, x, shape, sizes, _strides(window), neutral)
 
 
 @RULES.rule(max_pool)
