@@ -63,6 +63,7 @@ $(MINDSPORE)/.installed: pyproject.toml
 
 test-mindspore: $(MINDSPORE)/.installed
 	$(MINDSPORE)/bin/pytest --quiet tests/mindspore
+	$(MINDSPORE)/bin/pytest --quiet tests/test_docs.py -k dumps.md
 
 $(EXPORTS)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(EXPORTS)
