@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import ClassVar, Self, cast
 
 from xdsl.dialects.builtin import LocationAttr
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     irdl_op_definition,
     operand_def,
@@ -307,3 +307,10 @@ def apply_primitive(
     if op is not None and len(operands) in op.OPERANDS:
         return op(operands, type, primitive=primitive, location=location)
     return PrimitiveOp(primitive, operands, type, location=location)
+
+
+def without_depends(value: SSAValue) -> SSAValue:
+    """`x`, for `depend(depend(x, a), b)`."""
+    while isinstance(depend := value.owner, DependOp):
+        value = depend.value
+    return value

@@ -4,6 +4,7 @@ A node with an effect may lose its last use here. It stays in its block, and
 `state/reachability.py` brings it back in reach for the formats that need that.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias, cast
 
 import numpy as np
@@ -157,6 +158,19 @@ class ChooseArm(RewritePattern):
             rewriter.replace(op, [], [op.if_true if condition else op.if_false])
 
 
+def partials_under(op: Operation) -> Iterator[PartialOp]:
+    """The partial that is the function of `op`, the one that is its, and so on."""
+    while isinstance(inner := op.operands[0].owner, PartialOp):
+        yield inner
+        op = inner
+
+
+def merged_operands(chain: Sequence[Operation]) -> list[SSAValue]:
+    """The function and all the arguments of an op and the partials under it."""
+    arguments = [value for link in reversed(chain) for value in link.operands[1:]]
+    return [chain[-1].operands[0], *arguments]
+
+
 class MergePartial(RewritePattern):
     """`partial(f, a)(b)` becomes `f(a, b)`, and likewise in another partial."""
 
@@ -171,7 +185,7 @@ class MergePartial(RewritePattern):
         if use and use.index == 0 and isinstance(use.operation, CallOp | PartialOp):
             return
         chain: list[Operation] = [op]
-        while isinstance(inner := chain[-1].operands[0].owner, PartialOp):
+        for inner in partials_under(op):
             shared = not inner.result.has_one_use()
             if shared and len(inner.operands) > 1 + _MAX_COPIED:
                 break
@@ -180,13 +194,11 @@ class MergePartial(RewritePattern):
                 break
         if len(chain) == 1 or _is_marked(*chain):
             return
-        function = chain[-1].operands[0]
-        arguments = [value for link in reversed(chain) for value in link.operands[1:]]
+        operands = merged_operands(chain)
         type, location = op.result.type, op.location
         if isinstance(op, CallOp):
-            merged = CallOp(function, arguments, type, location=location)
+            merged = CallOp(operands[0], operands[1:], type, location=location)
         else:
-            operands = [function, *arguments]
             merged = PartialOp(
                 operands, type, primitive=op.primitive, location=location
             )

@@ -14,13 +14,13 @@ from xdsl.ir import SSAValue
 from ...dialect import (
     CallOp,
     ClosureOp,
-    DependOp,
     MakeTupleOp,
     PartialOp,
     PrimitiveOp,
     RefType,
     SwitchOp,
 )
+from ...dialect.applications import without_depends
 from ...dialect.types import UnknownType
 from ...evaluator.primitives.matching import definition_of
 from ...transforms.analysis.calls import Calls
@@ -69,11 +69,11 @@ def _conflicts(items: Sequence[Item], calls: Calls) -> Iterator[tuple[Item, Item
 def _variables(op: PrimitiveOp | CallOp) -> list[_Resource]:
     """Its operands and, for a call, the variables that its callee is bound to."""
     if isinstance(op, PrimitiveOp):
-        return [_variable(operand) for operand in op.operands]
+        return [without_depends(operand) for operand in op.operands]
     found: dict[SSAValue, None] = {}
     pending = list(op.operands)
     while pending:
-        if (value := _variable(pending.pop())) not in found:
+        if (value := without_depends(pending.pop())) not in found:
             found[value] = None
             if isinstance(value.owner, _HOLDERS):
                 pending += value.owner.operands
@@ -86,9 +86,3 @@ def _written(op: PrimitiveOp | CallOp, used: list[_Resource]) -> list[_Resource]
     definition = definition_of(op)
     places = (*definition.writes, *definition.may_write) if definition else ()
     return [used[index] for index in places if index < len(used)] or ["outside"]
-
-
-def _variable(value: SSAValue) -> SSAValue:
-    while isinstance(value.owner, DependOp):
-        value = value.owner.operands[0]
-    return value

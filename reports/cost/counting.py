@@ -58,8 +58,7 @@ class Count:
         return [graph for graph in graphs if not graph.is_declaration]
 
     def _callees(self, graph: GraphOp) -> list[GraphOp]:
-        calls = (op for op in graph.nodes() if isinstance(op, CallOp))
-        return [callee for call in calls for callee in self._targets(call)]
+        return [g for g in self._calls.callees(graph) if not g.is_declaration]
 
     def _count(self, graph: GraphOp) -> None:
         total = Work()

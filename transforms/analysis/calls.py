@@ -68,6 +68,11 @@ class Calls:
             return None
         return next(iter(self.targets(call) or ()), None)
 
+    def callees(self, graph: GraphOp) -> list[GraphOp]:
+        """The known targets of each call in `graph`, in the order of the calls."""
+        calls = (op for op in graph.nodes() if isinstance(op, CallOp))
+        return [target.graph for call in calls for target in self.targets(call) or ()]
+
     def callers(self, graph: GraphOp) -> list[CallOp]:
         """The calls that may reach `graph`. If it `escapes`, there may be others."""
         if (entered := self._entered.get(graph)) is None:

@@ -24,13 +24,13 @@ from xdsl.ir import BlockArgument, SSAValue
 from ...dialect import (
     CallOp,
     ClosureOp,
-    DependOp,
     GraphOp,
     MakeTupleOp,
     PartialOp,
     SwitchLayerOp,
     SwitchOp,
 )
+from ...dialect.applications import without_depends
 from .calls import Calls
 from .digraphs import postorder, reached_from, strong_components
 
@@ -115,7 +115,7 @@ def tail_call(graph: GraphOp, calls: Calls) -> CallOp | None:
 
     The `UpdateState`s and `Depend`s behind it only keep order, and need not be run.
     """
-    call = _without_depends(graph.return_op.value).owner
+    call = without_depends(graph.return_op.value).owner
     if not isinstance(call, CallOp):
         return None
     op = call.next_op
@@ -134,12 +134,6 @@ def jumps(graph: GraphOp, calls: Calls) -> tuple[Bound, ...]:
         return branch.arms
     direct = as_direct_call(call, calls.graphs)
     return () if direct is None else (direct,)
-
-
-def _without_depends(value: SSAValue) -> SSAValue:
-    while isinstance(depend := value.owner, DependOp):
-        value = depend.value
-    return value
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,7 +189,7 @@ class Loop:
         for jump in self._all_jumps():
             if jump.graph in self.jumps:
                 for index, argument in enumerate(jump.graph.arguments):
-                    sources[argument].append(_without_depends(jump.arguments[index]))
+                    sources[argument].append(without_depends(jump.arguments[index]))
 
         def only_passed_round(argument: BlockArgument) -> bool:
             return all(

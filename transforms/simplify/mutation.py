@@ -2,7 +2,8 @@
 
 from xdsl.ir import Attribute, SSAValue
 
-from ...dialect import DependOp, DictType, ListType, LoadOp, RefType
+from ...dialect import DictType, ListType, LoadOp, RefType
+from ...dialect.applications import without_depends
 from ...dialect.types import element_types
 from ...evaluator.primitives.matching import is_changed
 
@@ -18,10 +19,7 @@ def may_change_under_reader(value: SSAValue) -> bool:
     In MindSpore a `Load` shares the memory of its Ref. Writes wait only for the users
     that it has now, and a copy of it is a real one.
     """
-    source = value
-    while isinstance(depend := source.owner, DependOp):
-        source = depend.value
-    return isinstance(source.owner, LoadOp) or may_be_changed(value)
+    return isinstance(without_depends(value).owner, LoadOp) or may_be_changed(value)
 
 
 def _holds_mutable(type: Attribute) -> bool:

@@ -21,6 +21,7 @@ from ...dialect import (
     apply_primitive,
     marker_of,
 )
+from ...dialect.applications import without_depends
 from ...dialect.nodes import constant_of
 from ...evaluator.primitives.identities import stop_gradient
 from ...evaluator.primitives.matching import array_of, match
@@ -60,9 +61,7 @@ class ReadThroughDepend(RewritePattern):
     def match_and_rewrite(
         self, op: TupleGetItemOp, rewriter: PatternRewriter, /
     ) -> None:
-        depend = source = op.input.owner
-        while isinstance(source, DependOp):
-            source = source.value.owner
+        depend, source = op.input.owner, without_depends(op.input).owner
         if not isinstance(depend, DependOp) or not isinstance(source, MakeTupleOp):
             return
         if source.is_list or constant_of(op.index) is None or op.attributes:

@@ -68,9 +68,8 @@ def _writers(graphs: Sequence[GraphOp], by_symbol: Mapping[str, GraphOp]) -> _Wr
 
 
 def _written(op: Operation) -> list[int]:
-    if not isinstance(op, PrimitiveOp) or not (
-        definition := unwrapped_definition(op.prim)
-    ):
+    definition = unwrapped_definition(op.prim) if isinstance(op, PrimitiveOp) else None
+    if definition is None:
         return []
     indexes = list(definition.writes)
     if definition.may_write and has_effect(op):

@@ -43,7 +43,7 @@ from ....dialect.nodes import constant_of
 from ....evaluator.primitives.matching import definition_of
 from ....formats.mindir import kept
 from ...builder import Builder
-from ...canonicalization import ChooseArm
+from ...canonicalization import ChooseArm, merged_operands, partials_under
 from ...closures import captures_to_partials
 from ...monads import thread_state
 from ...symbols import GraphNames
@@ -200,6 +200,7 @@ class BindAtOnce(RewritePattern):
 
         partial(partial(f, a), b)(c)    ->    f(a, b, c)
 
+    Unlike `MergePartial`, it goes on through a partial that is shared or large.
     Apply it to the last op first, or a chain's arguments are copied at every link.
     """
 
@@ -209,16 +210,12 @@ class BindAtOnce(RewritePattern):
     ) -> None:
         if isinstance(op, PartialOp) and op.result.first_use is None:
             return
-        chain: list[Operation] = [op]
-        while isinstance(inner := chain[-1].operands[0].owner, PartialOp):
-            chain.append(inner)
-        if len(chain) == 1:
+        if not (partials := list(partials_under(op))):
             return
-        arguments = [value for link in reversed(chain) for value in link.operands[1:]]
-        op.operands = (chain[-1].operands[0], *arguments)
+        op.operands = merged_operands([op, *partials])
         rewriter.notify_op_modified(op)
-        for partial in chain[1:]:
-            if partial.results[0].first_use is None:
+        for partial in partials:
+            if partial.result.first_use is None:
                 rewriter.erase(partial)
 
 

@@ -11,7 +11,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, NoneType
 from xdsl.ir import Attribute, Block, BlockArgument, Region, SSAValue
 
-from ....dialect import NONE, CallOp, ConstantOp, GraphOp, RefType, U
+from ....dialect import NONE, ConstantOp, GraphOp, RefType, U
 from ....dialect.collector import paused_gc
 from ....dialect.faults import Fault
 from ....dialect.labels import type_text
@@ -91,12 +91,7 @@ class _Module:
 
     def _recursion_heads(self) -> Iterator[GraphOp]:
         """The graphs that a call leads back to, in the cycles that are no loops."""
-        calls, finished = self.calls, set[GraphOp]()
-
-        def callees(graph: GraphOp) -> list[GraphOp]:
-            ops = (op for op in graph.nodes() if isinstance(op, CallOp))
-            return [target.graph for op in ops for target in calls.targets(op) or ()]
-
+        callees, finished = self.calls.callees, set[GraphOp]()
         for graph in postorder(self._roots, callees):
             for callee in callees(graph):
                 if callee not in finished and self.loop_at(callee) is None:
