@@ -1,6 +1,6 @@
 """The registry of primitives: the built-in families, and users' own."""
 
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -10,6 +10,12 @@ from pkgutil import iter_modules
 from ...dialect.primitive import PrimitiveAttr, PrimType
 from .declared import by_name
 from .definition import PrimitiveDef
+
+_USUAL = (
+    *("structure", "binary", "activations", "convolution", "linear_algebra"),
+    *("reshaping", "pooling", "normalisation", "unary", "reductions"),
+)
+"""Searched first, one by one, so that a plain network does not import every family."""
 
 _registered: dict[str, PrimitiveDef] = {}
 
@@ -77,6 +83,9 @@ def _with_effect_of(hidden: PrimitiveDef | None, own: PrimitiveDef) -> Primitive
 
 @cache
 def _built_in(name: str) -> PrimitiveDef | None:
+    for family in _USUAL:
+        if (definition := _family(f"{__package__}.{family}").get(name)) is not None:
+            return definition
     declared = built_ins(f"{__package__}.declared")
     return built_ins().get(name) or declared.get(name) or by_name(name)
 
@@ -84,16 +93,21 @@ def _built_in(name: str) -> PrimitiveDef | None:
 @cache
 def built_ins(package: str = str(__package__)) -> Mapping[str, PrimitiveDef]:
     """The definitions at the top level of a package's modules, under all names."""
+    modules = iter_modules(import_module(package).__path__)
+    families = (_family(f"{package}.{module.name}") for module in modules)
+    return _by_names(found for family in families for found in family.values())
+
+
+@cache
+def _family(module: str) -> Mapping[str, PrimitiveDef]:
+    values = vars(import_module(module)).values()
+    return _by_names(value for value in values if isinstance(value, PrimitiveDef))
+
+
+def _by_names(definitions: Iterable[PrimitiveDef]) -> dict[str, PrimitiveDef]:
     table: dict[str, PrimitiveDef] = {}
-    for definition in _definitions(package):
+    for definition in definitions:
         for name in _names(definition):
             if table.setdefault(name, definition) is not definition:
                 raise ValueError(f"the primitive {name} is defined twice")
     return table
-
-
-def _definitions(package: str) -> Iterator[PrimitiveDef]:
-    for found in iter_modules(import_module(package).__path__):
-        for value in vars(import_module(f"{package}.{found.name}")).values():
-            if isinstance(value, PrimitiveDef):
-                yield value
