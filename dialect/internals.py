@@ -87,6 +87,8 @@ def initialise(
     if result_type is not None:
         op.results = SSAValues((OpResult(result_type, op, 0),))
     op.properties, op.attributes = properties, {}
+    # Fields that came later would cost each op a dictionary, of three times its size.
+    op.parent = op._prev_op = op._next_op = None
     op.location = UNKNOWN_LOC if location is None else location
     Operation.__post_init__(op)  # An implicit builder takes the op here.
 
