@@ -76,16 +76,20 @@ def by_position(
 ) -> dict[str, NDArray[Any]]:
     """`arrays` with `arg<i>` for each key that names just one parameter of the entry.
 
+    `arr_<i>`, as `numpy.savez` calls an unnamed array, is the parameter at that place.
     A key whose `arg<i>` is given too stays, for the run to refuse it.
     """
     parameters = find_entry(module, None).parameters
     positions = {f"arg{p.index}": parameter_name(p) for p in parameters}
     counts = Counter(positions.values())
+    free = {key: name for key, name in positions.items() if key not in arrays}
     keys = {
         name: key
-        for key, name in positions.items()
-        if counts[name] == 1 and name not in positions and key not in arrays
+        for key, name in free.items()
+        if counts[name] == 1 and name not in positions
     }
+    unnamed = (key for key, name in free.items() if name not in arrays)
+    keys = {key.replace("arg", "arr_"): key for key in unnamed} | keys
     return {keys.get(name, name): array for name, array in arrays.items()}
 
 

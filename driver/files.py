@@ -21,6 +21,7 @@ _DUMP = re.compile(rb"^(funcgraph fg_|subgraph @|# ?IR entry|# \[No\.)", re.MULT
 _SHIFTED_DUMP = re.compile(rb"funcgraph fg_|subgraph @")
 """It is indented or has log prefixes, which its reader will say."""
 _MLIR = re.compile(rb"^[ \t]*\"?(module\b|builtin\.module|anf\.|func\.)", re.MULTILINE)
+_MLIR_BYTECODE = b"ML\xefR"
 _MINDIR = re.compile(rb"\n.[0-9.]+\x12")
 """A model's first field is its version, and the second its producer."""
 
@@ -44,6 +45,9 @@ def load(path: PathLike, *, verify: bool = True) -> ModuleOp:
     if format != "mindir":
         with open(path, "rb") as stream:
             content = read_bytes(stream, name)
+    if content.startswith(_MLIR_BYTECODE):
+        advice = "give its text, as JAX's `as_text()` or `mlir-opt` prints it"
+        raise ReadError.about(name, f"this is MLIR bytecode; {advice}")
     match format or _recognise(content, name):
         case "mindir":
             from ..reader.mindir import read_mindir

@@ -19,7 +19,10 @@ class PipelineError(ValueError):
 def parse_passes(passes: str) -> PassPipeline:
     try:
         return PassPipeline.parse_spec(Universe.get_multiverse().all_passes, passes)
-    except (ValueError, ArgSpecParseError) as error:
+    except ArgSpecParseError as error:
+        hint = """Quote a value with a dot, as in -p 'anf-cut{outputs="body.1"}'."""
+        raise PipelineError(f"{str(error).rstrip()}\n{hint}") from None
+    except ValueError as error:
         own = ", ".join(UNIVERSE.all_passes)
         hint = f"The passes are {own}, and those of xdsl-opt."
         raise PipelineError(f"{str(error).rstrip()}\n{hint}") from None

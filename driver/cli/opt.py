@@ -92,7 +92,7 @@ def opt(
 
     module = read(file, passes, lower=to not in (None, "mlir"), before_passes=prepare)
     to = to or (own if own in ("dat", "ir") and graphs_of(module) else "mlir")
-    with working("writing", file):
+    with working("converting", file):
         if to != own:
             report_rounded(module)
         if output is not None:

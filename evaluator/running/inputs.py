@@ -13,6 +13,7 @@ from xdsl.ir import BlockArgument
 from ...dialect import types
 from ...dialect.faults import Fault, FaultError
 from ...dialect.graph import GraphOp
+from ...dialect.labels import counted
 from ...dialect.module import entry_of, graphs_of
 from .. import abstract
 from ..abstract import (
@@ -76,6 +77,7 @@ def bind_inputs(graph: GraphOp, inputs: Inputs) -> list[Any]:
         if key not in keys
     ]
     defaults, arguments = default_inputs(graph), list[Any]()
+    first_weight, weights = len(graph.arguments) - len(graph.weights), list[Fault]()
     for (key, parameter), expected in zip(
         keys.items(), declared_arguments(graph), strict=True
     ):
@@ -92,8 +94,12 @@ def bind_inputs(graph: GraphOp, inputs: Inputs) -> list[Any]:
         elif expected in _IMPLIED:
             arguments.append(_IMPLIED[expected])
         else:
-            message = f"input {_label(parameter)} is missing, expected {wanted}"
-            faults.append(Fault(message))
+            fault = Fault(f"input {_label(parameter)} is missing, expected {wanted}")
+            (faults if parameter.index < first_weight else weights).append(fault)
+    if weights:
+        advice = "give a checkpoint, as in `anf run --weights net.ckpt`"
+        note = f"the file has no data for {counted(len(weights), 'weight')}; {advice}"
+        faults.append(replace(weights[0], notes=(note,)))
     if faults:
         raise InputError(faults)
     return arguments

@@ -89,6 +89,10 @@ class ModuleParser(AttributeParser):
         op_type = super()._get_op_by_name(name)
         if '"' in self.source.text[self.op_start : self.pos]:
             return op_type
+        if issubclass(op_type, UnregisteredOp) and name.startswith("torch."):
+            self._generic_may_help = False
+            advice = 'export with output_type="linalg-on-tensors" or "tosa"'
+            self.raise_error(f"the torch dialect is not read; {advice}", self.op_start)
         if issubclass(op_type, UnregisteredOp):
             self._generic_may_help = "." in name
             self.raise_error(f"xDSL does not know {name}", self.op_start)
