@@ -5,11 +5,27 @@ import runpy
 from functools import cache
 
 import numpy as np
+import pytest
 
 from support.corpus import SHARED
 
 ZOO = SHARED / "zoo"
 NAMES = sorted(path.parent.name for path in ZOO.glob("*/case.json"))
+
+_ILL_CONDITIONED = pytest.mark.xfail(
+    raises=AssertionError,
+    strict=False,
+    reason="its softmax has logits near 8,000: with the input changed in its last bit,"
+    " MindSpore itself is 3 times the tolerance away from the expected result",
+)
+
+
+def exported(names=NAMES):
+    """The parameters of a test that runs each of these models in another runtime."""
+    return [
+        pytest.param(name, marks=_ILL_CONDITIONED if name == "visformer_tiny" else ())
+        for name in names
+    ]
 
 
 @cache

@@ -74,18 +74,12 @@ def test_operators_are_mostly_right_and_else_refused(tmp_path):
     assert outcomes["right"] >= 0.75 * outcomes.total()
 
 
-ILL_CONDITIONED = pytest.mark.xfail(
-    raises=AssertionError,
-    strict=False,
-    reason="its softmax has logits near 8,000: with the input changed in its last bit,"
-    " MindSpore itself is 3 times the tolerance away from the expected result",
-)
 ZOO = zoo.NAMES if IS_THOROUGH else [n for n in zoo.NAMES if n.startswith("squeezenet")]
 
 
 @pytest.mark.parametrize(
     "name",
-    [pytest.param(n, marks=ILL_CONDITIONED if "visformer" in n else ()) for n in ZOO],
+    zoo.exported(ZOO),
 )
 def test_a_zoo_model_is_right(name, tmp_path):
     model = zoo.fill(name, tmp_path)

@@ -98,7 +98,7 @@ def test_a_model_runs_in_iree():
 
 @needs_corpus
 @pytest.mark.skipif(not WHOLE, reason="`make test-linalg` compiles the zoo")
-@pytest.mark.parametrize("name", zoo.NAMES)
+@pytest.mark.parametrize("name", zoo.exported())
 def test_the_zoo_runs_in_iree(name, tmp_path):
     convert_to_linalg(module := driver.load(path := zoo.fill(name, tmp_path)))
     zoo.assert_right(name, run_with_iree(module, list(zoo.inputs(path).values())))
