@@ -4,13 +4,19 @@ from collections.abc import Callable
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.pattern_rewriter import PatternRewriteWalker
+from xdsl.pattern_rewriter import (
+    PatternRewriter,
+    PatternRewriteWalker,
+    RewritePattern,
+    op_type_rewrite_pattern,
+)
 
 from ...dialect import UNKNOWN, GraphOp, PrimitiveOp, is_unclosed, marker_of
 from ...dialect.collector import paused_gc
 from ...dialect.faults import Fault, FaultError
 from ...dialect.types import as_tensor, element_types, shape_of_type
-from ...evaluator.primitives.matching import Match
+from ...evaluator.primitives.assignments import assign
+from ...evaluator.primitives.matching import Match, match
 from ..infer import infer_types
 from ..monads import erase_state
 from ..simplify import AnfSimplifyPass
@@ -41,6 +47,7 @@ def prepare(
         PatternRewriteWalker(decompose).rewrite_module(module)
     faults = [Fault(cause, op) for op, cause in decompose.refused.items() if op.parent]
     erase_state(module)
+    PatternRewriteWalker(_UseVariable(), apply_recursively=False).rewrite_module(module)
     return faults
 
 
@@ -50,6 +57,15 @@ def _lacks_ranks(op: PrimitiveOp) -> bool:
     return any(
         tensor is not None and shape_of_type(tensor) is None for tensor in tensors
     )
+
+
+class _UseVariable(RewritePattern):
+    """2.x's `Assign(v, x)` gives back `v`. Using `v` shows that a loop passes it on."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: PrimitiveOp, rewriter: PatternRewriter, /) -> None:
+        if (node := match(op, assign)) and node.primitive.is_operator:
+            rewriter.replace_all_uses_with(op.result, node.variable)
 
 
 def _lacks_types(module: ModuleOp) -> bool:

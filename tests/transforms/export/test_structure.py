@@ -136,6 +136,28 @@ def test_a_write_through_a_ref_that_was_chosen_at_run_time_is_refused():
     assert "chosen at run time" in structure(module).faults[0].message
 
 
+def test_a_loop_with_two_exits_changes_a_local_tensor_in_place():
+    add = 'anf.primitive "InplaceAddExt"(%w, %x) <kind = "PrimFunc">'
+    text = graph(
+        "main",
+        apply("sum", "Neg", "x", type=REF),
+        f"%f = anf.closure @head\n%y = anf.call %f(%fuel, %x, %sum) : {INT}",
+        "anf.return %y",
+    )
+    test = apply("test", "Less", "w", "fuel", type=BOOL)
+    text += graph("head", test, jump("test", "body", "leave"))
+    text += graph(
+        "body",
+        f"%more = {add} : {REF}",
+        apply("test", "Equal", "more", "x", type=BOOL),
+        jump("test", "leave", "head", "%fuel, %x, %more"),
+    )
+    text += graph("leave", apply("y", "Neg", "w"), "anf.return %y")
+    module = parse(text)
+    prepare(module, lambda node: node.definition.pure is None, AnfSimplifyPass())
+    assert count(check(module, 10, 3, 0), "scf.while") == 1
+
+
 def test_every_fault_is_listed():
     module = parse(f"""
     anf.graph @main(%x: {INT}) {{

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -163,10 +163,10 @@ class Emitter:
                     cell.may_alias.add(other)
                     other.may_alias.add(cell)
 
-    def note_write(self, cell: Cell, read_later: set[Cell]) -> None:
-        """Its aliases hold what they did, which is wrong if they are read again."""
-        self._stale |= cell.may_alias
-        if not cell.may_alias.isdisjoint(read_later):
+    def outdate(self, aliases: set[Cell], read_later: Collection[Cell] = ()) -> None:
+        """These hold what they did before a write, which is wrong if they are read."""
+        self._stale |= aliases
+        if not aliases.isdisjoint(read_later):
             raise Refusal(_ALIASED)
 
     def write(self, ref: Traced, value: Traced) -> None:
@@ -179,7 +179,7 @@ class Emitter:
         if isinstance(ref, View):
             new = self._scattered(ref, new)
         self.store[cell] = self.cast(new, self.store[cell].type)
-        self.note_write(cell, set())
+        self.outdate(cell.may_alias)
 
     def _converted(self, value: SSAValue, like: SSAValue) -> SSAValue:
         """`value` in the dtype and the shape of the tensor `like`."""

@@ -148,10 +148,10 @@ class While(Outflow):
 
     def _check_aliases(self) -> None:
         """A write in one iteration comes before every read in the next."""
-        read = self.emitter.read_cells & self._arguments.keys()
+        emitter, cells = self.emitter, set(self._arguments)
         for cell, at_start in self._arguments.items():
             if self._store[cell] is not at_start:
-                self.emitter.note_write(cell, read)
+                emitter.outdate(cell.may_alias & cells, emitter.read_cells)
 
     def _pass(self, value: SSAValue, *sources: Traced) -> SSAValue:
         self._passed.append(value)
