@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from ..dialect import Version
 from ..dialect.collector import paused_gc
 from ..formats.dumps import IR_START, record_meaning
+from .early_reads import order_early_reads
 from .source import Source
 
 _DAT_GRAPH = re.compile(r"^funcgraph fg_", re.MULTILINE)
@@ -44,6 +45,7 @@ def _parse_ir(source: Source) -> ModuleOp:
     from .ir_parser.outline import Outline
 
     module = FileReader(Outline(source)).read()
+    order_early_reads(module)
     header = IR_START.search(source.text)
     start = header.start() if header else 0
     is_1x = source.text.startswith(_ENTRY_OF_1X, start)

@@ -13,6 +13,7 @@ from xdsl.utils.frontend import Frontend
 from ...dialect import ANF
 from ...dialect.collector import reading_input
 from ...formats.mindir.schema import PRODUCER, FormatError, ModelProto, Proto
+from ..early_reads import order_early_reads
 from ..source import ReadError, read_bytes
 from .graphs import build_module
 from .weights import WeightStore
@@ -46,9 +47,11 @@ def _read(stream: IO[bytes], name: str, path: Path | None) -> ModuleOp:
     try:
         # The file's bytes are let go here, before the weights are taken out.
         model = _parse(read_bytes(stream, name))
-        return build_module(model, WeightStore(path))
+        module = build_module(model, WeightStore(path))
     except FormatError as error:
         raise ReadError.about(name, str(error)) from None
+    order_early_reads(module)
+    return module
 
 
 def _parse(content: bytes) -> Proto:
