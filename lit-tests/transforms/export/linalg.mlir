@@ -42,3 +42,15 @@ anf.graph @main(%x: tensor<f32>) {
 // CHECK-NEXT:  %[[X:.*]] = tensor.extract %x[]
 // CHECK-NEXT:  %[[Y:.*]] = math.exp %[[X]] : f32
 // CHECK-NEXT:  tensor.from_elements %[[Y]]
+
+// -----
+
+// The sign of a zero survives xDSL's own printer.
+anf.graph @main() {
+  %zeros = anf.constant #anf.tensor<[0.0, -0.0] : tensor<2xf32>>
+  anf.return %zeros
+}
+
+// CHECK-LABEL: func.func @main() -> tensor<2xf32>
+// CHECK:       arith.constant dense<[0, -2147483648]> : tensor<2xi32>
+// CHECK:       arith.bitcast

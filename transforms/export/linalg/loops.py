@@ -154,6 +154,13 @@ def cast(x: Value, dtype: DType) -> Value:
     return x if x.dtype == dtype else mapped(x.e, dtype, [x], _unchanged)
 
 
+def bitcast(x: Value, dtype: DType) -> Value:
+    def body(each: Scalar) -> Scalar:
+        return each.converted("bitcast", dtype)
+
+    return mapped(x.e, dtype, [x], body)
+
+
 def transposed(x: Value, order: Sequence[int]) -> Value:
     if list(order) == sorted(order):
         return x

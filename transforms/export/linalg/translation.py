@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from ....dialect import ConstantOp, MakeTupleOp, PrimitiveOp, TupleGetItemOp
 from ....evaluator.errors import PrimitiveError
-from ....evaluator.primitives.common.numbers import array
+from ....evaluator.primitives.common.numbers import array, is_floating
 from ....evaluator.primitives.matching import decode, definition_of, value_of
 from ....evaluator.values import (
     MissingValueError,
@@ -22,6 +22,7 @@ from ....evaluator.values import (
 )
 from ...builder import shape_of
 from .emitter import Emitter
+from .loops import bitcast
 from .rules import RULES, takes
 from .rules.table import Node
 from .scalars import Scalar, element_type
@@ -168,6 +169,10 @@ class Translation:
             return empty(e, data.dtype, data.shape)
         if data.size == 1 or not any(data.strides):
             return filled(Scalar.constant(e, data.flat[0], data.dtype), data.shape)
+        if is_floating(data.dtype) and data.flat[0] == 0 and not data.any():
+            # xDSL's own printer would take 0.0 and -0.0 for one repeated number.
+            bits = dense(e, data.view(f"i{data.itemsize}"), key=object())
+            return bitcast(bits, data.dtype)
         is_whole = shape_of(op.result) == data.shape
         return dense(e, data, key=op if is_whole else object())
 

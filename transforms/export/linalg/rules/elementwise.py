@@ -12,7 +12,7 @@ from .....evaluator.primitives.common.numbers import highest, lowest
 from .....evaluator.primitives.definition import PrimitiveDef
 from .....evaluator.values import BOOL
 from ...decompositions.formulas import operand_dtype
-from ..loops import cast, mapped, repeated
+from ..loops import bitcast, cast, mapped, repeated
 from ..scalars import Scalar
 from ..tensors import Value
 from .table import Node, Rules, only_element
@@ -221,8 +221,4 @@ def _bitcast(node: Node) -> Value:
         node.x.dtype,
     ):
         raise PrimitiveError("dtype: it has another width")
-
-    def body(x: Scalar) -> Scalar:
-        return x.converted("bitcast", node.dtype)
-
-    return mapped(node.e, node.dtype, [node.x], body)
+    return bitcast(node.x, node.dtype)
