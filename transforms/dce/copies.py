@@ -50,7 +50,7 @@ class Size:
     @staticmethod
     def of(module: ModuleOp) -> "Size":
         graphs = defined_graphs(module).values()
-        ops = sum(1 + len(graph.block.ops) for graph in graphs)
+        ops = sum(1 + len(graph.ops()) for graph in graphs)
         return Size(ops, sum(1 + sum(1 for _ in graph.nodes()) for graph in graphs))
 
     def times(self, factor: int) -> "Size":
@@ -186,7 +186,10 @@ def _may_copy(liveness: Liveness, graph: Graph) -> bool:
     """Not if it has a marker, which names one node, or a seeded generator."""
     if any(map(liveness.flow.program.is_marked, graph.effects)):
         return False
-    return graph.op is None or all(map(may_copy, graph.op.block.ops))
+    ops = [] if graph.op is None else graph.op.ops()
+    # It depends only on an op's primitive or value, which many ops share.
+    unlike = {tuple(map(id, op.properties.values())): op for op in ops}
+    return all(map(may_copy, unlike.values()))
 
 
 def _carriers_of_savings(liveness: Liveness, instances: Instances) -> set[int]:

@@ -45,7 +45,7 @@ def specialize(module: ModuleOp, max_growth: int) -> None:
 
 
 def _all_ops(module: ModuleOp) -> list[Operation]:
-    return [op for graph in defined_graphs(module).values() for op in graph.block.ops]
+    return [op for graph in defined_graphs(module).values() for op in graph.ops()]
 
 
 def _copy_and_prune(program: Program, versions: list[Version]) -> None:
@@ -80,17 +80,17 @@ class SplitByUse(RewritePattern):
     """What the further repeats may cost in all."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
-        if not isinstance(op, anf.ClosureOp | anf.PartialOp | anf.SwitchOp):
+        if type(op) not in (anf.ClosureOp, anf.PartialOp, anf.SwitchOp):
             return
-        if not op.result.has_more_than_one_use() or MARKER in op.attributes:
+        if not op.results[0].has_more_than_one_use() or MARKER in op.attributes:
             return
         op.attributes[_ORIGINAL] = IntAttr(id(op))
-        for use in list(op.result.uses)[1:]:
+        for use in list(op.results[0].uses)[1:]:
             self.allowance -= _copy_cost(op, use)
             if self.allowance < 0:
                 return
             repeat = rewriter.insert(copy_of(op), InsertPoint.after(op))
-            use.operation.operands[use.index] = repeat.result
+            use.operation.operands[use.index] = repeat.results[0]
 
 
 @dataclass
