@@ -81,7 +81,6 @@ class GraphOp(IRDLOperation):
     )
 
     __hash__ = object.__hash__  # As in `NodeOp`.
-    __eq__ = object.__eq__
 
     def __init__(
         self,
@@ -232,7 +231,7 @@ class GraphOp(IRDLOperation):
         captures, arguments = self.capture_count, len(block.args if block else ())
         if not 0 <= captures <= arguments:
             return "a graph cannot have more captures than arguments"
-        if (weights := self.weights) and (
+        if (weights := self.defaults) and (
             len(weights) > arguments - captures
             or not all(isinstance(weight, TensorAttr) for weight in weights)
         ):

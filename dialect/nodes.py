@@ -73,9 +73,8 @@ class NodeOp(IRDLOperation):
 
     result = result_def()
 
-    # These mean what xDSL's own do, and spare every table of ops a call into Python.
+    # By identity, as xDSL's own is, but it spares each table of ops a call into Python.
     __hash__ = object.__hash__
-    __eq__ = object.__eq__
 
     @property
     def provenance(self) -> Provenance:
