@@ -19,6 +19,7 @@ from support.differential import (
     snapshot,
 )
 from support.fuzzing import case_count
+from support.programs import Features
 from support.shared_graphs import generate_shared
 from xdsl_anf.dialect import PrimitiveOp, graphs_of
 from xdsl_anf.transforms.analysis import flow, impurity, program
@@ -91,6 +92,14 @@ def test_many_placeholders_stay_within_max_growth():
     check_program(Random(31_761_042_679), 1)
 
 
+def test_attaching_a_lost_effect_leaves_nothing_for_a_second_run():
+    module = Subject(Random(5008), 1, Features(arithmetic=True)).module
+    AnfDcePass().apply(None, module)
+    once = snapshot(module)
+    AnfDcePass().apply(None, module)
+    assert snapshot(module) == once
+
+
 def test_summaries_change_nothing_of_that(monkeypatch):
     """With room for one source, every merge goes through a summary."""
     monkeypatch.setattr(flow, "_WIDTH", 1)
@@ -106,7 +115,7 @@ SABOTAGE = {
     "no primitive has an effect": (program, "primitive_has_effect", nothing),
     "no untyped monad is followed": (impurity._Impurity, "_link_operands", nothing),
     "calls have no effects": (impurity._Impurity, "_link_callees", nothing),
-    "effects are not anchored": (patterns, "keep_effects", nothing),
+    "effects are not anchored": (patterns, "_wait_for", nothing),
     "types are not updated": (plan._Planner, "_retype", nothing),
     "indexes are not updated": (plan._Planner, "_renumbered", lambda *_: {}),
     "callees may disagree": (layout.Layout, "_needed_by_class", lambda *_: set()),

@@ -20,14 +20,21 @@ from xdsl.pattern_rewriter import (
     RewritePattern,
     op_type_rewrite_pattern,
 )
-from xdsl.rewriter import InsertPoint
+from xdsl.rewriter import InsertPoint, Rewriter
 
-from ...dialect import CallTargetAttr, ConstantOp, GraphOp, PartialOp, TupleAttr
+from ...dialect import (
+    CallTargetAttr,
+    ConstantOp,
+    DependOp,
+    GraphOp,
+    PartialOp,
+    TupleAttr,
+)
 from ...dialect.internals import set_arguments, set_type
 from ...dialect.nodes import TARGETS
 from ..analysis.program import Program
 from ..rewriting import apply_to
-from ..state.reachability import keep_effects
+from ..state.reachability import out_of_reach
 from .liveness import analyse_liveness
 from .placeholders import NewConstant, NewOperand
 from .plan import Plan, make_plan
@@ -53,12 +60,25 @@ def prune(module: ModuleOp) -> None:
     apply_to(RemoveDeadArguments(plan), list(plan.dead_arguments))
     apply_to(DropStaleTargets(plan), plan.with_targets)
     for graph, effects in plan.reached_effects.items():
-        keep_effects(graph, set(effects).__contains__)
+        _wait_for(graph, effects)
     for graph in plan.changed:
         graph.order = None
     for op in plan.dead:
         if op.parent is None:
             op.results = SSAValues()  # Without this cycle, it is freed at once.
+
+
+def _wait_for(graph: GraphOp, effects: list[Operation]) -> None:
+    """Makes the result depend on those of `effects` that it no longer reaches.
+
+    The writers' `attach_to_result` may read the result out of a tuple, and a second run
+    would remove that read if the result is unused.
+    """
+    end = graph.return_op
+    for effect in out_of_reach(graph, set(effects).__contains__):
+        depend = DependOp((end.value, effect.results[0]), end.value.type)
+        Rewriter.insert_op(depend, InsertPoint.before(end))
+        end.operands = depend.results
 
 
 @dataclass
@@ -88,7 +108,7 @@ class PruneGraph(_PlannedPattern):
                 if subject.parent is not None:
                     pattern.match_and_rewrite(subject, rewriter)
         if effects := plan.reached_effects.pop(op, None):
-            keep_effects(op, set(effects).__contains__)
+            _wait_for(op, effects)
 
 
 class EraseDead(_PlannedPattern):
