@@ -12,17 +12,15 @@ from support.onnx_models import export, run_onnx, session_of
 from support.samples import SAMPLES
 from xdsl_anf import reports
 from xdsl_anf.dialect import FaultError
-from xdsl_anf.dialect.module import copy_of
 from xdsl_anf.driver import load, save
 from xdsl_anf.driver.universe import UNIVERSE
 from xdsl_anf.formats.onnx import UPDATED
 
-_TESTED_APART = ("anf-cut", "anf-validate", "convert-anf-to-linalg", "convert-to-anf")
-PASSES = [
-    *(name for name in UNIVERSE.all_passes if name not in _TESTED_APART),
-    "anf-dce{specialize=true}",
-    "anf-erase-state,anf-thread-state",
-    "canonicalize,cse",
+# The results are checked after each pass of a pipeline.
+PIPELINES = [
+    "anf-dce anf-simplify",
+    "anf-infer anf-dce{specialize=true} canonicalize cse anf-sink anf-inline anf-fold"
+    " anf-upgrade anf-erase-state anf-thread-state anf-freeze anf-to-mindspore",
 ]
 
 # Before the compiler has expanded it, a gradient cannot be run or exported.
@@ -42,33 +40,39 @@ def computations(module):
 
 
 @over(RUNNABLE)
-def test_every_pass_keeps_the_results(sample, tmp_path, subtests):
-    original = sample.load(tmp_path)
-    sample.check_run(original)
-    for passes in PASSES:
-        with subtests.test(passes):
-            sample.check_run(run_passes(copy_of(original), passes))
+def test_every_pass_keeps_the_results(sample):
+    sample.check_run(sample.load())
+    for pipeline in PIPELINES:
+        module = sample.load()
+        for name in pipeline.split():
+            print("after", name)
+            sample.check_run(run_passes(module, name))
+
+
+def test_no_pass_is_left_out():
+    apart = ["anf-cut", "anf-validate", "convert-anf-to-linalg", "convert-to-anf"]
+    assert UNIVERSE.all_passes.keys() <= {*" ".join(PIPELINES).split(), *apart}
 
 
 @over([sample for sample in SAMPLES if "early" not in str(sample)])
-def test_a_final_stage_is_valid(sample, tmp_path):
-    run_passes(sample.load(tmp_path), "anf-validate")
+def test_a_final_stage_is_valid(sample):
+    run_passes(sample.load(), "anf-validate")
 
 
 @over(
     [sample for sample in SAMPLES if re.search("_network/(final|model)", str(sample))]
 )
-def test_the_parts_of_a_cut_give_the_results(sample, tmp_path):
+def test_the_parts_of_a_cut_give_the_results(sample):
     arrays = sample.inputs
     for side in ("outputs", "inputs"):
-        part = run_passes(sample.load(tmp_path), f"anf-cut{{{side}=pool}}")
+        part = run_passes(sample.load(), f"anf-cut{{{side}=pool}}")
         arrays = sample.run(part, arrays).outputs
     sample.check(arrays, {})
 
 
 @over(SAMPLES)
 def test_a_dump_reads_back(sample, tmp_path):
-    module = sample.load(tmp_path)
+    module = sample.load()
     for suffix in ("dat", "ir"):
         save(module, path := tmp_path / f"out.{suffix}")
         copy = load(path)
@@ -79,7 +83,7 @@ def test_a_dump_reads_back(sample, tmp_path):
 
 @over(RUNNABLE)
 def test_what_is_saved_gives_the_results(sample, tmp_path):
-    module = run_passes(sample.load(tmp_path), "anf-simplify")
+    module = run_passes(sample.load(), "anf-simplify")
     save(module, tmp_path / "out.mlir")
     sample.check_run(load(tmp_path / "out.mlir"))
     if sample.lacks_weights:
@@ -92,7 +96,7 @@ def test_what_is_saved_gives_the_results(sample, tmp_path):
 
 @over(RUNNABLE)
 def test_onnxruntime_gives_the_results(sample, tmp_path):
-    path = export(sample.load(tmp_path), tmp_path)
+    path = export(sample.load(), tmp_path)
     weights = sample.arrays("weights")
     names = [spec.name for spec in session_of(path).get_inputs()]
     lacking = [weights[name] for name in names[len(sample.inputs) :]]
@@ -108,10 +112,10 @@ def weight_names(attributes):
 
 
 @needs_mlir_opt
-def test_mlir_runner_gives_the_results(tmp_path, subtests):
+def test_mlir_runner_gives_the_results(subtests):
     programs = []
     for sample in RUNNABLE:
-        module = run_passes(sample.load(tmp_path), "convert-anf-to-linalg")
+        module = run_passes(sample.load(), "convert-anf-to-linalg")
         names = weight_names(entry_function(module).arg_attrs)
         weights = [sample.arrays("weights")[name] for name in names]
         programs.append((module, sample.inputs + weights))
@@ -127,7 +131,7 @@ def test_mlir_runner_gives_the_results(tmp_path, subtests):
 
 @over(UNEXPANDED)
 def test_an_unexpanded_gradient_is_refused(sample, tmp_path):
-    module = run_passes(sample.load(tmp_path), "anf-simplify")
+    module = run_passes(sample.load(), "anf-simplify")
     with pytest.raises(FaultError, match=r"\bJ\b"):
         export(module, tmp_path)
 

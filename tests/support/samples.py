@@ -4,10 +4,12 @@ import lzma
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from support.corpus import ROOT
 from support.running import arrays_in, assert_close
 from xdsl_anf.dialect import entry_of
+from xdsl_anf.dialect.module import copy_of
 from xdsl_anf.driver import load
 from xdsl_anf.driver.pipeline import ensure_anf
 from xdsl_anf.evaluator import run
@@ -20,6 +22,16 @@ def _arrays_in(path):
     return arrays_in(path) if path.exists() else {}
 
 
+@cache
+def _graphs_in(path):
+    with TemporaryDirectory() as folder:
+        if path.suffix == ".xz":
+            content, path = lzma.decompress(path.read_bytes()), Path(folder, path.stem)
+            path.write_bytes(content)
+        ensure_anf(module := load(path))
+    return module
+
+
 @dataclass(frozen=True)
 class Sample:
     path: Path
@@ -27,14 +39,9 @@ class Sample:
     def __str__(self):
         return f"{self.path.parent.name}/{self.path.name.removesuffix('.xz')}"
 
-    def load(self, scratch):
-        """The program as `anf` graphs. A compressed one is unpacked in `scratch`."""
-        path = self.path
-        if path.suffix == ".xz":
-            path = scratch / self.path.stem
-            path.write_bytes(lzma.decompress(self.path.read_bytes()))
-        ensure_anf(module := load(path))
-        return module
+    def load(self):
+        """The program as `anf` graphs, in a module of the caller's own."""
+        return copy_of(_graphs_in(self.path))
 
     def arrays(self, name):
         return _arrays_in(self.path.with_name(f"{name}.npz"))
