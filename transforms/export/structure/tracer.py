@@ -22,7 +22,8 @@ from ....dialect import (
 )
 from ....dialect.faults import Fault
 from ....evaluator.errors import PrimitiveError
-from ....evaluator.primitives.binary import floor_mod, less
+from ....evaluator.primitives.binary import floor_mod, greater_equal, less, logical_and
+from ....evaluator.primitives.text import assert_
 from ...analysis.calls import Calls
 from ...analysis.control_flow import (
     Bound,
@@ -247,7 +248,7 @@ class Tracer:
         emitter = self._emitter
         if not by_index:
             return self._branch(emitter.number(selector, _BOOL), arms[0], arms[1])
-        index = emitter.b.apply(floor_mod, emitter.number(selector, _INDEX), len(arms))
+        index = self._position(emitter.number(selector, _INDEX), len(arms))
 
         def search(low: int, high: int) -> Jumps:
             if high - low == 1:
@@ -257,6 +258,14 @@ class Tracer:
             return self._branch(emitter.b.apply(less, index, middle), *halves)
 
         return search(0, len(arms))
+
+    def _position(self, index: SSAValue, count: int) -> SSAValue:
+        """A negative index counts from the end. One out of range stops the run."""
+        b = self._emitter.b
+        limits = b.apply(greater_equal, index, -count), b.apply(less, index, count)
+        message = f"an index is outside a tuple of {count}"
+        b.apply(assert_, b.apply(logical_and, *limits), message=message)
+        return b.apply(floor_mod, index, count)
 
     def _branch(
         self, flag: SSAValue, then: Callable[[], Jumps], otherwise: Callable[[], Jumps]

@@ -1,5 +1,7 @@
 """Checks, as `cf.assert`."""
 
+from collections.abc import Callable
+
 from xdsl.dialects import cf
 
 from .....dialect import StrAttr
@@ -16,14 +18,26 @@ from .table import Node, Rules, only_element
 RULES = Rules()
 
 
-def _require(holds: Scalar, message: str) -> None:
+def require(holds: Scalar, message: str) -> None:
     holds.e.add(cf.AssertOp(holds.ssa, encode(message)))
+
+
+def everywhere(x: Value, test: Callable[[Scalar], Scalar]) -> Scalar:
+    """Whether `test` holds for all the elements of `x`."""
+    if isinstance(x, Scalar):
+        return test(x)
+
+    def body(each: Scalar, so_far: Scalar) -> list[Scalar]:
+        return [so_far & test(each)]
+
+    yes = Scalar.constant(x.e, True, BOOL)
+    return only_element(reduced(x, range(len(x.sizes)), False, [yes], body)[0])
 
 
 @RULES.rule(text.assert_)
 def _assert(node: Node) -> Value:
     holds = only_element(node.condition).cast(BOOL)
-    _require(holds, node.message or "an assertion failed")
+    require(holds, node.message or "an assertion failed")
     done = Scalar.constant(node.e, 0, node.result_dtype)
     return filled(done, static_shape_of(node.op.results[0]) or ())
 
@@ -32,7 +46,7 @@ def _assert(node: Node) -> Value:
 def _raise(node: Node) -> tuple[Value, ...]:
     parts = map(constant_of, node.operands)
     words = [part.data for part in parts if isinstance(part, StrAttr)]
-    _require(Scalar.constant(node.e, False, BOOL), ": ".join(words) or "it raises")
+    require(Scalar.constant(node.e, False, BOOL), ": ".join(words) or "it raises")
     return ()
 
 
@@ -44,13 +58,6 @@ def _text(node: Node) -> tuple[Value, ...]:
 
 @RULES.rule(statistics.check_numerics)
 def _check_numerics(node: Node) -> Value:
-    def body(x: Scalar, so_far: Scalar) -> list[Scalar]:
-        return [so_far & (x - x).equals(0)]
-
-    x, yes = node.x, Scalar.constant(node.e, True, BOOL)
-    if x.sizes:
-        (is_finite,) = reduced(x, range(len(x.sizes)), False, [yes], body)
-    else:
-        (is_finite,) = body(x, yes)
-    _require(only_element(is_finite), "CheckNumerics: the tensor holds NaN or inf")
-    return x
+    is_finite = everywhere(node.x, lambda x: (x - x).equals(0))
+    require(is_finite, "CheckNumerics: the tensor holds NaN or inf")
+    return node.x

@@ -1,7 +1,8 @@
 """Gathers, which are a `generic` that extracts, and scatters, which are a loop."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,9 +16,33 @@ from ..emitter import Size, computed, marked
 from ..loops import cast, generated, mapped, repeated
 from ..scalars import Scalar, position_in
 from ..tensors import Value, dense, element, empty, inserted, narrowed, reshaped, sliced
+from .effects import everywhere, require
 from .table import Conditions, Node, Rules
 
 RULES, CONDITIONS = Rules(), Conditions()
+
+
+def _require_inside(node: Node, name: str, lengths: Sequence[Size]) -> None:
+    """Stops the run if the operand `name` has an index outside its axis.
+
+    With several `lengths`, its last axis holds an index for each. The check stands
+    before the loop, since IREE has no `cf.assert` inside a `linalg` op.
+    """
+
+    def is_inside(length: Size, pick: Scalar) -> Scalar:
+        index, limit = pick.cast(INT64), Scalar.of_size(node.e, length)
+        return (index < limit) & index.compare("ge", -limit)
+
+    picks, known = getattr(node, name), array_of(getattr(node.match, name))
+    for axis, length in enumerate(lengths):
+        if known is not None and isinstance(length, int):
+            column = known.reshape(-1, len(lengths))[:, axis].astype(INT64)
+            if ((-length <= column) & (column < length)).all():
+                continue
+        last = len(picks.sizes) - 1
+        part = narrowed(picks, last, axis, 1) if len(lengths) > 1 else picks
+        message = f"{node.definition.name}: an index is out of range"
+        require(everywhere(part, partial(is_inside, length)), message)
 
 
 @CONDITIONS.rule(gathering.gather)
@@ -30,6 +55,7 @@ def _gather(node: Node) -> Value:
     e, x, picks = node.e, node.x, node.picks
     axis = axis_of(node.axis, len(x.sizes))
     end = axis + len(picks.sizes)
+    _require_inside(node, "picks", [x.sizes[axis]])
 
     def at(position: list[Size]) -> Scalar:
         row = position_in(e, element(picks, position[axis:end]), x.sizes[axis])
@@ -44,6 +70,7 @@ def _gather_elements(node: Node) -> Value:
     if not isinstance(node.axis, int):
         raise PrimitiveError("axis: it is not a constant")
     e, x, axis = node.e, node.x, axis_of(node.axis, len(node.x.sizes))
+    _require_inside(node, "picks", [x.sizes[axis]])
 
     def at(position: list[Size]) -> Scalar:
         row = position_in(e, element(node.picks, position), x.sizes[axis])
@@ -68,6 +95,7 @@ def _coordinates(x: Value, points: Value, which: list[Size]) -> list[Size]:
 def _gather_points(node: Node) -> Value:
     x, points = node.x, node.points
     outer = len(points.sizes) - 1
+    _require_inside(node, "points", x.sizes[: _depth(points)])
 
     def at(position: list[Size]) -> Scalar:
         return element(x, _coordinates(x, points, position[:outer]) + position[outer:])
@@ -115,6 +143,7 @@ def _scatter(node: Node) -> Value:
     """One point after another, so that the last wins where several name one place."""
     e, x, combine = node.e, node.x, _COMBINERS[node.definition]
     depth, count = _depth(node.points), e.product(node.points.sizes[:-1])
+    _require_inside(node, "points", x.sizes[:depth])
     each = x.sizes[depth:]
     points = reshaped(node.points, (count, depth))
     updates = reshaped(cast(node.updates, x.dtype), (count, *each))
