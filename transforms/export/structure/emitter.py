@@ -40,8 +40,10 @@ from ....dialect.types import (
     tensor_type,
 )
 from ....evaluator.primitives.conversions import scalar_to_tensor
+from ....evaluator.primitives.encoding import encode
 from ....evaluator.primitives.reshaping import broadcast_to, reshape
 from ....evaluator.primitives.scattering import tensor_scatter_update
+from ....evaluator.primitives.text import assert_
 from ....evaluator.values import DType
 from ...builder import Builder, dtype_of, infer_type, shape_of, static_shape_of
 from .values import (
@@ -235,6 +237,13 @@ class Emitter:
             return self.b.apply(scalar_to_tensor, number, dtype=dtype)
         number = self.b.cast(number, dtype)
         return number if shape_of(number) == () else self.b.apply(reshape, number, ())
+
+    def require(self, flag: SSAValue, message: str) -> None:
+        """An `Assert`. Its place in the block orders it, so it takes no monad."""
+        b = self.b
+        primitive, given = encode(assert_, [flag], {"message": message}, b.version)
+        operands = [b.operand(value) for value in given]
+        self.add(PrimitiveOp(primitive, operands, infer_type(primitive, operands)))
 
     def test(self, flag: SSAValue) -> SSAValue:
         """The `i1` that `scf` takes."""

@@ -23,7 +23,6 @@ from ....dialect import (
 from ....dialect.faults import Fault
 from ....evaluator.errors import PrimitiveError
 from ....evaluator.primitives.binary import floor_mod, greater_equal, less, logical_and
-from ....evaluator.primitives.text import assert_
 from ...analysis.calls import Calls
 from ...analysis.control_flow import (
     Bound,
@@ -264,7 +263,7 @@ class Tracer:
         b = self._emitter.b
         limits = b.apply(greater_equal, index, -count), b.apply(less, index, count)
         message = f"an index is outside a tuple of {count}"
-        b.apply(assert_, b.apply(logical_and, *limits), message=message)
+        self._emitter.require(b.apply(logical_and, *limits), message)
         return b.apply(floor_mod, index, count)
 
     def _branch(
