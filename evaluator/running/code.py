@@ -28,7 +28,7 @@ from ...dialect.nodes import AmbiguousOp, CallOp, ClosureOp, ConstantOp, NodeOp
 from ...dialect.primitive import PrimitiveAttr
 from ...dialect.types import RefType
 from ..values import Closure, Missing, Ref, from_attribute
-from .mutation import is_written
+from .mutation import is_written, written_through_loads
 
 Action = Callable[..., Any]
 
@@ -100,9 +100,10 @@ class Compiler:
             is_static = _is_static(op)
             code.registers.append(self._value_of(op) if is_static else None)
             if not is_static:
-                steps.append(
-                    (op, [operand(op, i) for i in range(len(op.operands))], index)
-                )
+                operands = [operand(op, i) for i in range(len(op.operands))]
+                for place, ref in written_through_loads(op).items():
+                    operands[place] = register[ref]
+                steps.append((op, operands, index))
         code.result = operand(graph.return_op, 0)
         code.instructions = self._instructions(steps, code.result)
         code.arity = first

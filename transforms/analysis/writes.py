@@ -24,6 +24,7 @@ from ...dialect import (
 from ...dialect.module import defined_graphs
 from ...evaluator.primitives.environments import ref_to_embed
 from ...evaluator.primitives.matching import definition_of
+from ...evaluator.running.mutation import written_through_loads
 from .calls import Calls
 from .effects import written_operands
 
@@ -39,6 +40,7 @@ class Writes:
                     handed_out += op.operands
                 elif isinstance(op, PrimitiveOp) and calls.has_effect(op):
                     targets += written_operands(op)
+                targets += written_through_loads(op).values()
         self.written = self._origins([*targets, *handed_out])
         for value in self.written:
             if isinstance(value, BlockArgument) or isinstance(value.owner, CallOp):

@@ -39,6 +39,7 @@ from ...evaluator.primitives.encoding import encode
 from ...evaluator.primitives.matching import Match, decode, definition_of, match
 from ...evaluator.primitives.registry import lookup
 from ...evaluator.primitives.scalars import bool_not, scalar_eq, scalar_ne
+from ...evaluator.running.mutation import written_through_loads
 from ..builder import Builder
 from .older_meanings import OLDER_MEANINGS, differs
 
@@ -57,6 +58,8 @@ class AnfUpgradePass(ModulePass):
 def upgrade(module: ModuleOp) -> None:
     """Raises `FaultError` where the meaning hangs on a type that the module lacks."""
     version = version_of(module)
+    if version is Version.V1:
+        PatternRewriteWalker(PassWrittenRefs()).rewrite_module(module)
     set_version(module, Version.V2)
     older = KeepOlderMeaning(version), RefuseAsValue(version)
     for pattern in (*older, NegateEquality(), MoveOptions(version)):
@@ -78,6 +81,16 @@ def is_older(op: PrimitiveOp) -> bool:
     """Whether 2.10 has an operator in place of the primitive that `op` applies."""
     definition = None if op.prim.is_operator else definition_of(op)
     return bool(definition and definition.signature and definition.is_prim_func)
+
+
+class PassWrittenRefs(RewritePattern):
+    """`BatchNorm(..., load(mean, u), ...)` in training takes `mean`, which it moves."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: PrimitiveOp, rewriter: PatternRewriter, /) -> None:
+        for index, ref in written_through_loads(op).items():
+            op.operands[index] = ref
+            rewriter.notify_op_modified(op)
 
 
 @dataclass
