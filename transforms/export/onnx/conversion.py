@@ -22,6 +22,7 @@ from ....evaluator.primitives.matching import Match
 from ....evaluator.running.inputs import default_inputs, find_entry
 from ....evaluator.values import FLOAT32, DType
 from ....formats.onnx import DEFAULT_OPSET, OPSETS, UPDATED
+from ...lowering.func import source_signature
 from ...simplify import AnfSimplifyPass
 from ..bitcasts import ExpandBitcast
 from ..prepare import prepare
@@ -30,6 +31,7 @@ from .application import placeholder
 from .builder import OnnxBuilder
 from .finishing import constants_of, erase_unused, name_all
 from .graph import Graph, Model, NoOnnxFormError, Value
+from .pooled_nans import KeepPooledNaN
 from .translation import Translation, can_translate, outputs
 
 _log = logging.getLogger(__name__)
@@ -52,6 +54,9 @@ def convert_to_onnx(module: ModuleOp, opset: int = DEFAULT_OPSET) -> Model:
 
     module = _entry_alone(module)
     PatternRewriteWalker(ExpandBitcast()).rewrite_module(module)
+    if source_signature(find_entry(module, None)) is not None:
+        walker = PatternRewriteWalker(KeepPooledNaN(), apply_recursively=False)
+        walker.rewrite_module(module)
     faults = prepare(module, takes, _SIMPLIFY)
     structured = structure(module)
     faults += structured.faults
