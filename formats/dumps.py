@@ -20,6 +20,11 @@ IR_START = re.compile(
 
 ERROR_HEADING = "# The following shows the last analyze fail log message."
 
+AMBIGUOUS_STRINGS = (
+    "two strings in a row can be cut at several commas, and the dump does not say at"
+    " which; take the comma out of the string"
+)
+
 PRINTED = "printed"
 """A key of `Provenance.extras`, for a node that only inner graphs print: where it first
 is, as `graph:%N`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from xdsl.dialects.builtin import BoolAttr
@@ -17,6 +18,7 @@ from ...dialect import (
     SymbolAttr,
     TupleAttr,
 )
+from ...formats.dumps import AMBIGUOUS_STRINGS
 from .cursor import Cursor, MismatchError
 from .value_reader import ValueReader
 
@@ -58,9 +60,11 @@ class CallReader:
             self._values.start(len(text), lenient=lenient)
             for attempt in range(8 + min(500, _GUESSED_CHARACTERS // (len(text) + 1))):
                 try:
-                    return self._call(Cursor(text), count, lenient, attempt > 0)
+                    call = self._call(Cursor(text), count, lenient, attempt > 0)
                 except MismatchError as error:
                     failure = failure if attempt else error
+                else:
+                    return _unambiguous(call)
                 if not self._values.guess_again():
                     break
         raise failure
@@ -131,6 +135,15 @@ class CallReader:
                 raise
             cursor.position = start
             return self._values.value(Cursor(text[:start] + ")"), ")")
+
+
+def _unambiguous(call: Call) -> Call:
+    """Refuses two strings in a row that could as well be cut at another comma."""
+    for (first, one, start), (second, other, _) in pairwise(call.operands):
+        are_strings = isinstance(one, StrAttr) and isinstance(other, StrAttr)
+        if are_strings and f"{first}, {second}"[1:-1].count('", "') > 1:
+            raise MismatchError(AMBIGUOUS_STRINGS, start)
+    return call
 
 
 def _last_group(text: str) -> int:

@@ -15,6 +15,7 @@ from xdsl.ir import Attribute
 
 from ...dialect import STRING, UNKNOWN, CallTargetAttr, OpaqueAttr, StrAttr, TupleAttr
 from ...dialect.types import EXTERNAL
+from ...formats.dumps import AMBIGUOUS_STRINGS
 from ...formats.ir.brackets import FormError, group_end, inside, part_end, split
 
 _SECTION = r" (?:\{[\w ]{1,40}: |\w{1,40}: \{)"
@@ -116,7 +117,21 @@ class ApplicationReader:
             self._old or '"' not in text or all(map(_has_its_quotes, parts))
         ):
             return parts
-        return None if types is None else self._search(text, types)
+        if types is None or (found := self._search(text, types)) is None:
+            return None
+        if self._can_shift(found, types):
+            raise FormError(AMBIGUOUS_STRINGS)
+        return found
+
+    def _can_shift(self, parts: list[str], types: Sequence[Attribute]) -> bool:
+        """Whether two strings in a row could as well be cut at another comma."""
+        for (first, one), (second, other) in pairwise(zip(parts, types, strict=True)):
+            if is_reference(first) or is_reference(second):
+                continue
+            comma = '", "' if first.startswith('"') and not self._old else ", "
+            if one is other is STRING and f"{first}, {second}".count(comma) > 1:
+                return True
+        return False
 
     def _search(self, text: str, types: Sequence[Attribute]) -> list[str] | None:
         """Tries the places where each string may end, the nearest first."""

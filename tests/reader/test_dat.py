@@ -148,6 +148,11 @@ def test_the_types_tell_where_strings_end(operands, expected):
     assert [to_python(op.value) for op in constants] == expected
 
 
+def test_strings_that_can_be_cut_in_two_ways_are_refused():
+    with pytest.raises(ReadError, match="can be cut at several commas"):
+        read_dat(calling('"a", "b", "c"', "String, String"))
+
+
 def test_nodes_that_print_alike_in_one_graph_stay_apart():
     draw = "Primitive::Random{prim_type=1}()"
     copy = f"$(g.1):{draw}"

@@ -138,6 +138,12 @@ def test_the_type_line_tells_where_strings_end(listed, expected):
     assert [value.data for value in constants(read_ir(text))] == expected
 
 
+@pytest.mark.parametrize("listed", ['"a", "b", "c"', "a, b, c"])
+def test_strings_that_can_be_cut_in_two_ways_are_refused(listed):
+    with pytest.raises(ReadError, match="can be cut at several commas"):
+        read_ir(one_node(f"Print({listed})", f"{STRING}, {STRING}"))
+
+
 @pytest.mark.parametrize(
     "value", ["[1 2]", "[1 2 3 4]", "[1 2 300]", "[1 2 x]", "[1 ... 3]", "<unset>"]
 )
