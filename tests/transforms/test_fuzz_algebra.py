@@ -81,6 +81,10 @@ def join(p, x):
     return p.b.apply("Concat", parts, axis)
 
 
+def take_from_joined(p, x):
+    return take(p, join(p, x))
+
+
 def cast(p, x):
     dtypes = p.random.choice((FLOATS, INTEGERS, FLOATS + INTEGERS))
     for _ in range(p.random.randint(1, 3)):
@@ -180,6 +184,7 @@ EXACT_STEPS = (
     *(reshape, transpose, take, join, arithmetic) * 2,
     *(
         shuffle,
+        take_from_joined,
         cast,
         reduce,
         unary,
