@@ -309,3 +309,7 @@ def test_fuzz_algebra(applied):
     checked(check_exact, seeds)
     checked(check_folded, seeds[: len(seeds) // 2])
     assert [rule for rule in (*RULES, layouts.Group) if not applied[rule]] == []
+
+
+def test_a_layout_changes_where_the_next_op_is_one_of_the_moves_that_go():
+    check_folded(1201)

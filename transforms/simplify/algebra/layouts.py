@@ -269,9 +269,10 @@ class Group:
             set_type(op.result, self._new_type(op))
             rewriter.notify_op_modified(op)
         for op, uses in outputs.items():
-            _move_after(b, op.result, op)
             restored = None
             for use, move in uses:
+                # Each time, since the op that followed may have been replaced.
+                _move_after(b, op.result, op)
                 user = use.operation
                 if move is None:
                     restored = restored or self._layout.reversed().apply(b, op.result)
